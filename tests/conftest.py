@@ -1,0 +1,12 @@
+from hypothesis import HealthCheck, settings
+
+# Seeded, and without deadlines because the first call of a kernel compiles it.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
