@@ -1,0 +1,87 @@
+"""Reading partly labelled targets."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import column_or_1d
+
+from skgrf._typing import Ints, Mask
+from skgrf._values import as_values, is_gap, narrow, show
+
+
+def as_labels(y: Any) -> np.ndarray:
+    """Convert `y` to a 1-D array whose entries keep their types."""
+    if y is None:
+        raise ValueError(
+            "This estimator requires y to be passed, but the target y is None."
+        )
+    y = as_values(y)
+    return y if y.ndim == 1 else column_or_1d(y, warn=True)
+
+
+def is_auto(value: Any) -> bool:
+    """Tell whether a parameter of any type is the string "auto"."""
+    return isinstance(value, str) and value == "auto"
+
+
+def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
+    """Return the value that marks an unlabelled row of `y`, or None for gaps alone."""
+    if not is_auto(missing_label):
+        return missing_label
+    if is_gap(y).any():
+        return -1
+    minus, plus = y == -1, y == 1
+    if minus.any() and plus.any() and (minus | plus).all():
+        warnings.warn(
+            "y holds only -1 and 1, so they are read as two classes. If -1 means "
+            "unlabelled, pass missing_label=-1. If it is a class, pass "
+            "missing_label=None to silence this warning.",
+            stacklevel=3,
+        )
+        return None
+    if y.dtype.kind in "OU" and (y == "-1").any():
+        warnings.warn(
+            "y holds the text '-1', which is read as a class. If it means "
+            "unlabelled, pass missing_label='-1'. If it is a class, pass "
+            "missing_label=None to silence this warning.",
+            stacklevel=3,
+        )
+    return -1
+
+
+def find_missing(y: np.ndarray, missing_label: Any) -> Mask:
+    """Mark the unlabelled rows: None, NaN and pd.NA always are."""
+    marker = resolve_missing_label(y, missing_label)
+    missing = is_gap(y)
+    if not is_gap(as_values([marker]))[0]:
+        missing[~missing] = y[~missing] == marker
+    return missing
+
+
+def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:
+    """Return the sorted classes of labels without gaps, and each label's number."""
+    labels = narrow(labels)
+    if labels.dtype.kind in "fc":
+        odd = ~np.isfinite(labels) | (labels != np.round(labels))
+        if odd.any():
+            raise ValueError(
+                f"Unknown label type: continuous. The label {show(labels[odd][0])} "
+                "is not a class: use whole numbers or text."
+            )
+    try:
+        return np.unique(labels, return_inverse=True)
+    except TypeError:
+        examples = {type(label): show(label) for label in labels}
+        raise ValueError(
+            "Unknown label type: the labels cannot be sorted, as with "
+            f"{' and '.join(examples.values())}. Use only numbers or only text."
+        ) from None
+
+
+def encode_labels(y: np.ndarray, missing_label: Any) -> tuple[np.ndarray, Ints]:
+    """Return the sorted classes, and each row's class number or -1 if unlabelled."""
+    known = ~find_missing(y, missing_label)
+    codes = np.full(len(y), -1)
+    classes, codes[known] = encode_classes(y[known])
+    return classes, codes

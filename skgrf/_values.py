@@ -1,0 +1,55 @@
+"""Arrays of users' own values (labels, node names) that keep their types."""
+
+from typing import Any
+
+import numpy as np
+
+from skgrf._typing import Mask
+
+
+def as_values(values: Any) -> np.ndarray:
+    """Convert to an array without turning -1 into "-1", or 1 beside a gap into 1.0."""
+    if isinstance(values, list | tuple):
+        if len(values) and isinstance(values[0], list | np.ndarray):
+            return np.array(values, dtype=object)
+        # fromiter keeps a tuple as one value, such as a node of a grid.
+        return np.fromiter(values, dtype=object, count=len(values))
+    if isinstance(values, range):
+        return np.arange(values.start, values.stop, values.step)
+    dtypes = values.dtypes if hasattr(values, "columns") else None
+    if dtypes is None:
+        dtypes = [getattr(values, "dtype", np.dtype(object))]
+    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+    return np.asarray(values, dtype=None if plain else object)
+
+
+def is_gap(values: np.ndarray) -> Mask:
+    """Mark None, NaN and pandas' NA and NaT."""
+    if values.dtype != object:
+        return values != values
+    return np.fromiter(map(_is_gap, values), dtype=bool, count=len(values))
+
+
+def _is_gap(value: Any) -> bool:
+    if value is None:
+        return True
+    try:
+        return bool(value != value)
+    except TypeError:  # pd.NA has no truth value
+        return True
+
+
+def narrow(values: np.ndarray) -> np.ndarray:
+    """Give an object array of only numbers, or only text, its natural dtype."""
+    if values.dtype != object or not len(values):
+        return values
+    types = set(map(type, values))
+    for kind in (str, (int, float, np.number, np.bool_)):
+        if all(issubclass(each, kind) for each in types):
+            return np.array(values.tolist())
+    return values
+
+
+def show(value: Any) -> str:
+    """Write a value for a message as the user would type it."""
+    return repr(value.item() if isinstance(value, np.generic) else value)

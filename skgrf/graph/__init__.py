@@ -1,0 +1,19 @@
+"""Building and converting graphs. The public names are exported by `skgrf`."""
+
+from skgrf.graph._adjacency import as_adjacency
+from skgrf.graph._edges import graph_from_edges
+from skgrf.graph._features import FeatureGraph, KernelGraph, NeighborGraph
+from skgrf.graph._network import Network, as_network, locate
+from skgrf.graph._precomputed import AffinityGraph
+
+__all__ = [
+    "AffinityGraph",
+    "FeatureGraph",
+    "KernelGraph",
+    "NeighborGraph",
+    "Network",
+    "as_adjacency",
+    "as_network",
+    "graph_from_edges",
+    "locate",
+]

@@ -1,0 +1,89 @@
+"""One checked form for every kind of weight matrix."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+
+from skgrf._values import show
+
+# Kernel matrices are often symmetric only to single precision.
+_SYMMETRY_TOLERANCE = 1e-5
+
+
+def as_weights(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr_array:
+    """Copy a matrix to sorted float64 CSR with only positive, finite entries."""
+    if not sparse.issparse(matrix):
+        matrix = np.asarray(matrix)
+    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        raise ValueError(
+            f"An adjacency must be a 2-D matrix of real numbers, not {matrix.dtype} "
+            f"of shape {matrix.shape}."
+        )
+    # Cast first: repeated entries are summed, which would overflow a small dtype.
+    weights = csr_array(matrix.astype(np.float64, copy=sparse.issparse(matrix)))
+    weights.sum_duplicates()
+    bad = ~np.isfinite(weights.data) | (weights.data < 0)
+    if bad.any():
+        k = bad.argmax()
+        entry = np.searchsorted(weights.indptr, k, side="right") - 1, weights.indices[k]
+        where = ", ".join(show(i if names is None else names[i]) for i in entry)
+        kind = "Negative values" if weights.data[k] < 0 else "NaN or infinite values"
+        raise ValueError(
+            f"{kind} in data: the weight at ({where}) is {weights.data[k]}. Weights "
+            "are similarities, so they must be finite and at least 0."
+        )
+    weights.eliminate_zeros()
+    return _compact(weights)
+
+
+def as_adjacency(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr_array:
+    """Do as `as_weights` does, then drop self-loops and make the graph undirected."""
+    shape = np.shape(matrix)
+    if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
+        raise ValueError(
+            f"An adjacency must be square and not empty, but this one has shape "
+            f"{shape}. For a table of edges, use graph_from_edges."
+        )
+    weights = without_loops(as_weights(matrix, names))
+    reverse = weights.T.tocsr()
+    if np.array_equal(weights.indices, reverse.indices) and np.array_equal(
+        weights.data, reverse.data
+    ):
+        return weights
+    both = weights.maximum(reverse)
+    n_uneven = (abs(weights - reverse) > _SYMMETRY_TOLERANCE * both).nnz // 2
+    if n_uneven:
+        warnings.warn(
+            f"The graph is directed: {n_uneven} pairs of nodes have a different weight "
+            "each way. Each pair gets the larger of the two. Pass a symmetric graph "
+            "to choose another rule.",
+            stacklevel=2,
+        )
+    return _compact(both)
+
+
+def symmetrise(weights: csr_array) -> csr_array:
+    """Give each pair of nodes the larger of its two weights."""
+    return _compact(weights.maximum(weights.T))
+
+
+def without_loops(weights: csr_array) -> csr_array:
+    """Drop the diagonal, in place. Self-loops cancel out of the Laplacian."""
+    if weights.diagonal().any():
+        rows = np.repeat(np.arange(weights.shape[0]), np.diff(weights.indptr))
+        weights.data[rows == weights.indices] = 0
+        weights.eliminate_zeros()
+    return weights
+
+
+def _compact(weights: csr_array) -> csr_array:
+    """Use one index type, which halves the memory and compiles each kernel once."""
+    if max(weights.nnz, *weights.shape) < 2**31:
+        weights.indices = weights.indices.astype(np.int32, copy=False)
+        weights.indptr = weights.indptr.astype(np.int32, copy=False)
+    weights.sort_indices()
+    return weights

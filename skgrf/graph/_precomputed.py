@@ -1,0 +1,43 @@
+"""A graph given as an affinity matrix, in scikit-learn's pairwise convention."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+
+from skgrf._typing import Floats
+from skgrf.graph._adjacency import as_adjacency, as_weights
+
+# Rows whose sketches agree to this relative error are the same row.
+_SAME = 1e-9
+
+
+class AffinityGraph:
+    """The graph of a square affinity matrix, which new rows of affinities can join."""
+
+    def __init__(self, X: Any) -> None:
+        self.adjacency = as_adjacency(X)
+        self._sketches = _sketch(as_weights(X))
+
+    def attach(self, X: Any) -> csr_array:
+        """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""
+        weights = as_weights(X)
+        sketches, known = _sketch(weights), self._sketches
+        if sketches.shape == known.shape and np.abs(sketches - known).max() <= _SAME:
+            return sparse.eye_array(len(known), format="csr")
+        # Empty rows are all alike, but say nothing about which node they are.
+        rows = np.flatnonzero(np.diff(weights.indptr))
+        gaps, nodes = KDTree(known).query(sketches[rows], p=np.inf)
+        rows, nodes = rows[gaps <= _SAME], nodes[gaps <= _SAME]
+        is_new = np.ones((weights.shape[0], 1))
+        is_new[rows] = 0
+        same = csr_array((np.ones(len(rows)), (rows, nodes)), shape=weights.shape)
+        return as_weights(weights.multiply(is_new) + same)
+
+
+def _sketch(weights: csr_array) -> Floats:
+    """Project rows on a few fixed directions, so that they can be recognised."""
+    directions = np.random.RandomState(0).uniform(1, 2, (weights.shape[1], 3))
+    return np.log(np.maximum(weights @ directions, np.finfo(float).tiny))

@@ -1,0 +1,60 @@
+"""The interface that the solvers share."""
+
+import copy
+from abc import ABC, abstractmethod
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from skgrf._typing import Floats, Ints
+
+
+class Solver(ABC):
+    """The inverse of ``A = L + diag(shift)``, for the Laplacian L of `weights`.
+
+    A node whose shift is infinite is clamped: its row and column of the inverse are
+    zero. On a piece of the graph with no shift at all A is singular, and a symmetric
+    generalised inverse stands in.
+
+    Parameters
+    ----------
+    weights : csr_array of shape (n, n)
+        Symmetric and positive, with no self-loops. It is shared, never changed.
+    shift : ndarray of shape (n,)
+        Not negative.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, weights: csr_array, shift: Floats) -> None:
+        self.weights = weights
+        self.shift = np.array(shift, dtype=np.float64)
+
+    @abstractmethod
+    def solve(self, rhs: Floats) -> Floats:
+        """Return ``A⁻¹ rhs``, for `rhs` of shape (n,) or (n, k)."""
+
+    @abstractmethod
+    def inverse_diagonal(self, nodes: Ints | None = None) -> Floats:
+        """Return the diagonal of ``A⁻¹`` at `nodes`, or all of it."""
+
+    @abstractmethod
+    def squared_inverse_diagonal(self) -> Floats:
+        """Return the diagonal of ``A⁻²``."""
+
+    def add_shift(self, node: int, amount: float) -> None:
+        """Add a positive, possibly infinite, `amount` to one node's shift."""
+        self.shift[node] += amount
+
+    def copy(self) -> Self:
+        """Return a solver whose shifts can change without changing this one's."""
+        twin = copy.copy(self)
+        twin.shift = self.shift.copy()
+        return twin
+
+    def column(self, node: int) -> Floats:
+        """Return one column of ``A⁻¹``."""
+        unit = np.zeros(len(self.shift))
+        unit[node] = 1.0
+        return self.solve(unit)
