@@ -49,7 +49,7 @@ def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> N
         raise ValueError("Give the weights as a third column or as weights=, not both.")
     values = _check_weights(rest[0] if rest else weights, source, target)
     names, ends = _number_nodes(source, target, nodes)
-    adjacency = _merge_repeats(*np.sort(ends, axis=0), values, len(names))
+    adjacency = _merge_repeats(ends.min(axis=0), ends.max(axis=0), values, len(names))
     return Network(symmetrise(without_loops(as_weights(adjacency))), names)
 
 

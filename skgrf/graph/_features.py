@@ -143,4 +143,4 @@ def _positive(bandwidths: Floats) -> Floats:
 
 def _digest(X: Any) -> tuple:
     parts = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
-    return X.shape, [hashlib.sha256(np.ascontiguousarray(p)).digest() for p in parts]
+    return X.shape, [hashlib.sha256(p.ravel().data).digest() for p in parts]

@@ -59,7 +59,7 @@ def panel_of(pattern: Pattern, values: np.ndarray, p: int) -> tuple[np.ndarray, 
 
 @njit(cache=True, inline="always")
 def is_regular(pivot: complex) -> bool:
-    """Tell whether a pivot's node is neither clamped nor the last of a singular piece."""
+    """Tell a pivot from those of clamped nodes and of singular pieces."""
     return 0 < pivot.real < np.inf
 
 
@@ -84,7 +84,7 @@ def factorise(pattern: Pattern, values: np.ndarray, pivots: np.ndarray) -> None:
 
         start = width
         while start < height:
-            target = pattern.panel[rows[start]]
+            target = int(pattern.panel[rows[start]])
             ancestor, _ = panel_of(pattern, values, target)
             stop = _locate(pattern, target, rows, start, places)
             if use_blas:
@@ -162,7 +162,7 @@ def _multiply_narrow(
     width, height = block.shape
     start = width
     while start < height:
-        target = pattern.panel[rows[start]]
+        target = int(pattern.panel[rows[start]])
         ancestor, _ = panel_of(pattern, inverse, target)
         stop = _locate(pattern, target, rows, start, places)
         for k in range(start, stop):
@@ -193,7 +193,7 @@ def _multiply_wide(
     product = np.zeros_like(transposed)
     start = width
     while start < height:
-        target = pattern.panel[rows[start]]
+        target = int(pattern.panel[rows[start]])
         ancestor, _ = panel_of(pattern, inverse, target)
         stop = _locate(pattern, target, rows, start, places)
         strip = np.zeros((stop - start, height - start), inverse.dtype)

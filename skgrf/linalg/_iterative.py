@@ -34,7 +34,7 @@ class IterativeSolver(Solver):
 
     def inverse_diagonal(self, nodes: Ints | None = None) -> Floats:
         nodes = np.arange(len(self.shift)) if nodes is None else nodes
-        return np.array([self.column(node)[node] for node in nodes])
+        return np.array([self.column(node)[node] for node in nodes.tolist()])
 
     def squared_inverse_diagonal(self) -> Floats:
         columns = map(self.column, range(len(self.shift)))
