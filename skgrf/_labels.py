@@ -4,8 +4,10 @@ import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.utils.validation import column_or_1d
+from sklearn.metrics import accuracy_score
+from sklearn.utils.validation import check_consistent_length, column_or_1d
 
+from skgrf._parameters import is_auto
 from skgrf._typing import Ints, Mask
 from skgrf._values import as_values, is_gap, narrow, show
 
@@ -18,11 +20,6 @@ def as_labels(y: Any) -> np.ndarray:
         )
     y = as_values(y)
     return y if y.ndim == 1 else column_or_1d(y, warn=True)
-
-
-def is_auto(value: Any) -> bool:
-    """Tell whether a parameter of any type is the string "auto"."""
-    return isinstance(value, str) and value == "auto"
 
 
 def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
@@ -85,3 +82,21 @@ def encode_labels(y: np.ndarray, missing_label: Any) -> tuple[np.ndarray, Ints]:
     codes = np.full(len(y), -1)
     classes, codes[known] = encode_classes(y[known])
     return classes, codes
+
+
+def score_labeled(
+    predicted: np.ndarray, y: Any, missing_label: Any, sample_weight: Any
+) -> float:
+    """Return the accuracy of `predicted` on the labelled rows of `y`."""
+    y = as_labels(y)
+    known = ~find_missing(y, missing_label)
+    if not known.any():
+        raise ValueError(
+            "y has no labelled row to score. In cross-validation, pass "
+            "cv=skgrf.model_selection.SemiSupervisedSplit()."
+        )
+    check_consistent_length(predicted, y, sample_weight)
+    weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+    return accuracy_score(
+        narrow(y[known]), narrow(predicted[known]), sample_weight=weights
+    )

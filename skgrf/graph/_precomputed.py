@@ -18,8 +18,9 @@ class AffinityGraph:
     """The graph of a square affinity matrix, which new rows of affinities can join."""
 
     def __init__(self, X: Any) -> None:
-        self.adjacency = as_adjacency(X)
-        self._sketches = _sketch(as_weights(X))
+        weights = as_weights(X)
+        self.adjacency = as_adjacency(weights)
+        self._sketches = _sketch(weights)
 
     def attach(self, X: Any) -> csr_array:
         """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""

@@ -1,0 +1,7 @@
+"""The Gaussian random field and its posterior. Not part of the public API."""
+
+from skgrf.field._covariance import Covariance
+from skgrf.field._posterior import Posterior
+from skgrf.field._prior import Prior, make_prior
+
+__all__ = ["Covariance", "Posterior", "Prior", "make_prior"]

@@ -1,0 +1,48 @@
+"""The Gaussian random field before any label."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from skgrf._parameters import is_auto
+from skgrf._typing import Floats, Ints
+
+# Both in units of degree, so that the scale of the weights does not matter.
+_AUTO_DELTA = 0.005
+_AUTO_NOISE = 0.15
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The precision ``beta * (L + diag(delta))``, and the variance of a label."""
+
+    weights: csr_array
+    pieces: Ints  # the connected piece of each node
+    beta: float
+    delta: Floats
+    noise: float
+
+    @property
+    def label_shift(self) -> float:
+        """What one label adds to the diagonal of ``L + diag(delta)``."""
+        return 1 / self.beta / self.noise if self.noise else np.inf
+
+
+def make_prior(
+    weights: csr_array, beta: float, delta: float | str, label_noise: float | str
+) -> Prior:
+    """Resolve the "auto" settings for a graph."""
+    # The graph is symmetric, and the strong search needs no transpose.
+    pieces = connected_components(weights, connection="strong")[1]
+    degrees = weights @ np.ones(len(pieces))
+    typical = degrees.mean() or 1.0
+    if is_auto(delta):
+        # A piece's common level has variance 1 / sum(delta). The second term keeps
+        # that near one ordinary node's, or small pieces would draw all the queries.
+        shifts = _AUTO_DELTA * degrees + typical / np.bincount(pieces)[pieces]
+    else:
+        shifts = np.full(len(pieces), float(delta))
+    noise = _AUTO_NOISE / typical if is_auto(label_noise) else label_noise
+    return Prior(weights, pieces, float(beta), shifts, float(noise))
