@@ -1,0 +1,6 @@
+"""The Gaussian random field classifier. The public names are exported by `skgrf`."""
+
+from skgrf.grf._classifier import GRFClassifier
+from skgrf.grf._predictor import Predictor
+
+__all__ = ["GRFClassifier", "Predictor"]

@@ -1,0 +1,222 @@
+"""What the Gaussian random field estimators share: their input and their output."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
+from skgrf._parameters import check_count, check_number, check_option
+from skgrf._typing import Floats, Ints, Mask
+from skgrf._values import show
+from skgrf.exceptions import UnreachedWarning
+from skgrf.field import Posterior, make_prior
+from skgrf.grf._inputs import MODES, Inputs, read_inputs
+from skgrf.grf._predictor import Predictor
+from skgrf.linalg import SOLVERS
+
+
+class BaseGRF(ClassifierMixin, BaseEstimator):
+    """Predictions from `_predictor`, which a subclass's `fit` sets."""
+
+    graph: Any
+    n_neighbors: int
+    label_noise: float | str
+    balance: str | None
+    missing_label: Any
+    solver: str
+    gamma: float | str
+    _inputs: Inputs
+    _predictor: Predictor
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class of each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+        """
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return class probabilities: a node's own, or the mean of a row's neighbours.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+        """
+        self._require_classes()
+        weights = self._inputs.attach(self, X)
+        probabilities, unreached = self._predictor.extend(weights)
+        if self._has_warned:  # of every node, so only rows with no neighbour are news
+            unreached &= weights @ self.unreached_ == 0
+        _warn_of_unreached(unreached, "rows")
+        return probabilities
+
+    def predict_variance(self, X: Any) -> Floats:
+        """Return the posterior variance of the field, which all classes share.
+
+        It is infinite where ``delta=0`` and no label reaches, and for a new row far
+        from all others. Any other new row gets the weighted mean of its neighbours'.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        variances : ndarray of shape (n_samples,)
+        """
+        covariance = self._fitted().posterior.covariance
+        weights = self._inputs.attach(self, X)
+        needed = np.unique(weights.indices)
+        sums, totals = weights[:, needed] @ covariance.variances(needed), weights.sum(1)
+        return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on the labelled rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `predict`.
+        y : array-like of shape (n_samples,)
+            The true labels. Unlabelled rows are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        accuracy : float
+        """
+        return score_labeled(self.predict(X), y, self._missing_label, sample_weight)
+
+    # Properties, so that they follow an ActiveLearner's labels at no cost until read.
+    @property
+    def classes_(self) -> np.ndarray:
+        """The classes, sorted."""
+        return self._fitted().classes
+
+    @property
+    def graph_(self) -> csr_array:
+        """The symmetric weights."""
+        return self._fitted().posterior.prior.weights
+
+    @property
+    def label_distributions_(self) -> Floats:
+        """The class probabilities of each node."""
+        return self._fitted().probabilities
+
+    @property
+    def transduction_(self) -> np.ndarray:
+        """The predicted class of each node."""
+        self._require_classes()
+        return self.classes_[self.label_distributions_.argmax(axis=1)]
+
+    @property
+    def unreached_(self) -> Mask:
+        """The nodes that no label reaches."""
+        return self._fitted().unreached
+
+    @property
+    def solver_(self) -> str:
+        """The solver in use."""
+        return self._fitted().posterior.covariance.solver.name
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        mode = self.graph if isinstance(self.graph, str) else None
+        tags.input_tags.sparse = mode is not None
+        if mode == "precomputed":
+            tags.input_tags.pairwise = tags.input_tags.positive_only = True
+            tags.classifier_tags.poor_score = True
+        return tags
+
+    def _fitted(self) -> Predictor:
+        check_is_fitted(self)
+        return self._predictor
+
+    def _require_classes(self) -> None:
+        if not len(self.classes_):
+            raise NotFittedError("There is no label to predict from yet. Teach some.")
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.graph, str | None):
+            check_option("graph, unless it is a graph,", self.graph, MODES)
+        check_count("n_neighbors", self.n_neighbors, 1)
+        check_number("label_noise", self.label_noise, auto=True)
+        check_number("gamma", self.gamma, positive=True, auto=True)
+        check_option("balance", self.balance, ("auto", None))
+        check_option("solver", self.solver, SOLVERS)
+
+    def _build_graph(self, X: Any) -> None:
+        self._inputs = read_inputs(self, X)
+        self.nodes_ = self._inputs.names
+
+    def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
+        """Build the graph; return the classes, and each node's class number or -1."""
+        y = as_labels(y)
+        self._missing_label = resolve_missing_label(y, self.missing_label)
+        classes, row_codes = encode_labels(y, self._missing_label)
+        self._build_graph(X)
+        nodes = self._inputs.nodes
+        if len(nodes) != len(y):
+            raise ValueError(
+                f"X has {len(nodes)} rows and y has {len(y)}. Give one entry of y for "
+                "each row, with -1 or None where it is unlabelled."
+            )
+        if not len(classes):
+            raise ValueError(
+                "y has no labelled row. Label at least one, or use ActiveLearner, "
+                "which starts from none and says which to label."
+            )
+        nodes, row_codes = nodes[row_codes >= 0], row_codes[row_codes >= 0]
+        codes = np.full(len(self.nodes_), -1)
+        codes[nodes] = row_codes
+        clashes = nodes[codes[nodes] != row_codes]
+        if len(clashes):
+            raise ValueError(
+                f"Node {show(self.nodes_[clashes[0]])} is in X more than once, with "
+                "different labels. Keep one of them."
+            )
+        return classes, codes
+
+    def _make_predictor(
+        self, beta: float, delta: float | str, n_solves: int
+    ) -> Predictor:
+        prior = make_prior(self._inputs.adjacency, beta, delta, self.label_noise)
+        posterior = Posterior(prior, self.solver, n_solves)
+        return Predictor(posterior, balance=self.balance is not None)
+
+    def _infer(self, classes: np.ndarray, codes: Ints) -> None:
+        self._predictor.set_labels(classes, codes)
+        _warn_of_unreached(self._predictor.unreached, "nodes")
+        self._has_warned = True
+
+
+def _warn_of_unreached(unreached: Mask, noun: str) -> None:
+    if unreached.any():
+        warnings.warn(
+            f"No label reaches {unreached.sum()} of the {len(unreached)} {noun}, so "
+            "they get the labels' class shares. Label some of them, or join them to "
+            "the rest, as with a larger n_neighbors.",
+            UnreachedWarning,
+            stacklevel=3,
+        )

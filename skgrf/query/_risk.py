@@ -1,0 +1,70 @@
+"""What the strategies that reduce a risk of the covariance share."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+from skgrf.field import Covariance
+from skgrf.query._base import QueryStrategy, first_best
+from skgrf.query._state import QueryState
+
+
+class RiskQuery(QueryStrategy):
+    """Score a candidate by how much its label lowers a risk.
+
+    On a floating piece that drop is infinite. Such candidates get finite scores
+    above all others, in the order that they have in the limit as delta → 0.
+    """
+
+    def scores(self, state: QueryState) -> Floats:
+        """Return how much each candidate's label would lower the risk.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, and what the model makes of it.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_candidates,)
+        """
+        covariance, nodes = state._covariance, state._nodes
+        floating = covariance.floating[nodes]
+        if not floating.any():
+            return self._gains(covariance, nodes)
+        scores = np.zeros(len(nodes))
+        if not floating.all():
+            scores[~floating] = self._gains(covariance, nodes[~floating])
+        ranks = self._rank_floating(covariance, nodes[floating])
+        scores[floating] = (scores.max() or 1.0) * (2 + ranks)
+        return scores
+
+    def _best(self, state: QueryState) -> int:
+        covariance, nodes = state._covariance, state._nodes
+        floating = np.flatnonzero(covariance.floating[nodes])
+        if len(floating):  # they win, so the other gains are not needed
+            ranks = self._rank_floating(covariance, nodes[floating])
+            return int(floating[first_best(2 + ranks)])
+        return first_best(self._gains(covariance, nodes))
+
+    def _rank_floating(self, covariance: Covariance, nodes: Ints) -> Floats:
+        """Order by `_floating_tiers`, then by the lowest risk left in the piece."""
+        pieces = covariance.prior.pieces
+        sizes = np.bincount(pieces)[pieces[nodes]]
+        left = sizes * (covariance.centred_variances()[nodes] + covariance.prior.noise)
+        _, tiers = np.unique(self._floating_tiers(sizes), return_inverse=True)
+        least = np.full(tiers.max() + 1, np.inf)
+        np.minimum.at(least, tiers, left)
+        closeness = np.divide(
+            least[tiers], left, out=np.ones(len(left)), where=left > 0
+        )
+        return closeness + 2.0 * tiers
+
+    @abstractmethod
+    def _gains(self, covariance: Covariance, nodes: Ints) -> Floats:
+        """Return the drop in risk for nodes that are not floating."""
+
+    @abstractmethod
+    def _floating_tiers(self, sizes: Ints) -> Ints:
+        """Return the factor of 1 / delta in the drop, from the size of the piece."""

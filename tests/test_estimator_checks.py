@@ -1,0 +1,23 @@
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from skgrf import ActiveLearner, GRFClassifier
+
+ESTIMATORS = [
+    GRFClassifier(),
+    GRFClassifier("rbf"),
+    GRFClassifier("precomputed"),
+    GRFClassifier(delta=0, label_noise=0, balance=None),
+    GRFClassifier(solver="cg"),
+    ActiveLearner(),
+    ActiveLearner(GRFClassifier("precomputed")),
+]
+
+
+# The checks' own data has labels of ±1, lopsided affinities and stray rows.
+@pytest.mark.filterwarnings("ignore:y holds only -1 and 1")
+@pytest.mark.filterwarnings("ignore:The graph is directed")
+@pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
+@parametrize_with_checks(ESTIMATORS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
