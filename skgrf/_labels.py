@@ -26,7 +26,9 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
     """Return the value that marks an unlabelled row of `y`, or None for gaps alone."""
     if not is_auto(missing_label):
         return missing_label
-    if is_gap(y).any():
+    gaps = is_gap(y)
+    _warn_of_textual_gaps(y[~gaps])
+    if gaps.any():
         return -1
     minus, plus = y == -1, y == 1
     if minus.any() and plus.any() and (minus | plus).all():
@@ -37,14 +39,19 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
             stacklevel=3,
         )
         return None
-    if y.dtype.kind in "OU" and (y == "-1").any():
-        warnings.warn(
-            "y holds the text '-1', which is read as a class. If it means "
-            "unlabelled, pass missing_label='-1'. If it is a class, pass "
-            "missing_label=None to silence this warning.",
-            stacklevel=3,
-        )
     return -1
+
+
+def _warn_of_textual_gaps(y: np.ndarray) -> None:
+    """Warn of what a gap turns into in an array of text."""
+    for text in ("-1", "nan", ""):
+        if y.dtype.kind in "OU" and (y == text).any():
+            warnings.warn(
+                f"y holds the text {text!r}, which is read as a class. If it means "
+                f"unlabelled, pass missing_label={text!r}. If it is a class, pass "
+                "missing_label=None to silence this warning.",
+                stacklevel=4,
+            )
 
 
 def find_missing(y: np.ndarray, missing_label: Any) -> Mask:

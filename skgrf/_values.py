@@ -16,11 +16,9 @@ def as_values(values: Any) -> np.ndarray:
         return np.fromiter(values, dtype=object, count=len(values))
     if isinstance(values, range):
         return np.arange(values.start, values.stop, values.step)
-    dtypes = values.dtypes if hasattr(values, "columns") else None
-    if dtypes is None:
-        dtypes = [getattr(values, "dtype", np.dtype(object))]
-    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
-    return np.asarray(values, dtype=None if plain else object)
+    if hasattr(values, "isna") and np.any(values.isna()):  # pandas
+        values = values.astype(object)
+    return np.asarray(values)
 
 
 def is_gap(values: np.ndarray) -> Mask:

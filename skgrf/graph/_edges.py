@@ -1,6 +1,7 @@
 """Building a network from a table of edges."""
 
 import contextlib
+import os
 import warnings
 from typing import Any
 
@@ -54,6 +55,8 @@ def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> N
 
 
 def _split_columns(edges: Any) -> list[np.ndarray]:
+    if isinstance(edges, str | os.PathLike):
+        raise ValueError("edges is a table, not a file. Read it with pandas.read_csv.")
     if hasattr(edges, "columns"):
         names = list(edges.columns)
         usual = ["source", "target", "weight"][: len(names)]
@@ -122,7 +125,7 @@ def _number_nodes(
     # A column of weights, or a gap since dropped, turns integer ids into floats.
     if ends.dtype.kind == "f" and (ends % 1 == 0).all():
         ends = ends.astype(np.int64)
-    if nodes is None and ends.dtype != object:
+    if nodes is None and ends.dtype != object and len(ends):
         names, positions = np.unique(ends, return_inverse=True)
         return names, positions.reshape(2, -1)
 

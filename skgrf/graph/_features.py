@@ -9,13 +9,14 @@ from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.metrics import pairwise_distances_chunked
 from sklearn.neighbors import NearestNeighbors
+from sklearn.utils.extmath import row_norms
 
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
 
 # A neighbour at a row's bandwidth has weight exp(-_DECAY).
-_DECAY = 4.0
+_DECAY = 6.0
 # A row this close to a node, in bandwidths, is that node. Rounding in a Pipeline's
 # transform keeps a training row from coming back exactly.
 _SAME = 1e-4
@@ -44,6 +45,7 @@ class FeatureGraph(ABC):
             distances, neighbors = self._index.kneighbors(n_neighbors=k)
         else:
             distances, neighbors = np.empty((1, 0)), np.empty((1, 0), np.intp)
+        distances = _without_rounding(distances, self._rows)
         self._bandwidths = _positive(distances.max(axis=1, initial=0))
         self.adjacency = symmetrise(without_loops(self._connect(distances, neighbors)))
 
@@ -60,6 +62,7 @@ class FeatureGraph(ABC):
         else:
             X = (X.toarray() if sparse.issparse(X) else X) - self._origin
         distances, neighbors = self._index.kneighbors(X)
+        distances = _without_rounding(distances, X)
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
         new = self._weigh(X, distances, neighbors).multiply(is_new[:, None])
@@ -133,6 +136,11 @@ class KernelGraph(FeatureGraph):
 
 # Twelve bytes an entry, in the matrix, its transpose and the copies that join them.
 _BYTES_PER_PAIR = 60
+
+
+def _without_rounding(distances: Floats, X: Any) -> Floats:
+    """Zero the distances that dot products cannot tell from a duplicate's."""
+    return np.where(distances > 1e-7 * row_norms(X)[:, None], distances, 0)
 
 
 def _positive(bandwidths: Floats) -> Floats:
