@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from skgrf import graph_from_edges
+
+ROWS = [("b", "a", 2.0), ("b", "c", 0.5)]
+FRAME = pd.DataFrame(ROWS, columns=["source", "target", "weight"])
+EXPECTED = [[0, 2, 0], [2, 0, 0.5], [0, 0.5, 0]]
+
+
+@pytest.mark.parametrize(
+    "edges",
+    [
+        ROWS,
+        np.array(ROWS),
+        FRAME,
+        FRAME[["weight", "target", "source"]],
+        FRAME.set_axis(["from", "to", "strength"], axis=1),
+        FRAME.astype({"source": "category", "weight": "Float64"}),
+        [*ROWS, ("a", "b", 2.0), ("c", "b", 0.5), ("a", "a", 9.0), ROWS[0]],
+    ],
+)
+def test_forms_of_the_table(edges):
+    graph = graph_from_edges(edges)
+    assert graph.nodes.tolist() == ["a", "b", "c"]
+    assert_array_equal(graph.adjacency.toarray(), EXPECTED)
+
+
+def test_weights_given_apart():
+    graph = graph_from_edges(FRAME[["source", "target"]], weights=FRAME["weight"])
+    assert_array_equal(graph.adjacency.toarray(), EXPECTED)
+
+
+def test_integer_ids_survive_a_column_of_weights():
+    big = 2**60
+    frame = pd.DataFrame({"a": [big + 1], "b": [big], "w": [0.5]})
+    assert graph_from_edges(frame).nodes.tolist() == [big, big + 1]
+    assert graph_from_edges(np.array([[10, 3, 0.5]])).nodes.dtype.kind == "i"
+
+
+def test_nodes_give_the_order_and_keep_isolated_ones():
+    graph = graph_from_edges(ROWS, nodes=["z", "c", "b", "a"])
+    assert graph.adjacency.sum(axis=1).tolist() == [0, 0.5, 2.5, 2]
+    assert graph_from_edges([], nodes=["z"]).adjacency.shape == (1, 1)
+
+
+NAMES = st.sampled_from([0, 1, 7, "a", "b", (0, 1), frozenset("x")])
+
+
+@given(st.lists(st.tuples(NAMES, NAMES), min_size=1))
+def test_it_equals_a_set_of_pairs(edges):
+    graph = graph_from_edges(edges)
+    names = graph.nodes.tolist()
+    pairs = {frozenset(edge) for edge in edges}
+    expected = [[a != b and {a, b} in pairs for b in names] for a in names]
+    assert set(names) == set().union(*pairs)
+    assert_array_equal(graph.adjacency.toarray(), expected)
+
+
+def test_conflicting_weights_warn_and_keep_the_largest():
+    with pytest.warns(UserWarning, match="more than one weight, such as edge 2"):
+        graph = graph_from_edges([*ROWS, ("a", "b", 1.0)])
+    assert_array_equal(graph.adjacency.toarray(), EXPECTED)
+
+
+def test_a_number_beside_its_text_warns():
+    with pytest.warns(UserWarning, match="1 and '1' are two different nodes"):
+        graph_from_edges(pd.DataFrame({"a": [1, 2], "b": ["x", "1"]}))
+
+
+@pytest.mark.parametrize(
+    ("edges", "options", "message"),
+    [
+        ([("a", "b", -1)], {}, "Edge 0, from 'a' to 'b', has weight -1"),
+        ([ROWS[0], ("a", "c", None)], {}, "Edge 1, from 'a' to 'c', has weight nan"),
+        ([("a", "b", "friend")], {}, "Weights must be numbers.*friend"),
+        ([("a", "b"), ("a", None)], {}, "Edge 1 lacks"),
+        (np.array([[0, 1], [np.nan, 1]]), {}, "Edge 1 lacks"),
+        ([("a", "b"), ROWS[0]], {}, "Edge 1 is"),
+        ("edges.csv", {}, "pandas"),
+        (np.zeros((2, 5)), {}, "5 columns"),
+        ([], {}, "empty"),
+        (np.empty((0, 2)), {}, "empty"),
+        (ROWS, {"weights": [1, 2]}, "not both"),
+        ([("a", "b")], {"weights": [1, 2]}, r"1 edges, but weights has shape \(2,\)"),
+        (ROWS, {"nodes": ["a", "b"]}, "Edge 1 names 'c'"),
+        (ROWS, {"nodes": list("abca")}, "lists 'a' twice"),
+    ],
+)
+def test_bad_tables(edges, options, message):
+    with pytest.raises(ValueError, match=message):
+        graph_from_edges(edges, **options)
