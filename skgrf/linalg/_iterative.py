@@ -1,68 +1,196 @@
 """The iterative route: conjugate gradients, for graphs whose factor fills in."""
 
 import warnings
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
-from scipy.sparse import diags_array
-from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
-from skgrf._typing import Floats, Ints
+from skgrf._memory import fits_in_memory, require_memory
+from skgrf._progress import progress
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.linalg._conjugate import (
+    GOAL,
+    N_SCALARS,
+    RESIDUAL,
+    SampledFactor,
+    iterate_factored,
+    iterate_gauss_seidel,
+    pack,
+    split_triangles,
+    unpack,
+)
+from skgrf.linalg._lanes import aligned_zeros
+from skgrf.linalg._levels import Levels, search_levels
+from skgrf.linalg._sampling import sample_factor
 from skgrf.linalg._solver import Solver
+from skgrf.linalg._threads import in_threads, n_threads
 
-_TOLERANCE = 1e-11
+TOLERANCE = 1e-11
+# Gauss-Seidel has stalled if it needs more iterations than this: sampling a factor
+# and solving with it costs about as much.
+_PATIENCE = 300
+_MAX_ITERATIONS = 2000
+_STEPS = 20
+# Rounding alone leaves a residual of 1e-16 times the solution.
+_MAX_GROWTH = 1e12
+# An entry this far below the largest has few correct digits.
+_FAINT = 1e-5
+# Below this many entries, starting a thread takes longer than it saves.
+_THREADED_ENTRIES = 30_000
+_LANES = 8
 
 
 class IterativeSolver(Solver):
-    """Solve by conjugate gradients with the diagonal as the preconditioner."""
+    """Solve by conjugate gradients, with a block of right-hand sides on each thread.
+
+    The preconditioner is symmetric Gauss-Seidel, and once that stalls, a sampled
+    factor. A singular piece is solved with one of its nodes clamped.
+    """
 
     name = "cg"
 
+    def __init__(
+        self, weights: csr_array, shift: Floats, levels: Levels | None = None
+    ) -> None:
+        super().__init__(weights, shift)
+        require_memory(
+            12 * weights.nnz + 200 * len(shift),
+            "Conjugate gradients on this graph",
+            "Use a graph with fewer edges, or a machine with more memory.",
+        )
+        self._levels = levels or search_levels(weights)
+        self._order = self._levels.order
+        self._rank = np.empty_like(self._order)
+        self._rank[self._order] = np.arange(len(shift))
+        self._triangles = split_triangles(weights, self._order)
+        self.degrees = weights @ np.ones(len(shift))
+        self._factor: SampledFactor | None = None
+        self._n_stale = 0
+
+    @property
+    def block_size(self) -> int:
+        """How many right-hand sides take little longer than one."""
+        return _LANES * self._n_workers()
+
     def solve(self, rhs: Floats) -> Floats:
-        diagonal = self._degrees + self.shift
-        diagonal[self._grounds()] = np.inf
-        # Scaled to a unit diagonal, where clamped nodes drop out as zeros.
-        scale = diagonal**-0.5
-        edges = diags_array(scale) @ self.weights @ diags_array(scale)
-        system = LinearOperator(edges.shape, lambda x: x - edges @ x, dtype=np.float64)
-        solution = np.array(rhs.T, dtype=np.float64, order="C")
-        for x in np.atleast_2d(solution):
-            x[:] = scale * _converge(system, scale * x)
+        solution = np.empty(rhs.shape[::-1])
+        given, into = np.atleast_2d(rhs.T), np.atleast_2d(solution)
+        shift = self.grounded_shift()[self._order]
+        step = self.block_size
+        with progress("Solving", len(given), "column") as advance:
+            for start in range(0, len(given), step):
+                chunk = slice(start, start + step)
+                self._solve_chunk(shift, given[chunk], into[chunk])
+                advance(len(given[chunk]))
         return solution.T
 
     def inverse_diagonal(self, nodes: Ints | None = None) -> Floats:
         nodes = np.arange(len(self.shift)) if nodes is None else nodes
-        return np.array([self.column(node)[node] for node in nodes.tolist()])
+        return np.array([column[node] for node, column in self._each_column(nodes)])
 
     def squared_inverse_diagonal(self) -> Floats:
-        columns = map(self.column, range(len(self.shift)))
-        return np.array([column @ column for column in columns])
+        columns = self._each_column(np.arange(len(self.shift)))
+        return np.array([column @ column for _, column in columns])
 
-    @cached_property
-    def _degrees(self) -> Floats:
-        return self.weights.sum(axis=1)
+    def add_shift(self, node: int, amount: float) -> None:
+        super().add_shift(node, amount)
+        self._n_stale += 1
 
-    @cached_property
-    def _pieces(self) -> Ints:
-        return connected_components(self.weights, connection="strong")[1]
+    def sharpen(self, solution: Floats, sources: Mask) -> None:
+        # Each round takes the entries that are known well as the boundary of the rest,
+        # and so reaches five more digits down.
+        start, order = self._levels.piece_start, self._order
+        reached = np.logical_or.reduceat(sources[order], start[:-1])
+        free = np.repeat(reached, np.diff(start))[self._rank] & ~sources
+        nodes, totals = np.arange(len(solution)), solution.sum(axis=1)
+        faint = free & (totals < _FAINT * totals.max())
+        while faint.any():
+            nodes = nodes[faint]
+            solution[nodes] = 0
+            edges, outside = self.weights[nodes], np.ones(len(solution))
+            outside[nodes] = 0
+            inner = IterativeSolver(
+                edges[:, nodes], self.shift[nodes] + edges @ outside
+            )
+            solution[nodes] = found = np.maximum(inner.solve(edges @ solution), 0)
+            totals = found.sum(axis=1)
+            faint = totals < _FAINT * totals.max()
 
-    def _grounds(self) -> Ints:
-        """Return one node of each singular piece: clamping it gives an inverse."""
-        member = np.empty(self._pieces.max() + 1, dtype=np.intp)
-        member[self._pieces] = np.arange(len(self._pieces))
-        return member[np.bincount(self._pieces, self.shift) == 0]
+    def grounded_shift(self) -> Floats:
+        """Return the shifts, with the first node of each singular piece clamped."""
+        starts, shift = self._levels.piece_start[:-1], self.shift.copy()
+        if not shift.all():
+            singular = np.maximum.reduceat(shift[self._order], starts) == 0
+            shift[self._order[starts[singular]]] = np.inf
+        return shift
+
+    def _each_column(self, nodes: Ints) -> Iterator[tuple[int, Floats]]:
+        with progress("Variances", len(nodes), "node") as advance:
+            for start in range(0, len(nodes), self.block_size):
+                chunk = nodes[start : start + self.block_size]
+                yield from zip(chunk.tolist(), self.columns(chunk), strict=True)
+                advance(len(chunk))
+
+    def _n_workers(self) -> int:
+        count = n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1
+        # Each lane takes six vectors. Half of the memory is left for the caller.
+        while count > 1 and not fits_in_memory(count * _LANES * 96 * len(self.shift)):
+            count //= 2
+        return count
+
+    def _solve_chunk(self, shift: Floats, rhs: Floats, into: Floats) -> None:
+        """Solve for the rows of `rhs`, no more than the threads can take at once."""
+        n_workers = self._n_workers()
+        size = min(_LANES, max(4, -(-len(rhs) // n_workers)))
+        blocks = [(rhs[k:][:size], into[k:][:size]) for k in range(0, len(rhs), size)]
+        diagonal = np.where(shift < np.inf, self.degrees[self._order] + shift, 0)
+        run = partial(self._solve_block, diagonal)
+        if self._factor is None and max(in_threads(run, blocks, n_workers)) == 0:
+            return
+        if self._factor is None or self._is_stale(diagonal):
+            self._factor, self._n_stale = sample_factor(self._triangles[1], shift), 0
+        residual = max(in_threads(run, blocks, n_workers))
+        if residual:
+            warnings.warn(
+                f"Conjugate gradients stopped at a relative residual of {residual:.0e},"
+                ' so the result is approximate. Use solver="direct", or raise delta.',
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+
+    def _is_stale(self, diagonal: Floats) -> bool:
+        """Tell whether labels have slowed the factor, or freed a node it clamps."""
+        assert self._factor is not None
+        return self._n_stale > 4 or bool(diagonal[self._factor.reciprocal == 0].any())
+
+    def _solve_block(self, diagonal: Floats, block: tuple[Floats, Floats]) -> float:
+        """Solve for one block. Return its relative residual, or 0 if that is small."""
+        rhs, into = block
+        width = (0,) * (1 if len(rhs) == 1 else 4 if len(rhs) <= 4 else _LANES)
+        reciprocal = np.divide(1, diagonal, np.zeros_like(diagonal), where=diagonal > 0)
+        vectors = aligned_zeros(4, len(diagonal), len(width))
+        scalars = np.zeros((N_SCALARS, len(width)))
+        scales = pack(np.ascontiguousarray(rhs), self._rank, reciprocal, vectors[1])
+        system: tuple = *self._triangles, diagonal, self._factor or reciprocal
+        iterate: Callable = iterate_factored if self._factor else iterate_gauss_seidel
+        limit = _MAX_ITERATIONS if self._factor else _PATIENCE
+        for step in range(0, limit, _STEPS):
+            steps = step, step + _STEPS
+            done = iterate(*system, vectors, scalars, width, TOLERANCE, steps)
+            if done or (not self._factor and _is_stalling(scalars, steps[1])):
+                break
+        growth = unpack(vectors[0], self._rank, diagonal, scales, into)
+        if done:
+            return 0.0 if growth < _MAX_GROWTH else 1e-16 * growth
+        going = ~(scalars[RESIDUAL] <= scalars[GOAL])
+        ratio = (scalars[RESIDUAL, going] / scalars[GOAL, going]).max()
+        return float(np.nan_to_num(TOLERANCE * np.sqrt(ratio), nan=np.inf))
 
 
-def _converge(system: LinearOperator, rhs: Floats) -> Floats:
-    solution, status = cg(system, rhs, rtol=_TOLERANCE)
-    if status != 0:
-        residual = np.linalg.norm(rhs - system @ solution) / np.linalg.norm(rhs)
-        warnings.warn(
-            f"Conjugate gradients stopped at a relative residual of {residual:.1e}, "
-            'so the result is approximate. Use solver="direct", or raise delta.',
-            ConvergenceWarning,
-            stacklevel=2,
-        )
-    return solution
+def _is_stalling(scalars: Floats, n_steps: int) -> bool:
+    """Tell whether the rate so far would not converge within `_PATIENCE` steps."""
+    allowed = TOLERANCE ** (2 * n_steps / _PATIENCE - 2)
+    return bool((scalars[RESIDUAL] > allowed * scalars[GOAL]).any()) and n_steps > 50

@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 
 
 class Solver(ABC):
@@ -58,3 +58,16 @@ class Solver(ABC):
         unit = np.zeros(len(self.shift))
         unit[node] = 1.0
         return self.solve(unit)
+
+    def columns(self, nodes: Ints) -> Floats:
+        """Return some columns of ``A⁻¹``, in shape (len(nodes), n)."""
+        units = np.zeros((len(nodes), len(self.shift)))
+        units[np.arange(len(nodes)), nodes] = 1.0
+        return self.solve(units.T).T
+
+    def sharpen(self, solution: Floats, sources: Mask) -> None:  # noqa: B027
+        """Make even the tiny rows of a solution accurate for their size, in place.
+
+        The solution, of shape (n, k), is not negative, and its right-hand side is zero
+        except at `sources`. A factor gives such accuracy to begin with.
+        """

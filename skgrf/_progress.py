@@ -1,0 +1,44 @@
+"""Progress bars for steps that turn out to be long."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from tqdm import tqdm
+
+_DELAY_SECONDS = 5.0
+_inside: ContextVar[bool] = ContextVar("inside", default=False)
+
+
+@contextmanager
+def progress(
+    description: str, total: int | None, unit: str
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that counts work done. A bar appears after a few seconds.
+
+    A step within another shows no bar. ``TQDM_DISABLE=1`` turns them all off.
+    """
+    if _inside.get():
+        yield lambda count: None
+        return
+    start, done, bar = time.monotonic(), 0, None
+
+    def advance(count: int) -> None:
+        nonlocal done, bar
+        done += count
+        if bar is not None:
+            bar.update(count)
+        # Even a hidden bar costs more than a small solve, so it is made late.
+        elif time.monotonic() - start > _DELAY_SECONDS:
+            bar = tqdm(
+                desc=description, total=total, initial=done, unit=unit, leave=False
+            )
+
+    token = _inside.set(True)
+    try:
+        yield advance
+    finally:
+        _inside.reset(token)
+        if bar is not None:
+            bar.close()

@@ -1,0 +1,248 @@
+"""Preconditioned conjugate gradients on ``A = D - W``, several columns at once.
+
+Each kernel advances every column of a block by a few iterations and returns, so that
+the caller can judge progress and Ctrl-C is heard. A clamped node has 0 for both its
+diagonal entry and the reciprocal, which keeps it at zero throughout.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from skgrf._typing import Floats, Ints
+from skgrf.linalg._lanes import Width, load, spread, store
+
+# The rows of the table of scalars, which has a column for each right-hand side.
+RESIDUAL, GOAL, _ALPHA, _BETA, _NEW = range(5)
+N_SCALARS = 5
+
+
+class Rows(NamedTuple):
+    """A sparse matrix by rows. Unsigned, so numba does not test for wrapping around."""
+
+    start: Ints
+    indices: Ints
+    values: Floats
+
+
+def split_triangles(weights: csr_array, order: Ints) -> tuple[Rows, Rows]:
+    """Return the lower and upper triangle of the graph renumbered by `order`."""
+    n, half = len(order), weights.nnz // 2
+    lower, upper = (
+        Rows(np.zeros(n + 1, np.uint64), np.empty(half, np.uint32), np.empty(half))
+        for _ in range(2)
+    )
+    rank = np.empty(n, np.uint32)
+    rank[order] = np.arange(n)
+    _split(weights.indptr, weights.indices, weights.data, order, rank, lower, upper)
+    return lower, upper
+
+
+@njit(cache=True, nogil=True)
+def _split(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    order: Ints,
+    rank: Ints,
+    lower: Rows,
+    upper: Rows,
+) -> None:
+    below = above = 0
+    for i in range(len(order)):
+        for position in range(indptr[order[i]], indptr[order[i] + 1]):
+            j = rank[indices[position]]
+            # Within bounds even if the graph is not symmetric as promised.
+            if j < i and below < len(lower.values):
+                lower.indices[below], lower.values[below] = j, weights[position]
+                below += 1
+            elif j > i and above < len(upper.values):
+                upper.indices[above], upper.values[above] = j, weights[position]
+                above += 1
+        lower.start[i + 1], upper.start[i + 1] = below, above
+
+
+@njit(cache=True, nogil=True)
+def pack(rhs: Floats, rank: Ints, reciprocal: Floats, block: Floats) -> Floats:
+    """Copy each row of `rhs` to a lane, scaled so that no square underflows.
+
+    Return the scales, after which the largest entry of ``D^(-1/2) rhs`` is 1.
+    """
+    scales = np.empty(len(rhs))
+    for lane in range(len(rhs)):
+        scales[lane] = 1e-300
+    for node in range(len(rank)):
+        root = np.sqrt(reciprocal[rank[node]])
+        for lane in range(len(rhs)):
+            scales[lane] = max(scales[lane], abs(rhs[lane, node]) * root)
+    for node in range(len(rank)):
+        for lane in range(len(rhs)):
+            if rhs[lane, node] != 0 and reciprocal[rank[node]] != 0:
+                block[rank[node], lane] = rhs[lane, node] / scales[lane]
+    return scales
+
+
+@njit(cache=True, nogil=True)
+def unpack(
+    block: Floats, rank: Ints, diagonal: Floats, scales: Floats, solution: Floats
+) -> float:
+    """Undo `pack`, and return the largest entry of ``D^(1/2) block``."""
+    largest = 0.0
+    for node in range(len(rank)):
+        for lane in range(len(solution)):
+            entry = block[rank[node], lane]
+            solution[lane, node] = entry * scales[lane]
+            largest = max(largest, entry * entry * diagonal[rank[node]])
+    return np.sqrt(largest)
+
+
+@njit(cache=True, inline="always")
+def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width) -> Any:
+    """Return ``total + rows[i] @ x``."""
+    for k in range(rows.start[i], rows.start[i + 1]):
+        total = total + spread(rows.values[k], width) * load(x, rows.indices[k], width)
+    return total
+
+
+@njit(cache=True)
+def _divide(scalars: Floats, into: int, above: int, below: int) -> None:
+    """Divide two rows, with 0 for a column that has converged or broken down."""
+    for lane in range(scalars.shape[1]):
+        going = (
+            scalars[RESIDUAL, lane] > scalars[GOAL, lane] and scalars[below, lane] > 0
+        )
+        scalars[into, lane] = (
+            scalars[above, lane] / scalars[below, lane] if going else 0
+        )
+
+
+@njit(cache=True)
+def _advance(scalars: Floats, tolerance: float) -> bool:
+    """Take in the new squared residuals, and tell whether all are small enough."""
+    _divide(scalars, _BETA, _NEW, RESIDUAL)
+    done = True
+    for lane in range(scalars.shape[1]):
+        scalars[RESIDUAL, lane] = scalars[_NEW, lane]
+        if scalars[GOAL, lane] == 0:
+            scalars[GOAL, lane] = tolerance**2 * scalars[_NEW, lane]
+        done &= scalars[RESIDUAL, lane] <= scalars[GOAL, lane]
+    return done
+
+
+@njit(cache=True, nogil=True)
+def iterate_gauss_seidel(
+    lower: Rows,
+    upper: Rows,
+    diagonal: Floats,
+    reciprocal: Floats,
+    vectors: Floats,
+    scalars: Floats,
+    width: Width,
+    tolerance: float,
+    steps: tuple[int, int],
+) -> bool:
+    """Iterate with symmetric Gauss-Seidel as the preconditioner.
+
+    In Eisenstat's (1981) form it costs no more than the product with A alone: the
+    system is ``(D - lower)⁻¹ A (D - upper)⁻¹``, scaled by D. `vectors` holds the
+    solution, the right-hand side and two of work space. All but the second start at 0.
+    """
+    x, r, p, t = vectors[0], vectors[1], vectors[2], vectors[3]
+    n, zero = len(diagonal), spread(0.0, width)
+    if steps[0] == 0:
+        total = zero
+        for i in range(n):
+            ri = _gather(load(r, i, width), lower, i, r, width)
+            ri = ri * spread(reciprocal[i], width)
+            store(r, i, ri)
+            total = total + spread(diagonal[i], width) * ri * ri
+        store(scalars, _NEW, total)
+        if _advance(scalars, tolerance):
+            return True
+    for _ in range(steps[0], steps[1]):
+        beta, total = load(scalars, _BETA, width), zero
+        for i in range(n - 1, -1, -1):
+            d = spread(diagonal[i], width)
+            pi = d * load(r, i, width) + beta * load(p, i, width)
+            ti = _gather(pi, upper, i, t, width) * spread(reciprocal[i], width)
+            store(p, i, pi)
+            store(t, i, ti)
+            total = total + ti * (pi + pi - d * ti)
+        store(scalars, _NEW, total)
+        _divide(scalars, _ALPHA, RESIDUAL, _NEW)
+        alpha, total = load(scalars, _ALPHA, width), zero
+        for i in range(n):
+            d, ti = spread(diagonal[i], width), load(t, i, width)
+            ui = _gather(load(p, i, width) - d * ti, lower, i, t, width)
+            ui = ui * spread(reciprocal[i], width)
+            ri = load(r, i, width) - alpha * (ti + ui)
+            store(t, i, ui)
+            store(r, i, ri)
+            store(x, i, load(x, i, width) + alpha * ti)
+            total = total + d * ri * ri
+        store(scalars, _NEW, total)
+        if _advance(scalars, tolerance):
+            return True
+    return False
+
+
+class SampledFactor(NamedTuple):
+    """An approximate ``(I - M) D (I - M)ᵀ``. Row k of `columns` is for ``order[k]``."""
+
+    order: Ints
+    columns: Rows
+    reciprocal: Floats  # of D, by node
+
+
+@njit(cache=True, nogil=True)
+def iterate_factored(
+    lower: Rows,
+    upper: Rows,
+    diagonal: Floats,
+    factor: SampledFactor,
+    vectors: Floats,
+    scalars: Floats,
+    width: Width,
+    tolerance: float,
+    steps: tuple[int, int],
+) -> bool:
+    """Iterate as `iterate_gauss_seidel` does, with a factor as the preconditioner."""
+    x, r, p, t = vectors[0], vectors[1], vectors[2], vectors[3]
+    n, zero = len(diagonal), spread(0.0, width)
+    order, columns, reciprocal = factor
+    for _ in range(steps[0], steps[1]):
+        for i in range(n):
+            store(t, i, load(r, i, width) if diagonal[i] else zero)
+        total = zero
+        for k in range(n):
+            ti = load(t, order[k], width)
+            for position in range(columns.start[k], columns.start[k + 1]):
+                j, share = columns.indices[position], columns.values[position]
+                store(t, j, load(t, j, width) + spread(share, width) * ti)
+            scaled = ti * spread(reciprocal[order[k]], width)
+            store(t, order[k], scaled)
+            total = total + ti * scaled
+        store(scalars, _NEW, total)
+        if _advance(scalars, tolerance):
+            return True
+        for k in range(n - 1, -1, -1):
+            store(t, order[k], _gather(load(t, order[k], width), columns, k, t, width))
+        beta, total = load(scalars, _BETA, width), zero
+        for i in range(n):
+            pi = load(t, i, width) + beta * load(p, i, width)
+            store(p, i, pi if diagonal[i] else zero)
+        for i in range(n):
+            pi = load(p, i, width)
+            pulled = _gather(_gather(zero, lower, i, p, width), upper, i, p, width)
+            ti = spread(diagonal[i], width) * pi - pulled
+            store(t, i, ti)
+            total = total + pi * ti
+        store(scalars, _NEW, total)
+        _divide(scalars, _ALPHA, RESIDUAL, _NEW)
+        alpha = load(scalars, _ALPHA, width)
+        for i in range(n):
+            store(x, i, load(x, i, width) + alpha * load(p, i, width))
+            store(r, i, load(r, i, width) - alpha * load(t, i, width))
+    return False

@@ -1,0 +1,58 @@
+"""Breadth-first levels: a graph's shape, and an order that keeps neighbours close."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from scipy.sparse import csr_array
+
+from skgrf._typing import Ints
+
+
+class Levels(NamedTuple):
+    """A breadth-first search of each piece. The first starts at the largest hub."""
+
+    order: Ints  # the nodes as visited, piece by piece
+    piece_start: Ints  # where each piece begins in `order`, and then its length
+    depth: int  # the most levels in a piece
+    width: int  # the most nodes in one level that close a cycle with the level before
+
+
+def search_levels(weights: csr_array) -> Levels:
+    """Search a graph, in one pass over its edges."""
+    hub = int(np.diff(weights.indptr).argmax())
+    return Levels(*_search(weights.indptr, weights.indices, hub))
+
+
+@njit(cache=True, nogil=True)
+def _search(indptr: Ints, indices: Ints, hub: int) -> tuple[Ints, Ints, int, int]:
+    n = len(indptr) - 1
+    order, piece_start = np.empty(n, np.int64), np.empty(n + 1, np.int64)
+    level = np.empty(n, np.int32)
+    for node in range(n):
+        level[node] = -1
+    head = tail = n_pieces = depth = width = 0
+    for k in range(-1, n):
+        root = hub if k < 0 else k
+        if level[root] >= 0:
+            continue
+        piece_start[n_pieces], order[tail], level[root] = tail, root, 0
+        n_pieces += 1
+        tail += 1
+        current = count = 0
+        while head < tail:
+            node = order[head]
+            head += 1
+            if level[node] > current:
+                current, count = current + 1, 0
+            n_parents = 0
+            for position in range(indptr[node], indptr[node + 1]):
+                other = indices[position]
+                if level[other] < 0:
+                    level[other], order[tail] = current + 1, other
+                    tail += 1
+                n_parents += level[other] < current
+            count += n_parents > 1
+            depth, width = max(depth, current + 1), max(width, count)
+    piece_start[n_pieces] = n
+    return order, piece_start[: n_pieces + 1], depth, width
