@@ -3,5 +3,6 @@
 from skgrf.field._covariance import Covariance
 from skgrf.field._posterior import Posterior
 from skgrf.field._prior import Prior, make_prior
+from skgrf.field._ties import first_best
 
-__all__ = ["Covariance", "Posterior", "Prior", "make_prior"]
+__all__ = ["Covariance", "Posterior", "Prior", "first_best", "make_prior"]

@@ -7,8 +7,11 @@ from typing import Self
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf.field._bounds import Level
 from skgrf.field._prior import Prior
-from skgrf.linalg import make_solver
+from skgrf.field._search import Scorer, Search
+from skgrf.field._ties import first_best
+from skgrf.linalg import IterativeSolver, make_solver
 
 
 class Covariance:
@@ -30,6 +33,8 @@ class Covariance:
         # The squares span twice as many digits, and cost the most to recompute.
         self._diagonal, self._sums = _Running(1e-4), _Running(1e-4)
         self._squares = _Running(1e-7)
+        self._sizes = np.bincount(prior.pieces)
+        self._search: Search | None = None
 
     def dot(self, x: Floats) -> Floats:
         """Return ``C x``."""
@@ -37,7 +42,8 @@ class Covariance:
 
     def column(self, node: int) -> Floats:
         """Return one column of C."""
-        return self.solver.column(node) / self.prior.beta
+        known = self._search.columns.get(node) if self._search else None
+        return (self.solver.column(node) if known is None else known) / self.prior.beta
 
     def diagonal(self) -> Floats:
         """Return the diagonal of C."""
@@ -65,9 +71,34 @@ class Covariance:
 
     def centred_variances(self) -> Floats:
         """Return the variance about each piece's mean: on a floating one, diag L⁺."""
-        pieces, sums = self.prior.pieces, self.sums()
-        sizes, totals = np.bincount(pieces)[pieces], np.bincount(pieces, sums)[pieces]
-        return np.maximum(self.diagonal() - (2 * sums - totals / sizes) / sizes, 0)
+        return np.maximum(self.diagonal() - self._centring(), 0)
+
+    def best(self, nodes: Ints, numerators: Floats) -> int:
+        """Return where in `nodes` lies the highest ``numerators / (C_vv + noise)``.
+
+        It is exact on either route, with ties as in `first_best`. The nodes must be
+        neither observed nor floating, and the numerators not negative.
+        """
+        noise = self.prior.noise
+
+        def score(at: Ints | slice, variances: Floats) -> Floats:
+            return numerators[at] / (variances + noise)
+
+        return self._maximise(nodes, score) if numerators.any() else 0
+
+    def most_central(self, nodes: Ints) -> int:
+        """Return the position of the floating node whose label leaves least variance.
+
+        That is the sum over its piece, ``size * (L⁺_vv + noise)``.
+        """
+        sizes = self._sizes[self.prior.pieces[nodes]]
+        centring, noise = self._centring()[nodes], self.prior.noise
+
+        def score(at: Ints | slice, variances: Floats) -> Floats:
+            with np.errstate(divide="ignore"):  # nothing is left of an isolated node
+                return 1 / sizes[at] / (np.maximum(variances - centring[at], 0) + noise)
+
+        return self._maximise(nodes, score)
 
     def influence(self, node: int, column: Floats) -> Floats:
         """Return how far each mean moves per unit of surprise in a label at `node`."""
@@ -78,7 +109,7 @@ class Covariance:
     def observe(self, node: int, column: Floats | None = None) -> None:
         """Condition on a label at `node`, given its `column` if that is at hand."""
         running = self._diagonal, self._sums, self._squares
-        if any(each.values is not None for each in running):
+        if self._search or any(each.values is not None for each in running):
             column = self.column(node) if column is None else column
             (self._anchor if self.floating[node] else self._downdate)(node, column)
             for each in running:
@@ -87,6 +118,8 @@ class Covariance:
             self.floating &= self.prior.pieces != self.prior.pieces[node]
         self.observed[node] = True
         self.solver.add_shift(node, self.prior.label_shift)
+        if self._search:
+            self._search.follow_shift(node)
 
     def copy(self) -> Self:
         """Return a covariance that can observe without changing this one."""
@@ -94,7 +127,30 @@ class Covariance:
         twin.solver = self.solver.copy()
         for name in ("observed", "floating", "_diagonal", "_sums", "_squares"):
             setattr(twin, name, getattr(self, name).copy())
+        if self._search and isinstance(twin.solver, IterativeSolver):
+            twin._search = self._search.copy(twin.solver)
         return twin
+
+    def _centring(self) -> Floats:
+        """Return how far each variance exceeds that about its piece's mean."""
+        pieces, sums = self.prior.pieces, self.sums()
+        sizes, totals = self._sizes[pieces], np.bincount(pieces, sums)[pieces]
+        return (2 * sums - totals / sizes) / sizes
+
+    def _maximise(self, nodes: Ints, score: Scorer) -> int:
+        """Find the best of scores that fall as the variance rises."""
+        solver, beta, pieces = self.solver, self.prior.beta, self.prior.pieces
+        if not isinstance(solver, IterativeSolver) or self._diagonal.values is not None:
+            return first_best(score(slice(None), self.diagonal()[nodes]))
+        # Set aside meanwhile, so that an interrupted search is never used.
+        search, self._search = self._search or Search(solver), None
+        sums = beta * self.sums()
+        totals: np.ndarray = np.bincount(pieces, sums)
+        level = Level(sums, self.floating, pieces, totals, self._sizes)
+        with np.errstate(divide="ignore"):
+            position = search.best(nodes, lambda at, v: score(at, v / beta), level)
+        self._search = search
+        return position
 
     def _downdate(self, node: int, column: Floats) -> None:
         """Follow ``C ← C - c cᵀ / (c_v + noise)``."""
@@ -106,6 +162,8 @@ class Covariance:
             self._sums.values -= influence * column.sum()
         if self._diagonal.values is not None:
             self._diagonal.values -= influence * column
+        if self._search:
+            self._search.downdate(node, self.prior.beta * column, influence)
 
     def _anchor(self, node: int, column: Floats) -> None:
         """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on a floating piece."""
@@ -116,6 +174,8 @@ class Covariance:
             self._sums.values += piece.sum() * offset - column.sum() * piece
         if self._diagonal.values is not None:
             self._diagonal.values += offset - column
+        if self._search:
+            self._search.anchor(piece, self.prior.beta * (offset - column))
 
 
 class _Running:

@@ -99,6 +99,8 @@ class Posterior:
                 step = np.outer(covariance.influence(node, column), surprise)
                 mean = np.maximum(mean + step, 0)
             covariance.observe(node, column)
+        if mean is not None and len(new):
+            covariance.solver.sharpen(mean, codes >= 0)
         return covariance, mean
 
     def _solve_mean(self, covariance: Covariance) -> Floats:
@@ -114,4 +116,5 @@ class Posterior:
         )
         mean = covariance.solver.solve(edges.T @ start)
         mean[labeled] += start
-        return np.maximum(mean, 0, out=mean)
+        covariance.solver.sharpen(np.maximum(mean, 0, out=mean), codes >= 0)
+        return mean

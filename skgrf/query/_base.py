@@ -6,10 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from skgrf._typing import Floats, Ints
+from skgrf.field import first_best
 from skgrf.query._state import QueryState
-
-# Scores this close to the best, relative to it, differ only by rounding.
-TIE = 1e-9
 
 
 class QueryStrategy(BaseEstimator, ABC):
@@ -64,9 +62,3 @@ class QueryStrategy(BaseEstimator, ABC):
                 f"returned shape {scores.shape}, with {np.isnan(scores).sum()} NaN."
             )
         return scores
-
-
-def first_best(scores: Floats) -> int:
-    """Return the first position that ties with the highest score."""
-    best = scores.max()
-    return int(np.argmax(scores >= best * (1 - TIE if best > 0 else 1 + TIE)))

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance
-from skgrf.query._base import QueryStrategy, first_best
+from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 
 
@@ -43,10 +43,12 @@ class RiskQuery(QueryStrategy):
     def _best(self, state: QueryState) -> int:
         covariance, nodes = state._covariance, state._nodes
         floating = np.flatnonzero(covariance.floating[nodes])
-        if len(floating):  # they win, so the other gains are not needed
-            ranks = self._rank_floating(covariance, nodes[floating])
-            return int(floating[first_best(2 + ranks)])
-        return first_best(self._gains(covariance, nodes))
+        if not len(floating):
+            return self._best_gain(covariance, nodes)
+        pieces = covariance.prior.pieces
+        tiers = self._floating_tiers(np.bincount(pieces)[pieces[nodes[floating]]])
+        floating = floating[tiers == tiers.max()]
+        return int(floating[covariance.most_central(nodes[floating])])
 
     def _rank_floating(self, covariance: Covariance, nodes: Ints) -> Floats:
         """Order by `_floating_tiers`, then by the lowest risk left in the piece."""
@@ -64,6 +66,10 @@ class RiskQuery(QueryStrategy):
     @abstractmethod
     def _gains(self, covariance: Covariance, nodes: Ints) -> Floats:
         """Return the drop in risk for nodes that are not floating."""
+
+    @abstractmethod
+    def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
+        """Return the position of the highest of `_gains`, sparing what work it can."""
 
     @abstractmethod
     def _floating_tiers(self, sizes: Ints) -> Ints:

@@ -30,5 +30,10 @@ class SigmaOptimalQuery(RiskQuery):
         sums, diagonal = covariance.sums()[nodes], covariance.diagonal()[nodes]
         return sums * (sums / (diagonal + covariance.prior.noise))
 
+    def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
+        sums = covariance.sums()[nodes]
+        # Scaled first, so that the squares stay in range for weights of any size.
+        return covariance.best(nodes, (sums / sums.max()) ** 2)
+
     def _floating_tiers(self, sizes: Ints) -> Ints:
         return sizes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance
+from skgrf.field import Covariance, first_best
 from skgrf.query._risk import RiskQuery
 
 
@@ -30,6 +30,9 @@ class VOptimalQuery(RiskQuery):
     def _gains(self, covariance: Covariance, nodes: Ints) -> Floats:
         squares, diagonal = covariance.squares()[nodes], covariance.diagonal()[nodes]
         return squares / (diagonal + covariance.prior.noise)
+
+    def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
+        return first_best(self._gains(covariance, nodes))
 
     def _floating_tiers(self, sizes: Ints) -> Ints:
         return np.ones_like(sizes)

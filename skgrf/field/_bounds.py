@@ -1,0 +1,184 @@
+"""Lower bounds on the diagonal of ``A⁻¹``, each from a node's surroundings alone.
+
+For any x, ``A⁻¹[v, v] ≥ x_v² / xᵀAx``. A local x misses the variance that a whole
+piece has in common, so the bounds take the best mix of x and ``s = A⁻¹ 1``. That needs
+only x's value at v, its mass ``1ᵀx`` and its energy ``xᵀAx``, since ``xᵀAs = 1ᵀx``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from skgrf._typing import Floats, Ints, Mask
+
+# A ball's iteration stops when a step adds less than this share to the bound.
+_SETTLED = 1e-4
+_MAX_STEPS = 200
+
+
+class Matrix(NamedTuple):
+    """``A = diag(diagonal) - weights``. A clamped node's entry is infinite."""
+
+    indptr: Ints
+    indices: Ints
+    weights: Floats
+    diagonal: Floats
+
+
+class Level(NamedTuple):
+    """What the nodes of each piece have in common."""
+
+    sums: Floats  # s, by node
+    floating: Mask  # by node
+    pieces: Ints  # by node
+    totals: Floats  # of s, by piece
+    sizes: Ints  # by piece
+
+
+@njit(cache=True, inline="always")
+def _bound(level: Level, node: int, value: float, mass: float, energy: float) -> float:
+    own, piece = level.sums[node], level.pieces[node]
+    total, size = level.totals[piece], level.sizes[piece]
+    if level.floating[node]:
+        # A bound on the pseudo-inverse, moved to the generalised inverse in use.
+        centred = (value - mass / size) ** 2 / energy if energy > 0 else 0.0
+        return centred + (2 * own - total / size) / size
+    if total <= 0 or energy <= 0:
+        return 0.0
+    share = own / total
+    rest = energy - mass * (mass / total)
+    if rest < 1e-4 * energy:  # x is all but a multiple of s
+        return max(own * share, value * (value / energy))
+    return own * share + (value - mass * share) ** 2 / rest
+
+
+@njit(cache=True, nogil=True)
+def measure_stars(matrix: Matrix, nodes: Ints, stars: Floats) -> None:
+    """Record the mass and energy of ``x = e_v + D⁻¹ W e_v`` for each of `nodes`.
+
+    Edges between v's neighbours only lower the energy, so they may be left out.
+    """
+    for node in nodes:
+        mass, energy = 1.0, matrix.diagonal[node] * (1 + 1e-14)  # allows for rounding
+        for position in range(matrix.indptr[node], matrix.indptr[node + 1]):
+            share = matrix.weights[position] / matrix.diagonal[matrix.indices[position]]
+            mass += share
+            energy -= share * matrix.weights[position]
+        stars[node, 0], stars[node, 1] = mass, energy
+
+
+@njit(cache=True, nogil=True)
+def bound_by_stars(stars: Floats, level: Level, exact: Mask, floor: Floats) -> None:
+    """Raise `floor` to the bounds from `measure_stars`, except where it is exact."""
+    for node in range(len(floor)):
+        mass, energy = stars[node, 0], stars[node, 1]
+        if not exact[node] and energy < np.inf:
+            floor[node] = max(floor[node], _bound(level, node, 1.0, mass, energy))
+
+
+@njit(cache=True, nogil=True)
+def bound_by_balls(
+    matrix: Matrix, level: Level, volume: int, floor: Floats, nodes: Ints
+) -> None:
+    """Raise `floor` at `nodes` by solving on a ball of `volume` edges around each."""
+    place = np.zeros(len(floor), np.uint32)  # in the ball, counting from 1
+    members, start = np.empty(volume + 2, np.int64), np.empty(volume + 2, np.int64)
+    links, weights = np.empty(volume, np.uint32), np.empty(volume)
+    work = np.empty((5, volume + 1))
+    for node in nodes:
+        size = _grow_ball(matrix, node, volume, place, members)
+        start[0] = used = 0
+        for i in range(size):
+            member = members[i]
+            work[0, i] = matrix.diagonal[member]
+            for position in range(matrix.indptr[member], matrix.indptr[member + 1]):
+                if place[matrix.indices[position]]:
+                    links[used] = place[matrix.indices[position]] - 1
+                    weights[used] = matrix.weights[position]
+                    used += 1
+            start[i + 1] = used
+        for i in range(size):
+            place[members[i]] = 0
+        if size:
+            value, mass, energy = _solve_ball(size, start, links, weights, work)
+            floor[node] = max(floor[node], _bound(level, node, value, mass, energy))
+
+
+@njit(cache=True)
+def _grow_ball(
+    matrix: Matrix, centre: int, volume: int, place: Ints, members: Ints
+) -> int:
+    """List nodes breadth first, going round hubs: x is all but zero on them."""
+    indptr = matrix.indptr
+    room = volume - (indptr[centre + 1] - indptr[centre])
+    if room < 0:
+        return 0
+    members[0], place[centre] = centre, 1
+    head, size = 0, 1
+    while head < size and 16 * room > volume:
+        for position in range(indptr[members[head]], indptr[members[head] + 1]):
+            other = matrix.indices[position]
+            degree = indptr[other + 1] - indptr[other]
+            is_free = not place[other] and matrix.diagonal[other] < np.inf
+            if is_free and degree <= min(room, volume // 8):
+                members[size], place[other] = other, size + 1
+                size += 1
+                room -= degree
+        head += 1
+    return size
+
+
+@njit(cache=True)
+def _solve_ball(
+    size: int, start: Ints, links: Ints, weights: Floats, work: Floats
+) -> tuple[float, float, float]:
+    """Run conjugate gradients for the first column. Return x's value, mass and energy.
+
+    The energy is measured afresh, so the bound holds however the iteration went.
+    """
+    diagonal, x, r, p, q = work[0], work[1], work[2], work[3], work[4]
+    for i in range(size):
+        x[i] = r[i] = p[i] = 0
+    if diagonal[0] == 0:
+        return 0.0, 0.0, 0.0
+    r[0], p[0] = 1, 1 / diagonal[0]
+    residual = p[0]
+    for _ in range(_MAX_STEPS):
+        curvature = _multiply(size, start, links, weights, diagonal, p, q)
+        if curvature <= 0:
+            break
+        alpha, previous, residual = residual / curvature, residual, 0.0
+        for i in range(size):
+            x[i] += alpha * p[i]
+            r[i] -= alpha * q[i]
+            residual += r[i] * r[i] / diagonal[i]
+        if residual == 0 or alpha * previous < _SETTLED * x[0]:
+            break
+        for i in range(size):
+            p[i] = r[i] / diagonal[i] + residual / previous * p[i]
+    mass, energy = 0.0, _multiply(size, start, links, weights, diagonal, x, q)
+    for i in range(size):
+        mass += x[i]
+        energy += 1e-14 * diagonal[i] * x[i] * x[i]  # allows for rounding
+    return x[0], mass, energy
+
+
+@njit(cache=True)
+def _multiply(
+    size: int,
+    start: Ints,
+    links: Ints,
+    weights: Floats,
+    diagonal: Floats,
+    x: Floats,
+    product: Floats,
+) -> float:
+    energy = 0.0
+    for i in range(size):
+        total = diagonal[i] * x[i]
+        for position in range(np.uint64(start[i]), np.uint64(start[i + 1])):
+            total -= weights[position] * x[links[position]]
+        product[i] = total
+        energy += total * x[i]
+    return energy

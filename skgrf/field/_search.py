@@ -1,0 +1,171 @@
+"""The exact best pick on the iterative route, from a few columns of the inverse."""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+import numpy as np
+from scipy.linalg.blas import daxpy
+
+from skgrf._progress import progress
+from skgrf._typing import Floats, Ints
+from skgrf.field._bounds import (
+    Level,
+    Matrix,
+    bound_by_balls,
+    bound_by_stars,
+    measure_stars,
+)
+from skgrf.field._ties import TIE, first_best
+from skgrf.linalg import IterativeSolver, in_threads, n_threads
+
+# The edges in the first ball around a contender, and the factor to the next.
+_FIRST_VOLUME, _GROWTH = 256, 8
+# An entry that downdates have shrunk by this factor has lost too many digits.
+_SHRINKAGE = 1e-3
+
+# The scores of the candidates at some positions, which fall as their variances rise.
+Scorer = Callable[[Ints | slice, Floats], Floats]
+
+
+class Search:
+    """Bounds on the diagonal of the solver's inverse, tightened only where needed.
+
+    A lower bound on a variance is an upper bound on a score. Contenders, whose bound
+    tops the best exact score, get a larger ball around them and at last their column,
+    until none is left. A label lowers the bounds by just as much as the variances, so
+    the work carries over to later picks.
+    """
+
+    def __init__(self, solver: IterativeSolver) -> None:
+        weights, n = solver.weights, len(solver.shift)
+        self._solver = solver
+        diagonal = solver.degrees + solver.shift
+        self._matrix = Matrix(weights.indptr, weights.indices, weights.data, diagonal)
+        self._stars = np.empty((n, 2))
+        measure_stars(self._matrix, np.arange(n), self._stars)
+        self._floor, self._peak = np.zeros(n), np.zeros(n)
+        self._exact = np.zeros(n, bool)
+        self._n_balls = np.zeros(n, np.int8)
+        self._n_labels = 0
+        # The columns of the likeliest next picks, the likeliest last.
+        self.columns: dict[int, Floats] = {}
+
+    def best(self, nodes: Ints, score: Scorer, level: Level) -> int:
+        """Return the position in `nodes` that `first_best` would, given all scores."""
+        bound_by_stars(self._stars, level, self._exact, self._floor)
+        positions, scores = (
+            np.arange(len(nodes)),
+            score(slice(None), self._floor[nodes]),
+        )
+        exact = self._exact[nodes]
+        with progress("Searching", None, "column") as advance:
+            while True:
+                if exact.any():
+                    alive = scores >= scores[exact].max() * (1 - TIE)
+                    runners_up = positions[~alive & ~exact], scores[~alive & ~exact]
+                    positions, scores = positions[alive], scores[alive]
+                    exact = exact[alive]
+                contenders = _contenders(scores, exact)
+                if not len(contenders):
+                    return int(positions[first_best(scores)])
+                chosen = nodes[positions[contenders]]
+                if not (exact.any() and self._tighten(chosen, level)):
+                    size = self._solver.block_size
+                    chosen = chosen[_highest(scores[contenders], size)]
+                    if len(chosen) < size and exact.any():
+                        # The spare lanes cost little, and these may be picked next.
+                        spare = _highest(runners_up[1], size - len(chosen))
+                        chosen = np.r_[nodes[runners_up[0][spare]], chosen]
+                    self.fetch(chosen)
+                    advance(len(chosen))
+                scores = score(positions, self._floor[nodes[positions]])
+                exact = self._exact[nodes[positions]]
+
+    def fetch(self, nodes: Ints) -> None:
+        """Solve for the columns of `nodes`, the most wanted last, and keep them."""
+        for node, column in zip(
+            nodes.tolist(), self._solver.columns(nodes), strict=True
+        ):
+            self._floor[node], self._exact[node] = column[node], True
+            self.columns[node] = column.copy()
+        while len(self.columns) > 3 * self._solver.block_size:
+            del self.columns[next(iter(self.columns))]
+
+    def downdate(self, node: int, column: Floats, influence: Floats) -> None:
+        """Follow a label at `node`, before the solver is told."""
+        self.columns.pop(node, None)
+        for other in self.columns.values():
+            daxpy(influence, other, a=-other[node])
+        self._move(-influence * column)
+
+    def anchor(self, piece: Floats, change: Floats) -> None:
+        """Follow the first label on a floating piece, which `piece` marks."""
+        self.columns = {v: c for v, c in self.columns.items() if not piece[v]}
+        self._n_balls[piece > 0] = 0
+        self._move(change)
+
+    def follow_shift(self, node: int) -> None:
+        """Take in the solver's new shift at `node`."""
+        matrix = self._matrix
+        matrix.diagonal[node] = self._solver.degrees[node] + self._solver.shift[node]
+        around = matrix.indices[matrix.indptr[node] : matrix.indptr[node + 1]]
+        measure_stars(matrix, np.append(around, node).astype(np.int64), self._stars)
+        self._n_labels += 1
+        # With twice the labels the field is more local, and a ball sees more of it.
+        if self._n_labels.bit_count() == 1:
+            self._n_balls[:] = 0
+
+    def copy(self, solver: IterativeSolver) -> Self:
+        """Return an independent search, for a copy of the solver."""
+        shared = self._matrix[:3]
+        memo = {id(self._solver): solver} | {id(part): part for part in shared}
+        return copy.deepcopy(self, memo)
+
+    def _move(self, change: Floats) -> None:
+        np.maximum(self._peak, self._floor, out=self._peak)
+        self._floor += change
+        lost = np.flatnonzero(self._floor < _SHRINKAGE * self._peak)
+        for node in lost[self._exact[lost]].tolist():
+            self.columns.pop(node, None)
+        self._floor[lost] = self._peak[lost] = 0
+        self._exact[lost], self._n_balls[lost] = False, 0
+
+    def _tighten(self, contenders: Ints, level: Level) -> bool:
+        """Grow the smallest balls, unless columns would settle the matter sooner."""
+        n_balls = self._n_balls[contenders]
+        volume = _FIRST_VOLUME * _GROWTH ** int(n_balls.min())
+        n_edges, block = len(self._matrix.indices), self._solver.block_size
+        if len(contenders) <= block or 16 * volume > n_edges:
+            return False
+        nodes = contenders[n_balls == n_balls.min()].astype(np.int64)
+        # Part by part, as a column may yet raise the score to beat.
+        nodes = nodes[: max(block, 64 * n_edges // volume)]
+        n_workers = n_threads() if len(nodes) * volume > 2**16 else 1
+        grow = partial(bound_by_balls, self._matrix, level, volume, self._floor)
+        in_threads(grow, np.array_split(nodes, n_workers), n_workers)
+        self._n_balls[nodes] += 1
+        return True
+
+
+def _contenders(scores: Floats, exact: np.ndarray) -> Ints:
+    """Return the positions whose exact score could still change the pick."""
+    if not exact.any():
+        return np.arange(len(scores))
+    best = scores[exact].max()
+    leader = np.argmax(exact & (scores >= best * (1 - TIE)))
+    # One that can only tie does not matter if it comes later.
+    matters = scores > scores[leader] * (1 + TIE)
+    matters[:leader] = True
+    return np.flatnonzero(matters & ~exact)
+
+
+def _highest(scores: Floats, count: int) -> Ints:
+    """Return the positions of the highest scores, the highest and earliest last."""
+    if len(scores) > count:
+        least = np.partition(scores, -count)[-count]
+        top = np.flatnonzero(scores >= least)
+    else:
+        top = np.arange(len(scores))
+    return top[np.argsort(-scores[top], kind="stable")[:count][::-1]]
