@@ -1,7 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from skgrf import ActiveLearner, GRFClassifier
+from skgrf import ActiveLearner, GRFClassifier, GRFClassifierCV
 
 ESTIMATORS = [
     GRFClassifier(),
@@ -9,6 +9,7 @@ ESTIMATORS = [
     GRFClassifier("precomputed"),
     GRFClassifier(delta=0, label_noise=0, balance=None),
     GRFClassifier(solver="cg"),
+    GRFClassifierCV(betas=[1, 10], deltas=["auto"]),
     ActiveLearner(),
     ActiveLearner(GRFClassifier("precomputed")),
 ]

@@ -67,10 +67,20 @@ def test_a_search_in_a_pipeline_with_two_labels_in_a_hundred():
     assert (partial == -1).mean() > 0.98
     pipeline = Pipeline([("pca", PCA(30, random_state=0)), ("grf", GRFClassifier())])
     grid = {f"grf__{name}": values for name, values in GRID.items()}
-    search = GridSearchCV(pipeline, grid, cv=SemiSupervisedSplit()).fit(X, partial)
+    # Accuracy on 30 labels moves in steps of 3 points, so a smooth loss ranks them.
+    scoring = {"score": "neg_log_loss", "accuracy": "accuracy"}
+    search = GridSearchCV(
+        pipeline, grid, cv=SemiSupervisedSplit(), scoring=scoring, refit="score"
+    ).fit(X, partial)
     assert_both_parameters_matter(search)
-    assert search.best_score_ > 0.75
-    assert search.score(X, y) > 0.85
+    assert search.cv_results_["mean_test_accuracy"].min() > 0.75
+    assert (search.predict(X) == y).mean() > 0.85
+
+    low, high = (
+        pipeline.set_params(grf__beta=beta).fit(X, partial).predict(X)
+        for beta in (0.1, 1000)
+    )
+    assert (low != high).mean() > 0.005
 
 
 def test_a_search_on_cora_with_node_ids():

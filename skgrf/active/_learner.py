@@ -15,7 +15,7 @@ from skgrf._typing import Floats, Ints
 from skgrf._values import show
 from skgrf.active._answers import Answers, check_labels, check_rows
 from skgrf.grf import GRFClassifier
-from skgrf.query import QueryState, QueryStrategy, SigmaOptimalQuery
+from skgrf.query import AdaptiveSigmaQuery, QueryState, QueryStrategy
 
 # About how many solves a session of labelling takes, for the choice of solver.
 _N_SOLVES = 1000
@@ -32,7 +32,7 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
     estimator : GRFClassifier, default=None
         The model. By default ``GRFClassifier()``, which takes features.
     strategy : QueryStrategy, default=None
-        How to pick. By default ``SigmaOptimalQuery()``.
+        How to pick. By default ``AdaptiveSigmaQuery()``.
     classes : array-like of shape (n_classes,), default=None
         The only labels to accept. By default a new class may arrive at any time.
     random_state : int, RandomState instance or None, default=None
@@ -297,7 +297,7 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
 
     def _clone_parts(self) -> tuple[GRFClassifier, QueryStrategy]:
         estimator = GRFClassifier() if self.estimator is None else self.estimator
-        strategy = SigmaOptimalQuery() if self.strategy is None else self.strategy
+        strategy = AdaptiveSigmaQuery() if self.strategy is None else self.strategy
         if not isinstance(estimator, GRFClassifier):
             raise TypeError(f"estimator must be a GRFClassifier, not {estimator!r}.")
         if not isinstance(strategy, QueryStrategy):

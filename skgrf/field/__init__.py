@@ -1,8 +1,16 @@
 """The Gaussian random field and its posterior. Not part of the public API."""
 
 from skgrf.field._covariance import Covariance
+from skgrf.field._leave_one_out import means_left_out
 from skgrf.field._posterior import Posterior
 from skgrf.field._prior import Prior, make_prior
 from skgrf.field._ties import first_best
 
-__all__ = ["Covariance", "Posterior", "Prior", "first_best", "make_prior"]
+__all__ = [
+    "Covariance",
+    "Posterior",
+    "Prior",
+    "first_best",
+    "make_prior",
+    "means_left_out",
+]

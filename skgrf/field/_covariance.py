@@ -73,13 +73,12 @@ class Covariance:
         """Return the variance about each piece's mean: on a floating one, diag L⁺."""
         return np.maximum(self.diagonal() - self._centring(), 0)
 
-    def best(self, nodes: Ints, numerators: Floats) -> int:
+    def best(self, nodes: Ints, numerators: Floats, noise: float) -> int:
         """Return where in `nodes` lies the highest ``numerators / (C_vv + noise)``.
 
         It is exact on either route, with ties as in `first_best`. The nodes must be
         neither observed nor floating, and the numerators not negative.
         """
-        noise = self.prior.noise
 
         def score(at: Ints | slice, variances: Floats) -> Floats:
             return numerators[at] / (variances + noise)

@@ -52,8 +52,23 @@ class Posterior:
         """The mean, of shape (n_nodes, n_classes): zero where no label reaches."""
         covariance, mean = self._catch_up()
         if mean is None:
-            mean = self._solve_mean(covariance)
+            labeled = np.flatnonzero(self.codes >= 0)
+            mean = self.respond(labeled, self.codes[labeled], self._labels[1])
             self._state = covariance, mean, self._labels
+        return mean
+
+    def respond(self, nodes: Ints, columns: Ints, n_columns: int) -> Floats:
+        """Return the means if every label were 0, but for 1 at `nodes` in `columns`."""
+        prior, solver = self.prior, self.covariance.solver
+        # One Jacobi step from the labels leaves a residual on their neighbours alone.
+        # Its size does not depend on the noise, and it is finite for clamped labels.
+        edges = prior.weights[nodes]
+        pull = (edges.sum(axis=1) + prior.delta[nodes]) / prior.label_shift
+        start = np.zeros((len(nodes), n_columns))
+        start[np.arange(len(nodes)), columns] = 1 / (1 + pull)
+        mean = solver.solve(edges.T @ start)
+        mean[nodes] += start
+        solver.sharpen(np.maximum(mean, 0, out=mean), self.codes >= 0)
         return mean
 
     def copy(self) -> Self:
@@ -102,19 +117,3 @@ class Posterior:
         if mean is not None and len(new):
             covariance.solver.sharpen(mean, codes >= 0)
         return covariance, mean
-
-    def _solve_mean(self, covariance: Covariance) -> Floats:
-        prior, (codes, n_classes) = self.prior, self._labels
-        labeled = np.flatnonzero(codes >= 0)
-        # One Jacobi step from the labels leaves a residual on their neighbours alone.
-        # Its size does not depend on the noise, and it is finite for clamped labels.
-        edges = prior.weights[labeled]
-        pull = edges.sum(axis=1) + prior.delta[labeled]
-        start = np.zeros((len(labeled), n_classes))
-        start[np.arange(len(labeled)), codes[labeled]] = 1 / (
-            1 + pull / prior.label_shift
-        )
-        mean = covariance.solver.solve(edges.T @ start)
-        mean[labeled] += start
-        covariance.solver.sharpen(np.maximum(mean, 0, out=mean), codes >= 0)
-        return mean

@@ -11,7 +11,7 @@ from skgrf._typing import Floats, Ints
 
 # Both in units of degree, so that the scale of the weights does not matter.
 _AUTO_DELTA = 0.005
-_AUTO_NOISE = 0.15
+_AUTO_NOISE = 0.3
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Prior:
 
     weights: csr_array
     pieces: Ints  # the connected piece of each node
+    mean_degree: float  # or 1 if there is no edge
     beta: float
     delta: Floats
     noise: float
@@ -45,4 +46,4 @@ def make_prior(
     else:
         shifts = np.full(len(pieces), float(delta))
     noise = _AUTO_NOISE / typical if is_auto(label_noise) else label_noise
-    return Prior(weights, pieces, float(beta), shifts, float(noise))
+    return Prior(weights, pieces, float(typical), float(beta), shifts, float(noise))

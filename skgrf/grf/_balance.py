@@ -1,21 +1,127 @@
-"""From the fields' means to class probabilities."""
+"""Undoing the harmonic function's collapse to one class, and calibrating the result.
+
+Arrays hold one class a row, since numpy is much faster along long rows. The constants
+are one setting for all data: docs/accuracy.md says how they were chosen.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.sparse import csr_array
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 
-_PRIOR_WEIGHT = 0.03
-_SHARPNESS = 6.0
+_CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
+_TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
+_PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
+# The log of the power that calibrates a node's votes, and the floor under them.
+_LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
 
 
-def balanced_probabilities(shares: Floats, counts: Ints) -> Floats:
+class Ballot(NamedTuple):
+    """A linear map from each class's harmonic share to its logit."""
+
+    slope: Floats
+    offset: Floats
+
+    def votes(self, shares: Floats, reached: Mask) -> Floats:
+        """Return a distribution for each column of `shares`, or zeros if unreached."""
+        votes = _exp(self.slope[:, None] * shares + self.offset[:, None])
+        votes *= reached / votes.sum(axis=0)
+        return votes
+
+
+def fit_ballot(shares: Floats, counts: Ints) -> Ballot:
     """Rank each class by how far it stands above its own level across the graph.
 
-    With few labels the harmonic `shares`, of shape (n_nodes, n_classes), are nearly
-    constant, and the class with the highest level would win almost everywhere.
+    With few labels the `shares` of the reached nodes are nearly constant, and the class
+    with the highest level would win almost everywhere.
     """
-    centred = shares - shares.mean(axis=0)
-    spread = np.sqrt((centred**2).mean(axis=0)) + 1e-9
-    scores = centred / np.sqrt(spread * np.linalg.norm(spread))
-    return softmax(_SHARPNESS * (scores + _PRIOR_WEIGHT * np.log(counts)), axis=1)
+    level = shares.mean(axis=1)
+    centred = shares - level[:, None]
+    variance = np.einsum("kn,kn->k", centred, centred) / shares.shape[1]
+    # The floor keeps rounding error from being magnified into a decision.
+    spread = np.sqrt(variance + 1e-16)
+    slope = _CONTRAST / np.sqrt(spread * np.linalg.norm(spread))
+    centred *= slope[:, None]
+    offset = _match_sizes(_exp(centred), counts) - slope * level
+    # Shares that are all but 0 or 1 have not collapsed. Centring them would only
+    # inflate the rare classes.
+    apart = min(variance.sum() / max(1 - level @ level, 1e-16), 1) ** 2
+    return Ballot((1 - apart) * slope + apart * _TRUST, (1 - apart) * offset)
+
+
+def _match_sizes(odds: Floats, counts: Ints) -> Floats:
+    """Return offsets that move the classes' sizes part of the way to the labels'."""
+    target = (counts + _PSEUDO_COUNT) / (counts + _PSEUDO_COUNT).sum() * odds.shape[1]
+    offset = np.zeros(len(counts))
+    for _ in range(_N_MATCHINGS):
+        factors = np.exp(offset)
+        sizes = factors * (odds @ (1 / (factors @ odds)))
+        offset += np.log(target / (sizes + 1e-3)) - _DAMPING * offset
+    return offset
+
+
+def _exp(logits: Floats) -> Floats:
+    """Exponentiate in place, with each column scaled to a maximum of 1."""
+    logits -= logits.max(axis=0)
+    return np.exp(logits, out=logits)
+
+
+class Neighborhood:
+    """Pooling the votes within two steps of a node, which evens out stray ones."""
+
+    def __init__(self, weights: csr_array) -> None:
+        self._weights = weights
+
+    def pool(self, votes: Floats) -> Floats:
+        """Return the pooled votes at every node."""
+        near = self._step(votes.T)
+        return np.ascontiguousarray(self._step(near + votes.T).T)
+
+    def voters(self, node: int) -> tuple[Ints, Floats]:
+        """Return the nodes whose votes `pool` sums at one node, and their weights."""
+        indptr, indices, data = (
+            self._weights.indptr,
+            self._weights.indices,
+            self._weights.data,
+        )
+        own = slice(indptr[node], indptr[node + 1])
+        near, first = indices[own], data[own] * self._inverse_degrees[node]
+        counts = indptr[near + 1] - indptr[near]
+        # The positions of all the neighbours' edges, end to end.
+        edges = np.repeat(indptr[near + 1] - counts.cumsum(), counts) + np.arange(
+            counts.sum()
+        )
+        second = np.repeat(first * self._inverse_degrees[near], counts) * data[edges]
+        weights = np.bincount(np.append(near, indices[edges]), np.append(first, second))
+        voters = np.flatnonzero(weights > 0)
+        return voters, weights[voters].astype(float, copy=False)
+
+    def calibrate(self, pooled: Floats, nodes: Ints | slice) -> Floats:
+        """Turn pooled votes into probabilities, surer where more neighbours agree."""
+        totals = pooled.sum(axis=0)
+        odds = np.log(pooled / np.where(totals > 0, totals, 1) + _FLOOR / len(pooled))
+        odds = _exp(odds * self._powers[nodes])
+        return odds / odds.sum(axis=0)
+
+    @cached_property
+    def _inverse_degrees(self) -> Floats:
+        degrees = self._weights @ np.ones(self._weights.shape[0])
+        return 1 / np.where(degrees > 0, degrees, np.inf)
+
+    @cached_property
+    def _powers(self) -> Floats:
+        weights = self._weights
+        steps = weights.data * np.repeat(self._inverse_degrees, np.diff(weights.indptr))
+        roots = csr_array(
+            (np.sqrt(steps), weights.indices, weights.indptr), weights.shape
+        )
+        # How many neighbours of equal weight a node's edges are worth.
+        own = np.maximum(roots @ np.ones(weights.shape[0]), 1) ** 2
+        theirs = np.maximum(self._step(own[:, None])[:, 0], 1)
+        return np.exp(_LOG_POWER) * (own * theirs) ** _PER_SUPPORT
+
+    def _step(self, values: Floats) -> Floats:
+        return self._inverse_degrees[:, None] * (self._weights @ values)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
@@ -89,6 +89,43 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         needed = np.unique(weights.indices)
         sums, totals = weights[:, needed] @ covariance.variances(needed), weights.sum(1)
         return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
+
+    def leave_one_out(self) -> Bunch:
+        """Predict each labelled node as a fit without its label would, in closed form.
+
+        Use it to estimate the accuracy with no test set, and to find the labels most
+        likely to be wrong. The estimate is fair for labels drawn at random. Chosen
+        ones are not typical: each was picked for what the others could not tell, so
+        the estimate is usually too low.
+
+        Returns
+        -------
+        result : sklearn.utils.Bunch
+            With one entry for each labelled node, in the graph's order:
+
+            - ``nodes``: its id, which for features is its row number;
+            - ``labels``: its given label;
+            - ``predictions``: its class according to the other labels;
+            - ``probabilities``: of shape (n_labeled, n_classes);
+            - ``label_probabilities``: that of its given label. Check the lowest first.
+
+            ``accuracy`` is the share of predictions that equal their labels.
+        """
+        predictor = self._fitted()
+        nodes = labeled_nodes(predictor.posterior.codes)
+        codes, probabilities = (
+            predictor.posterior.codes[nodes],
+            predictor.left_out(nodes),
+        )
+        best = probabilities.argmax(axis=1)
+        return Bunch(
+            nodes=self.nodes_[nodes],
+            labels=self.classes_[codes],
+            predictions=self.classes_[best],
+            probabilities=probabilities,
+            label_probabilities=probabilities[np.arange(len(nodes)), codes],
+            accuracy=float(np.mean(best == codes)),
+        )
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labelled rows.
@@ -209,6 +246,17 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         self._predictor.set_labels(classes, codes)
         _warn_of_unreached(self._predictor.unreached, "nodes")
         self._has_warned = True
+
+
+def labeled_nodes(codes: Ints) -> Ints:
+    """Return the labelled nodes, if there are enough to leave one out."""
+    nodes = np.flatnonzero(codes >= 0)
+    if len(nodes) < 2:
+        raise ValueError(
+            f"Leave-one-out needs two labels or more, but only {len(nodes)} sample "
+            "has one. Label more first."
+        )
+    return nodes
 
 
 def _warn_of_unreached(unreached: Mask, noun: str) -> None:

@@ -1,13 +1,14 @@
 """Class probabilities from a posterior, at the nodes and at rows joined to them."""
 
+import copy
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field import Posterior
-from skgrf.grf._balance import balanced_probabilities
+from skgrf.field import Posterior, means_left_out
+from skgrf.grf._balance import Ballot, Neighborhood, fit_ballot
 
 # Below this total, a node's means have lost their digits to underflow.
 _FAINT = 1e-290
@@ -18,14 +19,19 @@ class Predictor:
 
     def __init__(self, posterior: Posterior, balance: bool) -> None:
         self.posterior = posterior
-        self.balance = balance
         self.classes = np.empty(0)
+        self._neighborhood = Neighborhood(posterior.prior.weights) if balance else None
         self._cache: tuple[Ints, Floats, Mask] | None = None
 
     def set_labels(self, classes: np.ndarray, codes: Ints) -> None:
         """Give the classes, and each node's position among them or -1."""
         self.posterior.set_labels(codes, len(classes))
         self.classes = classes
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the probabilities are balanced, or else the harmonic shares."""
+        return self._neighborhood is not None
 
     @property
     def probabilities(self) -> Floats:
@@ -37,6 +43,18 @@ class Predictor:
         """Mark the nodes that no label reaches."""
         return self._evaluate()[1]
 
+    @property
+    def impurity(self) -> Floats:
+        """The chance that two draws from a node's probabilities differ."""
+        probabilities = self.probabilities
+        return np.maximum(1 - np.einsum("nk,nk->n", probabilities, probabilities), 0)
+
+    @property
+    def counts(self) -> Ints:
+        """The number of labels of each class."""
+        codes = self.posterior.codes
+        return np.bincount(codes[codes >= 0], minlength=len(self.classes))
+
     def extend(self, weights: csr_array) -> tuple[Floats, Mask]:
         """Average the reached nodes by each row of `weights`; mark rows with none."""
         weights = weights @ diags_array((~self.unreached).astype(float))
@@ -44,18 +62,34 @@ class Predictor:
         totals = result.sum(axis=1)
         unreached = totals < _FAINT
         result[~unreached] /= totals[~unreached, None]
-        result[unreached] = _shares_of(self._counts())
+        result[unreached] = _shares_of(self.counts)
         return result, unreached
+
+    def left_out(self, nodes: Ints) -> Floats:
+        """Return the probabilities at each labelled node, were its label left out."""
+        result = np.zeros((len(nodes), len(self.classes)))
+        codes, all_counts, near = self.posterior.codes, self.counts, self._neighborhood
+        for k, mean in enumerate(means_left_out(self.posterior, nodes)):
+            node, counts = int(nodes[k]), all_counts.copy()
+            counts[codes[node]] -= 1
+            seen = counts > 0
+            shares, reached = _normalise(mean if seen.all() else mean[seen])
+            if not reached[node]:
+                result[k] = _shares_of(counts)
+            elif near is None:
+                result[k, seen] = shares[:, node]
+            else:
+                ballot = _fit_to_reached(shares, reached, counts[seen])
+                voters, weights = near.voters(node)
+                pooled = ballot.votes(shares[:, voters], reached[voters]) @ weights
+                result[k, seen] = near.calibrate(pooled[:, None], nodes[[k]])[:, 0]
+        return result
 
     def copy(self) -> Self:
         """Return a predictor whose labels can change without changing this one."""
-        twin = type(self)(self.posterior.copy(), self.balance)
-        twin.classes, twin._cache = self.classes, self._cache
+        twin = copy.copy(self)
+        twin.posterior = self.posterior.copy()
         return twin
-
-    def _counts(self) -> Ints:
-        codes = self.posterior.codes
-        return np.bincount(codes[codes >= 0], minlength=len(self.classes))
 
     def _evaluate(self) -> tuple[Floats, Mask]:
         codes = self.posterior.codes
@@ -64,20 +98,35 @@ class Predictor:
         return self._cache[1:]
 
     def _compute(self) -> tuple[Floats, Mask]:
-        mean, counts = self.posterior.mean, self._counts()
-        totals = mean.sum(axis=1)
-        reached = totals >= _FAINT
-        result = np.tile(_shares_of(counts), (len(mean), 1))
-        shares = mean[reached] / totals[reached, None]
-        if self.balance and reached.any():
-            seen = counts > 0
-            shares[:, seen] = balanced_probabilities(shares[:, seen], counts[seen])
-        result[reached] = shares
+        codes, counts, near = self.posterior.codes, self.counts, self._neighborhood
+        labeled, seen = np.flatnonzero(codes >= 0), counts > 0
+        shares, reached = _normalise(np.ascontiguousarray(self.posterior.mean.T[seen]))
+        if near and reached.any():
+            votes = _fit_to_reached(shares, reached, counts[seen]).votes(
+                shares, reached
+            )
+            shares = near.calibrate(near.pool(votes), slice(None))
+            # A labelled node has better evidence than its neighbours' votes.
+            shares[:, labeled] = votes[:, labeled]
+        result = np.zeros((len(counts), len(codes))).T
+        result[:, seen] = shares.T
+        result[~reached] = _shares_of(counts)
         if not self.posterior.prior.noise:
-            labeled = np.flatnonzero(self.posterior.codes >= 0)
             result[labeled] = 0
-            result[labeled, self.posterior.codes[labeled]] = 1
+            result[labeled, codes[labeled]] = 1
         return result, ~reached
+
+
+def _normalise(mean: Floats) -> tuple[Floats, Mask]:
+    """Scale each column to a sum of 1, in place, and mark those that could be."""
+    totals = mean.sum(axis=0)
+    reached = totals >= _FAINT
+    mean *= 1 / np.maximum(totals, _FAINT)
+    return mean, reached
+
+
+def _fit_to_reached(shares: Floats, reached: Mask, counts: Ints) -> Ballot:
+    return fit_ballot(shares if reached.all() else shares.compress(reached, 1), counts)
 
 
 def _shares_of(counts: Ints) -> Floats:

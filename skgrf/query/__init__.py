@@ -1,15 +1,23 @@
 """Query strategies. The public names are exported by `skgrf`."""
 
+from skgrf.query._adaptive import AdaptiveSigmaQuery
 from skgrf.query._base import QueryStrategy
+from skgrf.query._expected_error import ExpectedErrorQuery
+from skgrf.query._mutual_information import MutualInformationQuery
 from skgrf.query._random import RandomQuery
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
+from skgrf.query._uncertainty import UncertaintyQuery
 from skgrf.query._v_optimal import VOptimalQuery
 
 __all__ = [
+    "AdaptiveSigmaQuery",
+    "ExpectedErrorQuery",
+    "MutualInformationQuery",
     "QueryState",
     "QueryStrategy",
     "RandomQuery",
     "SigmaOptimalQuery",
+    "UncertaintyQuery",
     "VOptimalQuery",
 ]

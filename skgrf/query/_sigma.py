@@ -33,7 +33,7 @@ class SigmaOptimalQuery(RiskQuery):
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
         sums = covariance.sums()[nodes]
         # Scaled first, so that the squares stay in range for weights of any size.
-        return covariance.best(nodes, (sums / sums.max()) ** 2)
+        return covariance.best(nodes, (sums / sums.max()) ** 2, covariance.prior.noise)
 
     def _floating_tiers(self, sizes: Ints) -> Ints:
         return sizes

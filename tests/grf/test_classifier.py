@@ -107,14 +107,15 @@ def test_a_new_row_is_the_mean_of_its_neighbours():
 @pytest.mark.parametrize("graph", ["knn", "rbf"])
 def test_raw_digits_with_two_labels_a_class(graph):
     X, y = load_digits(return_X_y=True)
-    order = np.random.default_rng(0).permutation(len(y))
-    X, y = X[order], y[order]
-    partial = np.full(1500, -1)
-    for digit in range(10):
-        partial[np.flatnonzero(y == digit)[:2]] = digit
-    model = GRFClassifier(graph).fit(X[:1500], partial)
-    assert model.score(X[:1500], y[:1500]) > 0.85
-    assert model.score(X[1500:], y[1500:]) > 0.85
+    rng, scores = np.random.default_rng(0), []
+    for _ in range(4):
+        pool, new = np.split(rng.permutation(len(y)), [1500])
+        partial = np.full(1500, -1)
+        for digit in range(10):
+            partial[np.flatnonzero(y[pool] == digit)[:2]] = digit
+        model = GRFClassifier(graph).fit(X[pool], partial)
+        scores.append([model.score(X[rows], y[rows]) for rows in (pool, new)])
+    assert np.mean(scores, axis=0).min() > 0.85
 
 
 @both_models

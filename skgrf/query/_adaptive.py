@@ -1,0 +1,82 @@
+"""Σ-optimality that turns to where the labels so far leave doubt."""
+
+from skgrf._parameters import check_count
+from skgrf._typing import Floats
+from skgrf.query._base import QueryStrategy
+from skgrf.query._sigma import SigmaOptimalQuery
+from skgrf.query._state import QueryState
+
+# Keeps confident regions in play, since a class may still be hiding in one.
+_MIN_DOUBT = 0.02
+# A hub's tiny variance promises more than one label can tell of its neighbours. This
+# is added to it, in units of a typical node's variance given its neighbours.
+_SCATTER = 0.6
+
+
+class AdaptiveSigmaQuery(QueryStrategy):
+    """Explore as `SigmaOptimalQuery` does, then weigh each node by the doubt about it.
+
+    This is `ActiveLearner`'s default. The score of node v is
+    ``(Σ_t C_vt u_t)² / (C_vv + label_noise + 0.6 / (beta * mean degree))``. At first u
+    is 1. Then it is the Gini impurity of each node's probabilities, plus 0.02. So it
+    seeks the centres of uncertain regions, where `UncertaintyQuery` seeks the most
+    uncertain node, however isolated.
+
+    Within a batch u stays as it is and C is conditioned on each pick. Small batches
+    therefore make better use of the answers than large ones. With ``delta=0``, every
+    piece of the graph gets one Σ-optimal pick first.
+
+    Parameters
+    ----------
+    n_explore : int, default=10
+        u is 1 until this many labels have been taught.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from skgrf import ActiveLearner, AdaptiveSigmaQuery
+    >>> X, y = load_digits(return_X_y=True)
+    >>> learner = ActiveLearner(strategy=AdaptiveSigmaQuery()).fit(X)
+    >>> learner.run(lambda rows: y[rows], 30, progress=False).score(X, y) > 0.95
+    True
+    """
+
+    def __init__(self, n_explore: int = 10) -> None:
+        self.n_explore = n_explore
+
+    def scores(self, state: QueryState) -> Floats:
+        """Return how much each candidate's label would lower the weighted risk.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, and what the model makes of it.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_candidates,)
+        """
+        covariance, nodes = state._covariance, state._nodes
+        if covariance.floating[nodes].any():
+            return SigmaOptimalQuery().scores(state)
+        return self._reach(state) ** 2 / (covariance.diagonal()[nodes] + _noise(state))
+
+    def _best(self, state: QueryState) -> int:
+        covariance, nodes = state._covariance, state._nodes
+        if covariance.floating[nodes].any():
+            return SigmaOptimalQuery()._best(state)
+        reach = self._reach(state)
+        return covariance.best(nodes, (reach / reach.max()) ** 2, _noise(state))
+
+    def _reach(self, state: QueryState) -> Floats:
+        """Return ``C u`` at the candidates."""
+        check_count("n_explore", self.n_explore, 0)
+        predictor, covariance = state._shared, state._covariance
+        if predictor.counts.sum() < max(self.n_explore, 1):
+            return covariance.sums()[state._nodes]
+        return covariance.dot(predictor.impurity + _MIN_DOUBT)[state._nodes]
+
+
+def _noise(state: QueryState) -> float:
+    prior = state._covariance.prior
+    return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)

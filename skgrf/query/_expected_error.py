@@ -1,0 +1,107 @@
+"""Expected error reduction."""
+
+import numpy as np
+from numba import njit
+
+from skgrf._parameters import check_count
+from skgrf._progress import progress
+from skgrf._typing import Floats, Ints
+from skgrf.grf import Predictor
+from skgrf.query._base import QueryStrategy
+from skgrf.query._state import QueryState
+
+
+class ExpectedErrorQuery(QueryStrategy):
+    """Pick the row whose label is expected to make the predictions most confident.
+
+    This is the rule of Zhu, Lafferty and Ghahramani (2003). The score is the expected
+    rise, over the candidate's class, in the sum of every node's highest posterior mean.
+    The look-ahead is exact and in closed form. It still costs one solve for each
+    candidate and pick, so limit the candidates above a few thousand rows. Until a
+    second class is seen, it picks at random.
+
+    Parameters
+    ----------
+    max_candidates : int, default=None
+        Look ahead for this many rows only: those with the highest product of their own
+        Gini impurity and their covariance with everyone's. The others score ``-inf``.
+        By default, look ahead for all.
+
+    Examples
+    --------
+    >>> from skgrf import ActiveLearner, ExpectedErrorQuery, GRFClassifier
+    >>> from skgrf import graph_from_edges
+    >>> path = graph_from_edges([(k, k + 1) for k in range(3)])
+    >>> model = GRFClassifier(path, delta=0, label_noise=0, balance=None)
+    >>> learner = ActiveLearner(model, ExpectedErrorQuery())
+    >>> learner.fit(path.nodes).teach([0, 3], ["a", "b"]).scores().round(2).tolist()
+    [-inf, 0.33, 0.33, -inf]
+    """
+
+    def __init__(self, max_candidates: int | None = None) -> None:
+        self.max_candidates = max_candidates
+
+    def scores(self, state: QueryState) -> Floats:
+        """Return each candidate's expected rise in confidence.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, and what the model makes of it.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_candidates,)
+        """
+        if self.max_candidates is not None:
+            check_count("max_candidates", self.max_candidates, 1)
+        if np.count_nonzero(state._shared.counts) < 2:
+            return state.random
+        predictor, nodes = state._predictor, state._nodes
+        covariance, probabilities = (
+            predictor.posterior.covariance,
+            predictor.probabilities,
+        )
+        mean = np.ascontiguousarray(predictor.posterior.mean.T)
+        now = mean.max(axis=0)
+
+        scores = np.full(len(nodes), -np.inf)
+        shortlist = self._shortlist(predictor, nodes)
+        with progress("Looking ahead", len(shortlist), "row") as advance:
+            for k, node in zip(shortlist, nodes[shortlist].tolist(), strict=True):
+                influence = covariance.influence(node, covariance.column(node))
+                scores[k] = _rises(mean, now, influence, node) @ probabilities[node]
+                advance(1)
+        # Sums of rounding error must not decide between candidates that change nothing.
+        return np.where(np.abs(scores) < 1e-9, 0, scores)
+
+    def _shortlist(self, predictor: Predictor, nodes: Ints) -> Ints:
+        if self.max_candidates is None or self.max_candidates >= len(nodes):
+            return np.arange(len(nodes))
+        covariance, impurity = predictor.posterior.covariance, predictor.impurity
+        reach = np.where(
+            covariance.floating, np.inf, impurity * covariance.dot(impurity)
+        )
+        return np.argsort(-reach[nodes], kind="stable")[: self.max_candidates]
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
+    """Return the rise in the sum of the highest means, for each class of `node`.
+
+    Any label first takes ``influence * mean[:, node]`` from every class, and then adds
+    `influence` to its own. So one pass finds the highest without it, for all classes.
+    """
+    n_classes, n = mean.shape
+    highest = np.zeros(n)
+    for k in range(n_classes):
+        own = mean[k, node]
+        for t in range(n):
+            highest[t] = max(highest[t], mean[k, t] - influence[t] * own)
+    rises = np.empty(n_classes)
+    for k in range(n_classes):
+        surprise, total = 1 - mean[k, node], 0.0
+        for t in range(n):
+            total += max(highest[t], mean[k, t] + influence[t] * surprise) - now[t]
+        rises[k] = total
+    return rises

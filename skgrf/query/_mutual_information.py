@@ -1,0 +1,76 @@
+"""Mutual information between the labelled nodes and the rest."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from skgrf._memory import require_memory
+from skgrf._typing import Floats, Ints
+from skgrf.field import Covariance
+from skgrf.linalg import make_solver
+from skgrf.query._base import QueryStrategy
+from skgrf.query._state import QueryState
+
+
+class MutualInformationQuery(QueryStrategy):
+    """Pick the row that the labels explain least and the unlabelled nodes explain most.
+
+    This is the greedy rule of Krause, Singh and Guestrin (2008). The score is the
+    variance of a node's label given the labels, over its variance given all the other
+    unlabelled nodes. Without label noise, half its logarithm is the gain in mutual
+    information. It favours hubs, and needs the variance of every node, so it suits
+    graphs that the direct solver can factorise.
+
+    With ``delta=0``, every piece of the graph that has an edge gets one pick first.
+
+    Examples
+    --------
+    >>> from skgrf import ActiveLearner, GRFClassifier, MutualInformationQuery
+    >>> from skgrf import graph_from_edges
+    >>> star = graph_from_edges([(k, 5) for k in range(5)])
+    >>> learner = ActiveLearner(GRFClassifier(star), MutualInformationQuery())
+    >>> learner.fit(star.nodes).query().tolist()
+    [5]
+    """
+
+    def scores(self, state: QueryState) -> Floats:
+        """Return each candidate's ratio of variances.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, and what the model makes of it.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_candidates,)
+        """
+        covariance, nodes = state._covariance, state._nodes
+        prior, floating = covariance.prior, covariance.floating[nodes]
+        precision = _precision_given_unlabeled(covariance, nodes)
+        precision /= 1 + prior.noise * precision
+        scores = (covariance.diagonal()[nodes] + prior.noise) * precision
+        # As delta → 0, a floating node's variance tends to 1 / (delta * piece size).
+        ranks = floating * precision / np.bincount(prior.pieces)[prior.pieces[nodes]]
+        scores[floating] = 1
+        if ranks.any():
+            scores += 2 * scores.max() * np.where(ranks > 0, 1 + ranks / ranks.max(), 0)
+        return scores
+
+
+def _precision_given_unlabeled(covariance: Covariance, nodes: Ints) -> Floats:
+    """Return ``Q_vv - Q_vl Q_ll⁻¹ Q_lv``: the labelled nodes are summed out."""
+    prior, labeled = covariance.prior, np.flatnonzero(covariance.observed)
+    precision = prior.weights @ np.ones(len(prior.delta)) + prior.delta
+    if len(labeled):
+        require_memory(
+            24 * len(labeled) ** 2,
+            f"MutualInformationQuery with {len(labeled):,} labels",
+            "Use another strategy.",
+        )
+        edges = prior.weights[labeled]
+        outward = edges @ (~covariance.observed).astype(float) + prior.delta[labeled]
+        inverse = make_solver(edges[:, labeled], outward, "direct").solve(
+            np.eye(len(labeled))
+        )
+        precision -= (csr_array(inverse) @ edges).multiply(edges).sum(axis=0)
+    return prior.beta * np.maximum(precision[nodes], 0)

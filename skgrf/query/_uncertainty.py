@@ -1,0 +1,65 @@
+"""Uncertainty sampling."""
+
+import numpy as np
+from scipy.special import entr
+
+from skgrf._parameters import check_option
+from skgrf._typing import Floats
+from skgrf.query._base import QueryStrategy
+from skgrf.query._state import QueryState
+
+
+def _margin(probabilities: Floats) -> Floats:
+    top = np.partition(probabilities, -2, axis=1)
+    return 1 - (top[:, -1] - top[:, -2])
+
+
+_MEASURES = {
+    "margin": _margin,
+    "entropy": lambda probabilities: entr(probabilities).sum(axis=1),
+    "least_confident": lambda probabilities: 1 - probabilities.max(axis=1),
+}
+
+
+class UncertaintyQuery(QueryStrategy):
+    """Pick the row whose class is least certain.
+
+    It refines the borders between known classes, and is slow to find new ones. While
+    all rows look alike, as before a second class is seen, it picks at random.
+
+    Parameters
+    ----------
+    measure : {"margin", "entropy", "least_confident"}, default="margin"
+        The score: 1 less the gap between the two highest probabilities, their entropy
+        in nats, or 1 less the highest probability.
+
+    Examples
+    --------
+    >>> from skgrf import ActiveLearner, GRFClassifier, UncertaintyQuery
+    >>> from skgrf import graph_from_edges
+    >>> path = graph_from_edges([(k, k + 1) for k in range(8)])
+    >>> learner = ActiveLearner(GRFClassifier(path), UncertaintyQuery())
+    >>> learner.fit(path.nodes).teach([0, 8], ["a", "b"]).query().tolist()
+    [4]
+    """
+
+    def __init__(self, measure: str = "margin") -> None:
+        self.measure = measure
+
+    def scores(self, state: QueryState) -> Floats:
+        """Return each candidate's uncertainty.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, and what the model makes of it.
+
+        Returns
+        -------
+        scores : ndarray of shape (n_candidates,)
+        """
+        check_option("measure", self.measure, _MEASURES)
+        probabilities = state.probabilities
+        if np.ptp(probabilities, axis=0).max() < 1e-9:
+            return state.random
+        return _MEASURES[self.measure](probabilities)
