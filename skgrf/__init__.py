@@ -1,13 +1,17 @@
 """Active and semi-supervised learning on graphs, compatible with scikit-learn."""
 
-from skgrf.active import ActiveLearner
-from skgrf.graph import graph_from_edges
-from skgrf.grf import GRFClassifier
+from skgrf.active import ActiveLearner, compare_strategies, estimate_class_shares
+from skgrf.graph import graph_from_edges, graph_with_features
+from skgrf.grf import GRFClassifier, GRFClassifierCV
 from skgrf.query import (
+    AdaptiveSigmaQuery,
+    ExpectedErrorQuery,
+    MutualInformationQuery,
     QueryState,
     QueryStrategy,
     RandomQuery,
     SigmaOptimalQuery,
+    UncertaintyQuery,
     VOptimalQuery,
 )
 
@@ -15,11 +19,19 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ActiveLearner",
+    "AdaptiveSigmaQuery",
+    "ExpectedErrorQuery",
     "GRFClassifier",
+    "GRFClassifierCV",
+    "MutualInformationQuery",
     "QueryState",
     "QueryStrategy",
     "RandomQuery",
     "SigmaOptimalQuery",
+    "UncertaintyQuery",
     "VOptimalQuery",
+    "compare_strategies",
+    "estimate_class_shares",
     "graph_from_edges",
+    "graph_with_features",
 ]

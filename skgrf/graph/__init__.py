@@ -1,6 +1,7 @@
 """Building and converting graphs. The public names are exported by `skgrf`."""
 
 from skgrf.graph._adjacency import as_adjacency
+from skgrf.graph._attributed import graph_with_features
 from skgrf.graph._edges import graph_from_edges
 from skgrf.graph._features import FeatureGraph, KernelGraph, NeighborGraph
 from skgrf.graph._network import Network, as_network, locate
@@ -15,5 +16,6 @@ __all__ = [
     "as_adjacency",
     "as_network",
     "graph_from_edges",
+    "graph_with_features",
     "locate",
 ]

@@ -1,0 +1,171 @@
+"""Comparing strategies on data whose labels are all known."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+from sklearn.utils.parallel import Parallel, delayed
+from tqdm.auto import tqdm
+
+from skgrf._labels import as_labels, encode_classes
+from skgrf._parameters import check_count
+from skgrf._typing import Floats
+from skgrf._values import is_gap
+from skgrf.active._learner import ActiveLearner
+from skgrf.query import QueryStrategy
+
+Metric = Callable[[ActiveLearner, Any, np.ndarray], float]
+
+
+def compare_strategies(
+    estimator: Any,
+    strategies: Mapping[str, QueryStrategy] | Sequence[QueryStrategy],
+    X: Any,
+    y: Any,
+    *,
+    n_labels: Sequence[int] = (10, 20, 50, 100),
+    n_trials: int = 10,
+    n_initial: int = 1,
+    batch_size: int = 1,
+    metrics: Mapping[str, Metric] | None = None,
+    n_jobs: int | None = None,
+    random_state: int | np.random.RandomState | None = None,
+    progress: bool = True,
+) -> dict[str, np.ndarray]:
+    """Run several strategies in repeated trials, with `y` as the oracle.
+
+    Parameters
+    ----------
+    estimator : estimator or None
+        The model, as for `ActiveLearner`.
+    strategies : list of QueryStrategy, or dict from name to QueryStrategy
+        The strategies. In a list, each is named by its ``repr``.
+    X : array-like or sparse matrix
+        The pool.
+    y : array-like of shape (n_samples,)
+        The true label of every row. Here -1 is a class like any other.
+    n_labels : sequence of int, default=(10, 20, 50, 100)
+        The numbers of labels at which to measure, counting the initial ones.
+    n_trials : int, default=10
+        The runs of each strategy.
+    n_initial : int, default=1
+        Each trial starts from this many random labels, the same for every strategy.
+        With 0, a strategy that draws nothing at random repeats itself.
+    batch_size : int, default=1
+        How many rows are queried at a time.
+    metrics : dict from name to callable, default=None
+        Further measurements, each called as ``metric(learner, X, y)``.
+    n_jobs : int, default=None
+        How many trials joblib runs at once.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the trials.
+    progress : bool, default=True
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    table : dict of ndarray
+        One row for each strategy and number of labels, for ``pandas.DataFrame``. The
+        columns are "strategy", "n_labels", "accuracy" (on the rows still unlabelled,
+        averaged over the trials) and its standard error "accuracy_se", which is NaN
+        for a single trial. Each further metric adds two such columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from skgrf import RandomQuery, SigmaOptimalQuery, compare_strategies
+    >>> X, y = make_moons(300, noise=0.05, random_state=0)
+    >>> strategies = {"sigma": SigmaOptimalQuery(), "random": RandomQuery()}
+    >>> table = compare_strategies(
+    ...     None, strategies, X, y, n_labels=[2], random_state=0, progress=False
+    ... )
+    >>> table["strategy"][table["accuracy"].argmax()].item()
+    'sigma'
+    """
+    named, y = _name(strategies), _check_truth(y)
+    budgets = _check_budgets(n_labels, n_initial, len(y))
+    check_count("n_trials", n_trials, 1)
+    measures = {"accuracy": _accuracy_on_unlabeled, **(metrics or {})}
+    seeds = check_random_state(random_state).randint(2**31, size=n_trials).tolist()
+    plan = budgets, n_initial, batch_size, list(measures.values())
+
+    # The estimator is its own argument, so that Dask sends a large graph only once.
+    trials = Parallel(n_jobs=n_jobs)(
+        delayed(_run_trial)(estimator, strategy, X, y, seed, *plan)
+        for strategy, seed in tqdm(
+            list(product(named.values(), seeds)), unit="trial", disable=not progress
+        )
+    )
+    results = np.reshape(trials, (len(named), n_trials, len(budgets), len(measures)))
+    table = {
+        "strategy": np.repeat(list(named), len(budgets)),
+        "n_labels": np.tile(budgets, len(named)),
+    }
+    for name, values in zip(measures, np.moveaxis(results, -1, 0), strict=True):
+        table[name] = values.mean(axis=1).ravel()
+        deviation = values.std(axis=1, ddof=1) if n_trials > 1 else np.nan * values
+        table[f"{name}_se"] = deviation.ravel() / np.sqrt(n_trials)
+    return table
+
+
+def _run_trial(
+    estimator: Any,
+    strategy: QueryStrategy,
+    X: Any,
+    y: np.ndarray,
+    seed: int,
+    budgets: list[int],
+    n_initial: int,
+    batch_size: int,
+    metrics: list[Metric],
+) -> Floats:
+    learner = ActiveLearner(estimator, strategy, random_state=seed)
+    learner.fit(X, np.full(len(y), None))  # which checks the length of y
+    first = np.random.default_rng(seed).choice(len(y), n_initial, replace=False)
+    learner.teach(first, y[first])
+    results = []
+    for budget in budgets:
+        further = budget - len(learner.labeled_)
+        learner.run(y.__getitem__, further, batch_size=batch_size, progress=False)
+        results.append([metric(learner, X, y) for metric in metrics])
+    return np.array(results)
+
+
+def _accuracy_on_unlabeled(learner: ActiveLearner, X: Any, y: np.ndarray) -> float:
+    return float(np.delete(learner.predict(X) == y, learner.labeled_).mean())
+
+
+def _name(strategies: Any) -> dict[str, QueryStrategy]:
+    if isinstance(strategies, Sequence):
+        strategies = {repr(strategy): strategy for strategy in strategies}
+    if not isinstance(strategies, Mapping) or not strategies:
+        raise ValueError(
+            f"strategies must be a list or a dict of one or more, not {strategies!r}."
+        )
+    return dict(strategies)
+
+
+def _check_truth(y: Any) -> np.ndarray:
+    y = as_labels(y)
+    if is_gap(y).any():
+        raise ValueError(
+            f"Row {is_gap(y).argmax()} of y has no label, but y must answer any query. "
+            "Compare on the labelled rows alone."
+        )
+    classes, codes = encode_classes(y)
+    return classes[codes]
+
+
+def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:
+    check_count("n_initial", n_initial, 0)
+    budgets = np.unique(n_labels).tolist()
+    for budget in budgets:
+        check_count("Each of n_labels", budget, max(n_initial, 1))
+    if not budgets or budgets[-1] >= n_rows:
+        raise ValueError(
+            f"n_labels must list numbers below the {n_rows} rows, so that some are "
+            f"left to test on, not {n_labels!r}."
+        )
+    return budgets

@@ -1,0 +1,127 @@
+"""Estimating each class's share of the graph."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import norm
+from sklearn.utils.validation import check_is_fitted
+
+from skgrf._typing import Floats
+from skgrf.field import Posterior
+from skgrf.grf import BaseGRF, Predictor
+
+# Labels that happen to agree perfectly with the graph would claim to be worth any
+# number of random ones.
+_MAX_EFFICIENCY = 5
+
+
+def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, Any]:
+    """Estimate each class's share of the graph's nodes, with an interval.
+
+    This is the survey whose error `SigmaOptimalQuery` minimises. The interval is
+    Wilson's, for the number of random labels that the field's posterior variance says
+    the given ones are worth. It rests on the model, so its real coverage differs from
+    `confidence`; the manual gives measurements. A class with no label has no row
+    unless the learner's `classes` lists it.
+
+    Parameters
+    ----------
+    model : GRFClassifier, GRFClassifierCV, or an ActiveLearner of one
+        Fitted, with at least one label.
+    confidence : float, default=0.95
+        The nominal coverage of each interval.
+
+    Returns
+    -------
+    shares : dict of ndarray of shape (n_classes,)
+        The columns "class", "share", "lower" and "upper", for ``pandas.DataFrame``.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from skgrf import ActiveLearner, estimate_class_shares
+    >>> X, y = make_moons((700, 300), noise=0.05, random_state=0)
+    >>> learner = ActiveLearner().fit(X).run(lambda rows: y[rows], 20, progress=False)
+    >>> estimate_class_shares(learner)["share"].round(1)
+    array([0.7, 0.3])
+    """
+    if not 0 < confidence < 1:
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")
+    predictor = _predictor_of(model)
+    counts, unlabeled = predictor.counts, predictor.posterior.codes < 0
+    rest = np.zeros((3, len(counts)))
+    if unlabeled.any():
+        shares, n_effective = _krige(predictor.posterior)
+        if predictor.is_balanced:
+            # Kriging leans to the classes of labelled hubs, and balanced predictions
+            # to the rare classes.
+            predicted = predictor.probabilities[unlabeled].argmax(axis=1)
+            shares = (
+                shares + np.bincount(predicted, None, len(counts)) / len(predicted)
+            ) / 2
+        rest[:] = shares, *_wilson(shares, n_effective, confidence)
+    share, lower, upper = (counts + unlabeled.sum() * rest) / len(unlabeled)
+    classes = predictor.classes.copy()
+    return {"class": classes, "share": share, "lower": lower, "upper": upper}
+
+
+def _predictor_of(model: Any) -> Predictor:
+    check_is_fitted(model)
+    classifier = getattr(model, "estimator_", model)
+    classifier = classifier[-1] if hasattr(classifier, "steps") else classifier
+    if not isinstance(classifier, BaseGRF):
+        raise TypeError(
+            f"Class shares come from the field of a GRFClassifier, not {classifier!r}. "
+            "Fit one on the same labels."
+        )
+    if not classifier._predictor.counts.any():
+        raise ValueError("There is no label to estimate from yet. Teach some.")
+    return classifier._predictor
+
+
+def _krige(posterior: Posterior) -> tuple[Floats, float]:
+    """Return the unlabelled nodes' shares, and how many random labels they are worth.
+
+    This is ordinary kriging: the field's overall level is estimated, not taken as 0.
+    """
+    prior, mean, covariance = posterior.prior, posterior.mean, posterior.covariance
+    target = (posterior.codes < 0) / np.sum(posterior.codes < 0)
+    # deltaᵀ mean is 1ᵀK⁻¹Y, for the prior covariance K of the labels.
+    level = prior.delta @ mean if prior.delta.any() else mean.sum(axis=0)
+    level_precision, level = prior.beta * level.sum(), level / level.sum()
+    unexplained = max(1 - (target @ mean).sum(), 0)
+    shares = target @ mean + unexplained * level
+
+    anchored = np.where(covariance.floating, 0, target)
+    variance = anchored @ covariance.dot(anchored)
+    if prior.delta.any():
+        variance += unexplained**2 / level_precision
+    n_labels, impurity = np.sum(posterior.codes >= 0), 1 - shares @ shares
+    inverse = 1 / n_labels
+    if n_labels > 1 and impurity > 1e-9:
+        relative = _misfit(posterior, level) / (n_labels - 1) * variance / impurity
+        inverse = max(relative, inverse / _MAX_EFFICIENCY)
+    # A floating piece may be wholly of any class.
+    inverse += np.sum(np.bincount(prior.pieces, target - anchored) ** 2)
+    return shares, 1 / inverse
+
+
+def _misfit(posterior: Posterior, level: Floats) -> float:
+    """Return ``tr YᵀK⁻¹Y`` for the centred labels Y: the field's scale."""
+    prior, mean = posterior.prior, posterior.mean
+    labeled = np.flatnonzero(posterior.codes >= 0)
+    edges = prior.weights[labeled]
+    # K⁻¹Y is the prior precision times the mean, which is zero off the labels.
+    flux = (edges.sum(axis=1) + prior.delta[labeled])[:, None] * mean[
+        labeled
+    ] - edges @ mean
+    flux -= flux.sum(axis=1, keepdims=True) * level
+    centred = np.eye(len(level))[posterior.codes[labeled]] - level
+    return prior.beta * float(np.sum(centred * flux))
+
+
+def _wilson(shares: Floats, n: float, confidence: float) -> tuple[Floats, Floats]:
+    extra = norm.ppf((1 + confidence) / 2) ** 2 / n
+    centre = (shares + extra / 2) / (1 + extra)
+    half = np.sqrt(extra * np.abs(shares * (1 - shares)) + extra**2 / 4) / (1 + extra)
+    return np.clip(centre - half, 0, shares), np.clip(centre + half, shares, 1)
