@@ -1,0 +1,1 @@
+"""Accuracy per label, beside the paper's method and other libraries."""
