@@ -11,9 +11,11 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf.grf._conductance import mean_conductance, winners
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
+_CUT_RATIOS = 0.6, 0.95  # of plain to balanced: no balancing below, and all of it above
 _PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
 # The log of the power that calibrates a node's votes, and the floor under them.
 _LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
@@ -32,11 +34,32 @@ class Ballot(NamedTuple):
         return votes
 
 
-def fit_ballot(shares: Floats, counts: Ints) -> Ballot:
+def fit_ballot(
+    weights: csr_array, shares: Floats, reached: Mask, counts: Ints
+) -> Ballot:
+    """Balance the classes, as far as the plain `shares` have collapsed."""
+    balanced, purity = _centre(
+        shares if reached.all() else shares.compress(reached, 1), counts
+    )
+    plain = Ballot(np.full(len(counts), _TRUST), np.zeros(len(counts)))
+    # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
+    # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
+    graph = weights.indptr, weights.indices, weights.data
+    plain_cut, balanced_cut = (
+        mean_conductance(*graph, winners(shares, *ballot, reached), len(counts)) + 1e-6
+        for ballot in (plain, balanced)
+    )
+    need = (1 - purity**2) * np.interp(plain_cut / balanced_cut, _CUT_RATIOS, (0, 1))
+    return Ballot(
+        need * balanced.slope + (1 - need) * plain.slope, need * balanced.offset
+    )
+
+
+def _centre(shares: Floats, counts: Ints) -> tuple[Ballot, float]:
     """Rank each class by how far it stands above its own level across the graph.
 
-    With few labels the `shares` of the reached nodes are nearly constant, and the class
-    with the highest level would win almost everywhere.
+    With few labels the shares are nearly constant, and the class with the highest level
+    would win almost everywhere. Also return their variance, as a part of its maximum.
     """
     level = shares.mean(axis=1)
     centred = shares - level[:, None]
@@ -46,10 +69,7 @@ def fit_ballot(shares: Floats, counts: Ints) -> Ballot:
     slope = _CONTRAST / np.sqrt(spread * np.linalg.norm(spread))
     centred *= slope[:, None]
     offset = _match_sizes(_exp(centred), counts) - slope * level
-    # Shares that are all but 0 or 1 have not collapsed. Centring them would only
-    # inflate the rare classes.
-    apart = min(variance.sum() / max(1 - level @ level, 1e-16), 1) ** 2
-    return Ballot((1 - apart) * slope + apart * _TRUST, (1 - apart) * offset)
+    return Ballot(slope, offset), min(variance.sum() / max(1 - level @ level, 1e-16), 1)
 
 
 def _match_sizes(odds: Floats, counts: Ints) -> Floats:

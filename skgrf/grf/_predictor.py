@@ -79,7 +79,7 @@ class Predictor:
             elif near is None:
                 result[k, seen] = shares[:, node]
             else:
-                ballot = _fit_to_reached(shares, reached, counts[seen])
+                ballot = self._fit_ballot(shares, reached, counts[seen])
                 voters, weights = near.voters(node)
                 pooled = ballot.votes(shares[:, voters], reached[voters]) @ weights
                 result[k, seen] = near.calibrate(pooled[:, None], nodes[[k]])[:, 0]
@@ -90,6 +90,9 @@ class Predictor:
         twin = copy.copy(self)
         twin.posterior = self.posterior.copy()
         return twin
+
+    def _fit_ballot(self, shares: Floats, reached: Mask, counts: Ints) -> Ballot:
+        return fit_ballot(self.posterior.prior.weights, shares, reached, counts)
 
     def _evaluate(self) -> tuple[Floats, Mask]:
         codes = self.posterior.codes
@@ -102,7 +105,7 @@ class Predictor:
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
         shares, reached = _normalise(np.ascontiguousarray(self.posterior.mean.T[seen]))
         if near and reached.any():
-            votes = _fit_to_reached(shares, reached, counts[seen]).votes(
+            votes = self._fit_ballot(shares, reached, counts[seen]).votes(
                 shares, reached
             )
             shares = near.calibrate(near.pool(votes), slice(None))
@@ -123,10 +126,6 @@ def _normalise(mean: Floats) -> tuple[Floats, Mask]:
     reached = totals >= _FAINT
     mean *= 1 / np.maximum(totals, _FAINT)
     return mean, reached
-
-
-def _fit_to_reached(shares: Floats, reached: Mask, counts: Ints) -> Ballot:
-    return fit_ballot(shares if reached.all() else shares.compress(reached, 1), counts)
 
 
 def _shares_of(counts: Ints) -> Floats:

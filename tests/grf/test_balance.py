@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.datasets import make_blobs
+
+from skgrf import GRFClassifier
+from skgrf.graph import as_adjacency
+from skgrf.grf._conductance import mean_conductance, winners
+from tests.graphs import expander, graphs, random_graph
+
+
+@given(graphs())
+def test_the_kernels_equal_their_definitions(graph):
+    graph, rng = as_adjacency(graph), np.random.default_rng(0)
+    shares, (slope, offset) = rng.random((3, graph.shape[0])), rng.random((2, 3))
+    reached = shares[0] > 0.1
+    classes = winners(shares, slope, offset, reached)
+    best = (slope * shares.T + offset).argmax(axis=1)
+    assert_array_equal(classes, np.where(reached, best, -1))
+
+    W, members = graph.toarray(), [classes == k for k in range(3)]
+    leaving = [W[m][:, ~m].sum() / W[m].sum() if W[m].any() else 1 for m in members]
+    result = mean_conductance(graph.indptr, graph.indices, graph.data, classes, 3)
+    assert result == pytest.approx(np.mean(leaving))
+
+
+def test_balancing_undoes_a_collapse():
+    halves = sparse.block_diag([expander(400), expander(400, seed=1)])
+    graph, y = halves + expander(800, degree=1, seed=2), np.arange(800) >= 400
+    known = [10, 50, 90, 130, 500, 600]
+    plain, balanced = (
+        GRFClassifier(graph, balance=balance).fit(known, y[known]).score(range(800), y)
+        for balance in (None, "auto")
+    )
+    assert plain < 0.6
+    assert balanced > 0.9
+
+
+def test_a_rare_class_labelled_as_often_as_a_common_one_stays_rare():
+    X, y = make_blobs([950, 50], centers=[[0] * 5, [2] * 5], random_state=1)
+    partial = np.full(1000, -1)
+    for label in 0, 1:
+        partial[np.flatnonzero(y == label)[:3]] = label
+    assert GRFClassifier().fit(X, partial).score(X, y) > 0.9
+
+
+def test_the_order_of_nodes_and_classes_does_not_matter():
+    graph, order = random_graph((40,)), np.random.default_rng(0).permutation(40)
+    known, labels = np.arange(6), np.array([0, 1, 2, 0, 0, 1])
+    original = GRFClassifier(graph).fit(order[known], labels).label_distributions_
+    moved = GRFClassifier(graph[order][:, order]).fit(known, 2 - labels)
+    assert_allclose(moved.label_distributions_[:, ::-1], original[order], atol=1e-9)
