@@ -29,6 +29,7 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
     gaps = is_gap(y)
     _warn_of_textual_gaps(y[~gaps])
     if gaps.any():
+        _warn_of_two_kinds_of_gap(narrow(y[~gaps]))
         return -1
     minus, plus = y == -1, y == 1
     if minus.any() and plus.any() and (minus | plus).all():
@@ -40,6 +41,17 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
         )
         return None
     return -1
+
+
+def _warn_of_two_kinds_of_gap(labels: np.ndarray) -> None:
+    """Warn of -1 among numbers whose gaps are already marked in another way."""
+    if labels.dtype.kind in "if" and (labels == -1).any() and (labels != -1).any():
+        warnings.warn(
+            "y holds -1 as well as None or NaN, and all are read as unlabelled. If -1 "
+            "is a class, pass missing_label=None. If not, pass missing_label=-1 to "
+            "silence this warning.",
+            stacklevel=4,
+        )
 
 
 def _warn_of_textual_gaps(y: np.ndarray) -> None:

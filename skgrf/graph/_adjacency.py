@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from skgrf._values import show
+from skgrf._values import narrow, show
 
 # Kernel matrices are often symmetric only to single precision.
 _SYMMETRY_TOLERANCE = 1e-5
@@ -18,10 +18,11 @@ def as_weights(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr_a
     """Copy a matrix to sorted float64 CSR with only positive, finite entries."""
     if not sparse.issparse(matrix):
         matrix = np.asarray(matrix)
-    if matrix.ndim != 2 or matrix.dtype.kind == "c":
+        matrix = narrow(matrix.ravel()).reshape(matrix.shape)
+    if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError(
             f"An adjacency must be a 2-D matrix of real numbers, not {matrix.dtype} "
-            f"of shape {matrix.shape}."
+            f"of shape {matrix.shape}. For a table of edges, use graph_from_edges."
         )
     # Cast first: repeated entries are summed, which would overflow a small dtype.
     weights = csr_array(matrix.astype(np.float64, copy=sparse.issparse(matrix)))

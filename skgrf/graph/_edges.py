@@ -25,7 +25,8 @@ def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> N
     ----------
     edges : array-like or DataFrame of shape (n_edges, 2) or (n_edges, 3)
         Source, target and, optionally, weight. Node names may be any hashable
-        values. Columns called "source", "target" and "weight" may come in any order.
+        values. Columns called "source", "target" and "weight" may come in any order,
+        among others.
     weights : array-like of shape (n_edges,), default=None
         Similarities, for a table of two columns. By default all are 1.
     nodes : array-like of shape (n_nodes,), default=None
@@ -58,11 +59,7 @@ def _split_columns(edges: Any) -> list[np.ndarray]:
     if isinstance(edges, str | os.PathLike):
         raise ValueError("edges is a table, not a file. Read it with pandas.read_csv.")
     if hasattr(edges, "columns"):
-        names = list(edges.columns)
-        usual = ["source", "target", "weight"][: len(names)]
-        columns = [
-            edges[name] for name in (usual if set(names) == set(usual) else names)
-        ]
+        columns = [edges[name] for name in _order_columns(list(edges.columns))]
     elif isinstance(edges, np.ndarray):
         columns = list(edges.T) if edges.ndim == 2 else [edges]
     else:
@@ -80,6 +77,19 @@ def _split_columns(edges: Any) -> list[np.ndarray]:
             "weight: select those columns, or transpose an array of shape (2, n_edges)."
         )
     return [as_values(column) for column in columns]
+
+
+def _order_columns(names: list) -> list:
+    """Put the columns as source, target, weight, going by their names if they say."""
+    # pandas reads the index that it saved back as "Unnamed: 0".
+    names = [name for name in names if not str(name).startswith("Unnamed: ")]
+    usual = {str(name).lower(): name for name in names}
+    known = [usual[name] for name in ("source", "target", "weight") if name in usual]
+    if "source" not in usual or "target" not in usual:
+        return names
+    rest = [name for name in names if name not in known]
+    # Any other column is a weight only where a weight would stand.
+    return known if len(known) == 3 or rest == names[:1] else known + rest
 
 
 def _check_weights(weights: Any, source: np.ndarray, target: np.ndarray) -> Floats:

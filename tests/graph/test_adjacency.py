@@ -66,6 +66,11 @@ def test_a_directed_graph_takes_the_larger_weight(form):
     assert_array_equal(result, [[0, 3, 0], [3, 0, 2], [0, 2, 0]])
 
 
+def test_a_table_of_edges_is_pointed_to_its_function():
+    with pytest.raises(ValueError, match="graph_from_edges"):
+        as_network(pd.DataFrame({"source": ["a", "b"], "target": ["b", "c"]}))
+
+
 def test_rounding_does_not_count_as_direction():
     result = dense_of([[0, 1], [1 + 1e-12, 0]])
     assert_array_equal(result, result.T)

@@ -1,3 +1,5 @@
+from io import StringIO
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -19,6 +21,8 @@ EXPECTED = [[0, 2, 0], [2, 0, 0.5], [0, 0.5, 0]]
         np.array(ROWS),
         FRAME,
         FRAME[["weight", "target", "source"]],
+        FRAME.assign(year=1999).rename(columns=str.title),
+        pd.read_csv(StringIO(FRAME.set_axis(list("uvw"), axis=1).to_csv())),
         FRAME.set_axis(["from", "to", "strength"], axis=1),
         FRAME.astype({"source": "category", "weight": "Float64"}),
         [*ROWS, ("a", "b", 2.0), ("c", "b", 0.5), ("a", "a", 9.0), ROWS[0]],
@@ -28,6 +32,12 @@ def test_forms_of_the_table(edges):
     graph = graph_from_edges(edges)
     assert graph.nodes.tolist() == ["a", "b", "c"]
     assert_array_equal(graph.adjacency.toarray(), EXPECTED)
+
+
+def test_a_leading_column_is_neither_an_end_nor_a_weight():
+    graph = graph_from_edges(pd.DataFrame({"id": [7], "source": [10], "target": [20]}))
+    assert graph.nodes.tolist() == [10, 20]
+    assert graph.adjacency.data.tolist() == [1, 1]
 
 
 def test_weights_given_apart():

@@ -79,3 +79,10 @@ def test_score_ignores_unlabelled_rows():
 def test_what_is_not_labels(y, message):
     with pytest.raises(ValueError, match=message):
         fit(y)
+
+
+def test_minus_one_beside_other_gaps_warns():
+    y = [-1, None, np.nan, 1]
+    with pytest.warns(UserWarning, match="missing_label=None"):
+        assert fit(y).classes_.tolist() == [1]
+    assert fit(y, missing_label=None).classes_.tolist() == [-1, 1]
