@@ -21,6 +21,8 @@ from skgrf.exceptions import UnreachedWarning
 ON_GRAPHS = {
     "chosen": _suite.chosen_labels,
     "random": _suite.random_labels,
+    "baselines": _suite.peer_classifiers,
+    "search": _suite.searched,
     "graphlearning": _suite.peer_learners,
     "calibration": _trust.calibration,
     "noise": _trust.wrong_answers,

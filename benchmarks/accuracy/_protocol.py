@@ -30,6 +30,14 @@ def random_order(y: np.ndarray, draw: int) -> np.ndarray:
     return np.random.default_rng(draw).permutation(len(y))[: BUDGETS[-1]]
 
 
+def with_mistakes(y: np.ndarray, rate: float, draw: int) -> np.ndarray:
+    """Return the labels with some of them replaced by another class."""
+    rng, n_classes = np.random.default_rng(draw), y.max() + 1
+    return (
+        y + (rng.random(len(y)) < rate) * rng.integers(1, n_classes, len(y))
+    ) % n_classes
+
+
 def at_budgets(learner: ActiveLearner, answers: np.ndarray) -> Iterator[int]:
     """Run a fitted learner, pausing at each budget."""
     for budget in BUDGETS:

@@ -1,12 +1,19 @@
 """The suite score of skgrf's settings and of the peers."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from benchmarks.accuracy import _peers
-from benchmarks.accuracy._protocol import PAPER, active_score, random_order
+from benchmarks.accuracy._protocol import (
+    PAPER,
+    accuracy,
+    active_score,
+    random_order,
+    with_mistakes,
+)
 from skgrf import (
     ActiveLearner,
     GRFClassifier,
@@ -36,26 +43,44 @@ def chosen_labels(weights: csr_array, y: np.ndarray) -> Scores:
 
 
 def random_labels(weights: csr_array, y: np.ndarray) -> Scores:
-    """Score classifiers on the same random labels."""
-
-    def ours(model: GRFClassifier | GRFClassifierCV) -> _peers.Predict:
-        return lambda nodes, labels: model.fit(nodes, labels).transduction_
-
-    predictors = {
-        ("Default model", ""): ours(GRFClassifier(weights)),
-        ("GRFClassifierCV", ""): ours(GRFClassifierCV(weights, solver="direct")),
-        ("The paper's model", ""): ours(GRFClassifier(weights, **PAPER)),
-    }
-    for solver in ("conjugate_gradient", "gradient_descent"):
-        predictors["GraphLearning Poisson", solver] = _peers.poisson(weights, solver)
-    for alpha in (0.8, 0.9, 0.95):
-        predictors["LabelSpreading", f"alpha {alpha}"] = _peers.label_spreading(
-            weights, alpha
+    """Score skgrf's models on random labels."""
+    for name, settings in ("Default model", {}), ("The paper's model", PAPER):
+        yield from _on_draws(
+            name, "", _predictor(GRFClassifier(weights, **settings)), y
         )
-    for (name, setting), predict in predictors.items():
-        for draw in range(N_DRAWS):
-            score = _peers.score_order(predict, random_order(y, draw), y)
-            yield f"Random labels: {name}", setting, score
+
+
+def peer_classifiers(weights: csr_array, y: np.ndarray) -> Scores:
+    """Score the peers on the same random labels."""
+    for solver in ("conjugate_gradient", "gradient_descent"):
+        yield from _on_draws(
+            "GraphLearning Poisson", solver, _peers.poisson(weights, solver), y
+        )
+    for alpha in (0.8, 0.9, 0.95):
+        spreading = _peers.label_spreading(weights, alpha)
+        yield from _on_draws("LabelSpreading", f"alpha {alpha}", spreading, y)
+
+
+def searched(weights: csr_array, y: np.ndarray) -> Scores:
+    """Score GRFClassifierCV and the defaults on 100 random labels, some wrong."""
+    for wrong, draw in product((0.0, 0.2), range(3)):
+        nodes = random_order(y, draw)
+        labels = with_mistakes(y, wrong, draw)[nodes]
+        for model in GRFClassifier(weights), GRFClassifierCV(weights):
+            score = accuracy(model.fit(nodes, labels).transduction_, y, nodes)
+            yield type(model).__name__, f"{wrong:.0%} wrong", score
+
+
+def _predictor(model: GRFClassifier) -> _peers.Predict:
+    return lambda nodes, labels: model.fit(nodes, labels).transduction_
+
+
+def _on_draws(
+    name: str, setting: str, predict: _peers.Predict, y: np.ndarray
+) -> Scores:
+    for draw in range(N_DRAWS):
+        score = _peers.score_order(predict, random_order(y, draw), y)
+        yield f"Random labels: {name}", setting, score
 
 
 def peer_learners(weights: csr_array, y: np.ndarray) -> Scores:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from benchmarks.accuracy._protocol import PAPER, active_score, at_budgets
+from benchmarks.accuracy._protocol import PAPER, active_score, at_budgets, with_mistakes
 from benchmarks.accuracy._suite import N_DRAWS, Scores
 from skgrf import (
     ActiveLearner,
@@ -38,7 +38,7 @@ def calibration(weights: csr_array, y: np.ndarray) -> Scores:
 
 def wrong_answers(weights: csr_array, y: np.ndarray) -> Scores:
     """Measure the score lost when a tenth of the answers name another class."""
-    X, n_classes = np.arange(len(y)), y.max() + 1
+    X = np.arange(len(y))
     learners = {
         "all defaults": ActiveLearner(GRFClassifier(weights)),
         "the paper's model, Σ": ActiveLearner(
@@ -48,9 +48,7 @@ def wrong_answers(weights: csr_array, y: np.ndarray) -> Scores:
     for name, learner in learners.items():
         clean = active_score(learner, X, y)
         for draw in range(N_DRAWS):
-            rng = np.random.default_rng(draw)
-            shift = (rng.random(len(y)) < 0.1) * rng.integers(1, n_classes, len(y))
-            noisy = active_score(learner, X, y, (y + shift) % n_classes)
+            noisy = active_score(learner, X, y, with_mistakes(y, 0.1, draw))
             yield f"Lost to wrong answers: {name}", "", clean - noisy
 
 
