@@ -78,15 +78,14 @@ def bound_by_stars(stars: Floats, level: Level, exact: Mask, floor: Floats) -> N
 
 
 @njit(cache=True, nogil=True)
-def bound_by_balls(
-    matrix: Matrix, level: Level, volume: int, floor: Floats, nodes: Ints
-) -> None:
-    """Raise `floor` at `nodes` by solving on a ball of `volume` edges around each."""
-    place = np.zeros(len(floor), np.uint32)  # in the ball, counting from 1
+def bound_by_balls(matrix: Matrix, level: Level, volume: int, nodes: Ints) -> Floats:
+    """Return bounds at `nodes` from solving on a ball of `volume` edges around each."""
+    bounds = np.empty(len(nodes))
+    place = np.zeros(len(matrix.diagonal), np.uint32)  # in the ball, counting from 1
     members, start = np.empty(volume + 2, np.int64), np.empty(volume + 2, np.int64)
     links, weights = np.empty(volume, np.uint32), np.empty(volume)
     work = np.empty((5, volume + 1))
-    for node in nodes:
+    for k, node in enumerate(nodes):
         size = _grow_ball(matrix, node, volume, place, members)
         start[0] = used = 0
         for i in range(size):
@@ -100,9 +99,9 @@ def bound_by_balls(
             start[i + 1] = used
         for i in range(size):
             place[members[i]] = 0
-        if size:
-            value, mass, energy = _solve_ball(size, start, links, weights, work)
-            floor[node] = max(floor[node], _bound(level, node, value, mass, energy))
+        value, mass, energy = _solve_ball(size, start, links, weights, work)
+        bounds[k] = _bound(level, node, value, mass, energy)
+    return bounds
 
 
 @njit(cache=True)
@@ -112,7 +111,7 @@ def _grow_ball(
     """List nodes breadth first, going round hubs: x is all but zero on them."""
     indptr = matrix.indptr
     room = volume - (indptr[centre + 1] - indptr[centre])
-    if room < 0:
+    if room < 0 or matrix.diagonal[centre] == np.inf:
         return 0
     members[0], place[centre] = centre, 1
     head, size = 0, 1
@@ -140,7 +139,7 @@ def _solve_ball(
     diagonal, x, r, p, q = work[0], work[1], work[2], work[3], work[4]
     for i in range(size):
         x[i] = r[i] = p[i] = 0
-    if diagonal[0] == 0:
+    if size == 0 or diagonal[0] == 0:
         return 0.0, 0.0, 0.0
     r[0], p[0] = 1, 1 / diagonal[0]
     residual = p[0]

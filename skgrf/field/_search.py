@@ -17,11 +17,16 @@ from skgrf.field._bounds import (
     bound_by_stars,
     measure_stars,
 )
+from skgrf.field._landmarks import Landmarks
 from skgrf.field._ties import TIE, first_best
 from skgrf.linalg import IterativeSolver, in_threads, n_threads
 
 # The edges in the first ball around a contender, and the factor to the next.
 _FIRST_VOLUME, _GROWTH = 256, 8
+# A ball of v edges takes about v**1.5 steps, and a column this many for each edge.
+_COLUMN_STEPS = 50
+# Landmarks are not worth starting on for balls that cost less than this many columns.
+_FREE_COLUMNS = 64
 # An entry that downdates have shrunk by this factor has lost too many digits.
 _SHRINKAGE = 1e-3
 
@@ -48,7 +53,9 @@ class Search:
         self._floor, self._peak = np.zeros(n), np.zeros(n)
         self._exact = np.zeros(n, bool)
         self._n_balls = np.zeros(n, np.int8)
+        self._landmarks: Landmarks | None = None
         self._n_labels = 0
+        self._is_due = False
         # The columns of the likeliest next picks, the likeliest last.
         self.columns: dict[int, Floats] = {}
 
@@ -116,11 +123,15 @@ class Search:
         # With twice the labels the field is more local, and a ball sees more of it.
         if self._n_labels.bit_count() == 1:
             self._n_balls[:] = 0
+            if self._landmarks and self._landmarks.count < self._n_labels:
+                self._landmarks = None
 
     def copy(self, solver: IterativeSolver) -> Self:
         """Return an independent search, for a copy of the solver."""
         shared = self._matrix[:3]
         memo = {id(self._solver): solver} | {id(part): part for part in shared}
+        if self._landmarks:
+            memo[id(self._landmarks.solver)] = self._landmarks.solver.copy()
         return copy.deepcopy(self, memo)
 
     def _move(self, change: Floats) -> None:
@@ -131,22 +142,58 @@ class Search:
             self.columns.pop(node, None)
         self._floor[lost] = self._peak[lost] = 0
         self._exact[lost], self._n_balls[lost] = False, 0
+        if self._landmarks:
+            self._landmarks.explained += change
+            self._landmarks.explained[lost] = -np.inf
+            if 2 * len(lost) > len(change):
+                self._landmarks = None
 
     def _tighten(self, contenders: Ints, level: Level) -> bool:
         """Grow the smallest balls, unless columns would settle the matter sooner."""
         n_balls = self._n_balls[contenders]
         volume = _FIRST_VOLUME * _GROWTH ** int(n_balls.min())
-        n_edges, block = len(self._matrix.indices), self._solver.block_size
-        if len(contenders) <= block or 16 * volume > n_edges:
-            return False
         nodes = contenders[n_balls == n_balls.min()].astype(np.int64)
-        # Part by part, as a column may yet raise the score to beat.
-        nodes = nodes[: max(block, 64 * n_edges // volume)]
-        n_workers = n_threads() if len(nodes) * volume > 2**16 else 1
-        grow = partial(bound_by_balls, self._matrix, level, volume, self._floor)
-        in_threads(grow, np.array_split(nodes, n_workers), n_workers)
-        self._n_balls[nodes] += 1
+        n_edges, block = len(self._matrix.indices), self._solver.block_size
+        ball_in_columns = volume**1.5 / (_COLUMN_STEPS * n_edges + 1)
+        if len(contenders) <= block or ball_in_columns > 0.5 or 4 * volume > n_edges:
+            return False
+        if self._is_due:
+            self._is_due = False
+            return False
+        # As much is spent on landmarks as on balls, since either may be what helps.
+        cost = len(nodes) * ball_in_columns
+        if cost > _FREE_COLUMNS + (self._landmarks.count if self._landmarks else 0):
+            self._add_landmarks(contenders)
+        else:
+            self._grow_balls(nodes, volume, level)
+            # With much better bounds, columns are likely to raise the score to beat.
+            self._is_due = cost > block / 2
         return True
+
+    def _grow_balls(self, nodes: Ints, volume: int, level: Level) -> None:
+        system, explained = (self._matrix, level), np.zeros(len(nodes))
+        if self._landmarks:
+            system = self._landmarks.rest(*system)
+            explained = self._landmarks.explained[nodes]
+        # In parts, to share among the threads and so that Ctrl-C is heard.
+        parts = np.array_split(nodes, min(len(nodes), 1 + len(nodes) * volume // 2**18))
+        bounds = in_threads(
+            partial(bound_by_balls, *system, volume), parts, n_threads()
+        )
+        self._raise(nodes, explained + np.concatenate(bounds))
+        self._n_balls[nodes] += 1
+
+    def _add_landmarks(self, contenders: Ints) -> None:
+        landmarks = self._landmarks = self._landmarks or Landmarks(self._solver)
+        before = landmarks.count
+        landmarks.add(contenders)
+        if landmarks.count.bit_length() > before.bit_length():
+            self._n_balls[:] = 0
+        inexact = np.flatnonzero(~self._exact)
+        self._raise(inexact, landmarks.explained[inexact])
+
+    def _raise(self, nodes: Ints, bounds: Floats) -> None:
+        self._floor[nodes] = np.maximum(self._floor[nodes], bounds)
 
 
 def _contenders(scores: Floats, exact: np.ndarray) -> Ints:
