@@ -1,6 +1,10 @@
 """Warnings that users may want to filter."""
 
-__all__ = ["UnreachedWarning"]
+__all__ = ["EstimateWarning", "UnreachedWarning"]
+
+
+class EstimateWarning(UserWarning):
+    """Variances or scores are estimated from samples, as the graph is too large."""
 
 
 class UnreachedWarning(UserWarning):
