@@ -1,4 +1,10 @@
-"""Choosing a solver before committing to a factorisation."""
+"""Choosing a solver before committing to a factorisation.
+
+The choice rests on counts, never on timings, so it is the same on every run. Costs are
+in nanoseconds on one core, and need only be right to a factor of about two.
+"""
+
+import math
 
 import numpy as np
 import psutil
@@ -6,16 +12,19 @@ from scipy.sparse import csr_array
 
 from skgrf._typing import Floats
 from skgrf.linalg._direct import USE_CG, DirectSolver
-from skgrf.linalg._iterative import IterativeSolver
-from skgrf.linalg._ordering import minimum_degree
+from skgrf.linalg._iterative import LANES, IterativeSolver
+from skgrf.linalg._levels import Levels, search_levels
+from skgrf.linalg._ordering import order_nodes
 from skgrf.linalg._pattern import analyse
 from skgrf.linalg._solver import Solver
 
 SOLVERS = ("auto", "direct", "cg")
 # The factor, its selected inverse or a copy, and the row numbers.
 _BYTES_PER_ENTRY = 20
-# What one solve by conjugate gradients costs, in the factorisation's faster flops.
-_FLOPS_PER_EDGE = 3000
+# Allows for the selected inverse, and for the threads of the other route.
+_FLOPS_PER_NANOSECOND = 6
+# A factor this cheap is always taken, for its accuracy.
+_TRIFLE = 4e6
 
 
 def make_solver(
@@ -32,21 +41,49 @@ def make_solver(
     n_solves : int
         About how many right-hand sides will be solved for.
     """
-    if method == "cg":
-        return IterativeSolver(weights, shift)
-    free = psutil.virtual_memory().available
-    budget = max(1e9, float(n_solves) * weights.nnz * _FLOPS_PER_EDGE)
-    order, fits = minimum_degree(
-        weights.indptr,
-        weights.indices,
-        free / _BYTES_PER_ENTRY,
-        budget if method == "auto" else np.inf,
-    )
-    if fits:
-        return DirectSolver(weights, shift, analyse(weights, order))
+    levels = search_levels(weights)
+    max_flops = np.inf if method == "direct" else 0.0
     if method == "auto":
-        return IterativeSolver(weights, shift)
-    raise MemoryError(
-        f"The factor of this graph needs more than the {free / 1e9:,.1f} GB that are "
-        f"free. {USE_CG}"
-    )
+        max_flops = _flops_to_break_even(weights, levels, n_solves)
+    if max_flops:
+        max_entries = _entries_that_fit(len(shift))
+        order = order_nodes(weights, levels, max_entries, max_flops)
+        if order is not None:
+            return DirectSolver(weights, shift, analyse(weights, order))
+        if method == "direct":
+            free = max_entries * _BYTES_PER_ENTRY / 1e9
+            raise MemoryError(
+                "The factor of this graph would need more than the "
+                f"{free:,.1f} GB that are free. {USE_CG}"
+            )
+    return IterativeSolver(weights, shift, levels)
+
+
+def _entries_that_fit(n: int) -> float:
+    if n < 3000:  # asking the system would take longer than some such factors do
+        return np.inf
+    return psutil.virtual_memory().available / _BYTES_PER_ENTRY
+
+
+def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> float:
+    """Return the most that a factor may cost, or 0 if no factor is likely to pay."""
+    n = weights.shape[0]
+    sweep = 4 * weights.nnz + 8 * n
+    iterative = sweep * _count_sweeps(weights, levels, math.ceil(n_solves / LANES))
+    before_any_flop = 250 * weights.nnz + 700 * n
+    spare = iterative - before_any_flop
+    if before_any_flop < _TRIFLE:
+        spare = max(spare, _TRIFLE)
+    flops = _FLOPS_PER_NANOSECOND * spare
+    # The dense block of a social graph is seldom under a quarter of its widest level.
+    return flops if flops > (levels.width / 4) ** 3 / 3 else 0.0
+
+
+def _count_sweeps(weights: csr_array, levels: Levels, n_blocks: int) -> float:
+    """Guess the work of conjugate gradients from how deep the graph is."""
+    # Weak links can hide bottlenecks, which slow iterations and cost them digits.
+    if weights.data.min(initial=np.inf) < 1e-8 * weights.data.max(initial=0):
+        return 2000 * n_blocks
+    if levels.depth > 40:  # Gauss-Seidel will stall, and a factor be sampled
+        return 150 + 100 * n_blocks
+    return min(5 * levels.depth, 100) * n_blocks

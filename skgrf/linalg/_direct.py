@@ -1,18 +1,25 @@
 """The direct route: one sparse factorisation, updated in place."""
 
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._memory import require_memory
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._factor import assemble, factorise, invert_diagonal
+from skgrf.linalg._factor import assemble, factorise
+from skgrf.linalg._inverse import invert
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._solver import Solver
-from skgrf.linalg._triangular import raise_diagonal, substitute
+from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
 
 USE_CG = 'Use solver="cg", which needs no factor.'
+# Kernels return after about this much work, to show progress and to hear Ctrl-C.
+_FLOPS_PER_PART = 5e9
+# Unlike the factorisation, updates subtract. Starting afresh bounds what they lose.
+_MAX_UPDATES = 1000
 
 
 class DirectSolver(Solver):
@@ -22,14 +29,18 @@ class DirectSolver(Solver):
 
     def __init__(self, weights: csr_array, shift: Floats, pattern: Pattern) -> None:
         super().__init__(weights, shift)
-        self._pattern = pattern
+        self._pattern, self._parts = pattern, _split_work(pattern)
         self._values, self._pivots = self._factorise(self.shift)
+        self._n_updates = 0
 
     def solve(self, rhs: Floats) -> Floats:
         solution = np.array(rhs.T, dtype=np.float64, order="C")
         for x in np.atleast_2d(solution):
             substitute(self._pattern, self._values, self._pivots, x)
         return solution.T
+
+    def column(self, node: int) -> Floats:
+        return substitute_unit(self._pattern, self._values, self._pivots, node)
 
     def inverse_diagonal(self, nodes: Ints | None = None) -> Floats:
         diagonal = self._invert_diagonal(self._values, self._pivots)
@@ -44,7 +55,12 @@ class DirectSolver(Solver):
 
     def add_shift(self, node: int, amount: float) -> None:
         super().add_shift(node, amount)
-        raise_diagonal(self._pattern, self._values, self._pivots, node, amount)
+        self._n_updates += 1
+        if self._n_updates % _MAX_UPDATES:
+            raise_diagonal(self._pattern, self._values, self._pivots, node, amount)
+        else:
+            self._values.fill(0)
+            self._values, self._pivots = self._factorise(self.shift, self._values)
 
     def copy(self) -> Self:
         require_memory(self._values.nbytes, "A copy of the factor", USE_CG)
@@ -52,19 +68,35 @@ class DirectSolver(Solver):
         twin._values, twin._pivots = self._values.copy(), self._pivots.copy()
         return twin
 
-    def _factorise(self, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _factorise(
+        self, shift: np.ndarray, zeros: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         weights, pattern = self.weights, self._pattern
-        values, pivots = self._allocate(shift.dtype), shift[pattern.order]
+        values = self._allocate(shift.dtype) if zeros is None else zeros
+        pivots = shift[pattern.order]
         assemble(weights.indptr, weights.indices, weights.data, pattern, values, pivots)
-        factorise(pattern, values, pivots)
+        with progress("Factorising", len(self._parts), "part") as advance:
+            for part in self._parts:
+                factorise(pattern, values, pivots, *part)
+                advance(1)
         return values, pivots
 
     def _invert_diagonal(self, values: np.ndarray, pivots: np.ndarray) -> np.ndarray:
-        work = self._allocate(values.dtype)
-        diagonal = invert_diagonal(self._pattern, values, pivots, work)
+        work, diagonal = self._allocate(values.dtype), np.empty_like(pivots)
+        with progress("Variances", len(self._parts), "part") as advance:
+            for part in reversed(self._parts):
+                invert(self._pattern, values, pivots, work, diagonal, *part)
+                advance(1)
         return diagonal[self._pattern.column]
 
     def _allocate(self, dtype: np.dtype) -> np.ndarray:
         size = self._pattern.value_start[-1]
         require_memory(size * dtype.itemsize, "The factor of this graph", USE_CG)
         return np.zeros(size, dtype)
+
+
+def _split_work(pattern: Pattern) -> list[tuple[int, int]]:
+    """Return ranges of panels that each take a fraction of a second."""
+    flops = np.diff(pattern.value_start) * np.diff(pattern.row_start).astype(float)
+    ends = np.flatnonzero(np.diff(np.floor(flops.cumsum() / _FLOPS_PER_PART))) + 1
+    return list(pairwise([0, *ends.tolist(), len(flops)]))

@@ -1,4 +1,4 @@
-"""Factorising a shifted Laplacian, and the diagonal of its inverse.
+"""Factorising a shifted Laplacian.
 
 The factor is ``(I - M) D (I - M)ᵀ`` with M strictly lower triangular and M ≥ 0. Each
 pivot is computed as its row's excess plus its remaining edges (Grassmann, Taksar and
@@ -13,11 +13,7 @@ from numba import njit
 
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._pattern import Pattern
-
-# A panel goes through BLAS from this many entries and this width.
-_BLAS_ENTRIES, _BLAS_WIDTH = 128, 3
-# Lets sums use vector instructions, and keeps the meaning of infinity.
-REORDER_SUMS = {"reassoc", "contract"}
+from skgrf.linalg._spans import FAST, INNER, add, locate, scatter, transposed
 
 
 @njit(cache=True, nogil=True)
@@ -50,220 +46,100 @@ def assemble(
 
 
 @njit(cache=True, inline="always")
-def panel_of(pattern: Pattern, values: np.ndarray, p: int) -> tuple[np.ndarray, Ints]:
-    """Return a panel's values, one column of the factor a row, and its row numbers."""
-    rows = pattern.rows[pattern.row_start[p] : pattern.row_start[p + 1]]
-    block = values[pattern.value_start[p] : pattern.value_start[p + 1]]
-    return block.reshape((pattern.first[p + 1] - pattern.first[p], len(rows))), rows
-
-
-@njit(cache=True, inline="always")
 def is_regular(pivot: complex) -> bool:
     """Tell a pivot from those of clamped nodes and of singular pieces."""
     return 0 < pivot.real < np.inf
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER_SUMS)
-def factorise(pattern: Pattern, values: np.ndarray, pivots: np.ndarray) -> None:
-    """Turn the assembled `values` into M, and `pivots` from the excess into D."""
-    places = np.empty(len(pivots), np.uint32)
-    for p in range(len(pattern.first) - 1):
-        block, rows = panel_of(pattern, values, p)
-        width, height = block.shape
-        for j in range(width):
-            _eliminate(block, rows, pivots, j)
-        use_blas = width >= _BLAS_WIDTH and block.size >= _BLAS_ENTRIES
-        scaled = transposed = update = block
-        if use_blas:
-            transposed = _transpose(block)
-            scaled = _transpose(block)
-            for j in range(width):
-                if is_regular(pivots[rows[j]]):
-                    for i in range(width, height):
-                        scaled[i, j] *= pivots[rows[j]]
-
-        start = width
-        while start < height:
-            target = int(pattern.panel[rows[start]])
-            ancestor, _ = panel_of(pattern, values, target)
-            stop = _locate(pattern, target, rows, start, places)
-            if use_blas:
-                update = np.dot(scaled[start:stop], transposed[start:].T)
-            for k in range(start, stop):
-                into, where = ancestor[places[k]], places[k + 1 : height]
-                if use_blas:
-                    _scatter(into, where, 1.0, update[k - start, k + 1 - start :])
-                    continue
-                for j in range(width):
-                    if block[j, k] != 0:
-                        factor = block[j, k] * pivots[rows[j]]
-                        _scatter(into, where, factor, block[j, k + 1 :])
-            start = stop
+@njit(cache=True, inline="always")
+def is_wide(width: int, height: int) -> bool:
+    """Tell whether a panel is worth a call to BLAS."""
+    return width >= 3 and width * height >= 128
 
 
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _eliminate(block: np.ndarray, rows: Ints, pivots: np.ndarray, j: int) -> None:
-    """Finish column `j` of a panel, and pass its excess on to its neighbours."""
-    edges = block[j, j + 1 :]
-    for k in range(j):
-        if block[k, j] != 0:
-            _add(edges, block[k, j] * pivots[rows[k]], block[k, j + 1 :])
-    excess = pivot = pivots[rows[j]]
-    for i in range(len(edges)):
-        pivot += edges[i]
-    pivots[rows[j]] = pivot
-    if is_regular(pivot):
-        for i in range(len(edges)):
-            edges[i] /= pivot
-        _scatter(pivots, rows[j + 1 :], excess, edges)
+@njit(cache=True, nogil=True, **FAST)
+def factorise(
+    pattern: Pattern, values: np.ndarray, pivots: np.ndarray, begin: int, end: int
+) -> None:
+    """Turn the assembled `values` into M, and `pivots` from the excess into D.
 
-
-@njit(cache=True, nogil=True, fastmath=REORDER_SUMS)
-def invert_diagonal(
-    pattern: Pattern, values: np.ndarray, pivots: np.ndarray, inverse: np.ndarray
-) -> np.ndarray:
-    """Return the inverse's diagonal by Takahashi's recurrence, ``Z = D⁻¹ + Mᵀ Z``.
-
-    `inverse` is zeroed work space like `values`: the recurrence needs Z only where
-    the factor has entries.
+    This does the panels from `begin` to `end`, once all earlier ones are done.
     """
-    diagonal = np.zeros_like(pivots)
+    _, _, panel, first, row_start, rows, value_start = pattern
     places = np.empty(len(pivots), np.uint32)
-    for p in range(len(pattern.first) - 2, -1, -1):
-        block, rows = panel_of(pattern, values, p)
-        result, _ = panel_of(pattern, inverse, p)
-        width = len(block)
-        if width >= _BLAS_WIDTH and block.size >= _BLAS_ENTRIES:
-            _multiply_wide(pattern, inverse, block, rows, places, result)
-        else:
-            _multiply_narrow(pattern, inverse, block, rows, places, result)
-        for j in range(width - 1, -1, -1):
-            for k in range(j + 1, width):
-                _add(result[j, width:], block[j, k], result[k, width:])
-                result[j, k] = _dot(block[j, j + 1 :], result[k, j + 1 :])
-                result[k, j] = result[j, k]
-            result[j, j] = _dot(block[j, j + 1 :], result[j, j + 1 :])
-            if is_regular(pivots[rows[j]]):
-                result[j, j] += 1 / pivots[rows[j]]
-            diagonal[rows[j]] = result[j, j]
-    return diagonal
-
-
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _multiply_narrow(
-    pattern: Pattern,
-    inverse: np.ndarray,
-    block: np.ndarray,
-    rows: Ints,
-    places: Ints,
-    result: np.ndarray,
-) -> None:
-    """Multiply the rows below a panel by their part of the inverse, into `result`."""
-    width, height = block.shape
-    start = width
-    while start < height:
-        target = int(pattern.panel[rows[start]])
-        ancestor, _ = panel_of(pattern, inverse, target)
-        stop = _locate(pattern, target, rows, start, places)
-        for k in range(start, stop):
-            known, where = ancestor[places[k]], places[k + 1 : height]
+    for p in range(begin, end):
+        width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
+        ours, base = row_start[p], value_start[p]
+        _eliminate(values, base, width, height, rows, ours, pivots)
+        if is_wide(width, height):
+            _update_wide(pattern, values, pivots, p, places)
+            continue
+        target = -1
+        for k in range(width, height - 1):
+            if panel[rows[ours + k]] != target:
+                target = panel[rows[ours + k]]
+                theirs, stop = row_start[target], row_start[target + 1]
+                locate(rows, ours, k, height, theirs, stop, places)
+            to = value_start[target] + np.int64(places[k]) * (stop - theirs)
             for j in range(width):
-                column, out = block[j, k + 1 :], result[j, k + 1 :]
-                factor = block[j, k]
-                total = factor * known[places[k]]
-                for i in range(len(where)):
-                    total += column[i] * known[where[i]]
-                    out[i] += factor * known[where[i]]
-                result[j, k] += total
-        start = stop
+                at = base + j * height
+                if values[at + k] != 0:
+                    factor = values[at + k] * pivots[first[p] + j]
+                    scatter(values, to, places, k + 1, height, factor, values, at)
 
 
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _multiply_wide(
-    pattern: Pattern,
-    inverse: np.ndarray,
-    block: np.ndarray,
+@njit(cache=True, **INNER)
+def _eliminate(
+    values: np.ndarray,
+    base: int,
+    width: int,
+    height: int,
     rows: Ints,
-    places: Ints,
-    result: np.ndarray,
+    ours: int,
+    pivots: np.ndarray,
 ) -> None:
-    """Do as `_multiply_narrow` does, with two matrix products for each ancestor."""
-    width, height = block.shape
-    transposed = _transpose(block)
-    product = np.zeros_like(transposed)
-    start = width
+    """Finish the columns of a panel, and pass their excess on to their neighbours."""
+    for j in range(width):
+        edges, count = base + j * height + j + 1, height - j - 1
+        for k in range(j):
+            at = base + k * height + j
+            if values[at] != 0:
+                factor = values[at] * pivots[rows[ours + k]]
+                add(values, edges, factor, values, at + 1, count)
+        excess = pivot = pivots[rows[ours + j]]
+        for i in range(np.uint64(edges), np.uint64(edges + count)):
+            pivot += values[i]
+        pivots[rows[ours + j]] = pivot
+        if is_regular(pivot):
+            for i in range(np.uint64(count)):
+                values[np.uint64(edges) + i] /= pivot
+                row = rows[np.uint64(ours + j + 1) + i]
+                pivots[row] += excess * values[np.uint64(edges) + i]
+
+
+@njit(cache=True, **INNER)
+def _update_wide(
+    pattern: Pattern, values: np.ndarray, pivots: np.ndarray, p: int, places: Ints
+) -> None:
+    """Add a panel's fill to its ancestors, with one matrix product for each."""
+    _, _, panel, first, row_start, rows, value_start = pattern
+    width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
+    ours, block = row_start[p], transposed(values, value_start[p], width, height)
+    start = stop = width
     while start < height:
-        target = int(pattern.panel[rows[start]])
-        ancestor, _ = panel_of(pattern, inverse, target)
-        stop = _locate(pattern, target, rows, start, places)
-        strip = np.zeros((stop - start, height - start), inverse.dtype)
-        for k in range(start, stop):
-            known, where = ancestor[places[k]], places[k:height]
-            out = strip[k - start, k - start :]
-            for i in range(len(where)):
-                out[i] = known[where[i]]
-            out[0] /= 2  # both products count the diagonal
-        down = np.dot(strip.T, transposed[start:stop])
-        across = np.dot(strip, transposed[start:])
-        _add(product[start:].ravel(), 1.0, down.ravel())
-        _add(product[start:stop].ravel(), 1.0, across.ravel())
-        start = stop
-    for i in range(width, height):
+        target = panel[rows[ours + start]]
+        theirs, end = row_start[target], row_start[target + 1]
+        locate(rows, ours, start, height, theirs, end, places)
+        while stop < height and panel[rows[ours + stop]] == target:
+            stop += 1
+        scaled = np.empty((stop - start, width), values.dtype)
         for j in range(width):
-            result[j, i] = product[i, j]
-
-
-@njit(cache=True)
-def _locate(pattern: Pattern, target: int, rows: Ints, start: int, places: Ints) -> int:
-    """Find `rows[start:]` in an ancestor panel; return where its own columns end."""
-    theirs = pattern.rows[pattern.row_start[target] : pattern.row_start[target + 1]]
-    stop = start
-    while stop < len(rows) and rows[stop] < pattern.first[target + 1]:
-        places[stop] = rows[stop] - pattern.first[target]
-        stop += 1
-    low = pattern.first[target + 1] - pattern.first[target]
-    for i in range(stop, len(rows)):
-        # Rows are distinct and sorted, which bounds the place from both sides.
-        high = min(low + np.int64(rows[i]) - np.int64(theirs[low]), len(theirs) - 1)
-        if theirs[high] == rows[i]:
-            low = high
-        while theirs[low] < rows[i]:
-            middle = (low + high + 1) // 2
-            if theirs[middle] <= rows[i]:
-                low = middle
-            else:
-                high = middle - 1
-        places[i] = low
-        low += 1
-    return stop
-
-
-@njit(cache=True)
-def _transpose(block: np.ndarray) -> np.ndarray:
-    result = np.empty((block.shape[1], block.shape[0]), block.dtype)
-    for i in range(block.shape[1]):
-        for j in range(block.shape[0]):
-            result[i, j] = block[j, i]
-    return result
-
-
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _add(into: np.ndarray, factor: complex, source: np.ndarray) -> None:
-    for i in range(len(source)):
-        into[i] += factor * source[i]
-
-
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _scatter(
-    into: np.ndarray, where: Ints, factor: complex, source: np.ndarray
-) -> None:
-    for i in range(len(where)):
-        into[where[i]] += factor * source[i]
-
-
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _dot(left: np.ndarray, right: np.ndarray) -> complex:
-    total = 0.0
-    for i in range(len(left)):
-        total += left[i] * right[i]
-    return total
+            pivot = pivots[first[p] + j] if is_regular(pivots[first[p] + j]) else 0
+            for k in range(start, stop):
+                scaled[k - start, j] = block[k, j] * pivot
+        update = np.dot(scaled, block[start:].T).ravel()
+        for k in range(start, stop):
+            to = value_start[target] + np.int64(places[k]) * (end - theirs)
+            at = (k - start) * (height - start) - start
+            scatter(values, to, places, k + 1, height, 1.0, update, at)
+        start = stop

@@ -40,7 +40,7 @@ _MAX_GROWTH = 1e12
 _FAINT = 1e-5
 # Below this many entries, starting a thread takes longer than it saves.
 _THREADED_ENTRIES = 30_000
-_LANES = 8
+LANES = 8
 
 
 class IterativeSolver(Solver):
@@ -73,7 +73,7 @@ class IterativeSolver(Solver):
     @property
     def block_size(self) -> int:
         """How many right-hand sides take little longer than one."""
-        return _LANES * self._n_workers()
+        return LANES * self._n_workers()
 
     def solve(self, rhs: Floats) -> Floats:
         solution = np.empty(rhs.shape[::-1])
@@ -137,14 +137,14 @@ class IterativeSolver(Solver):
     def _n_workers(self) -> int:
         count = n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1
         # Each lane takes six vectors. Half of the memory is left for the caller.
-        while count > 1 and not fits_in_memory(count * _LANES * 96 * len(self.shift)):
+        while count > 1 and not fits_in_memory(count * LANES * 96 * len(self.shift)):
             count //= 2
         return count
 
     def _solve_chunk(self, shift: Floats, rhs: Floats, into: Floats) -> None:
         """Solve for the rows of `rhs`, no more than the threads can take at once."""
         n_workers = self._n_workers()
-        size = min(_LANES, max(4, -(-len(rhs) // n_workers)))
+        size = min(LANES, max(4, -(-len(rhs) // n_workers)))
         blocks = [(rhs[k:][:size], into[k:][:size]) for k in range(0, len(rhs), size)]
         diagonal = np.where(shift < np.inf, self.degrees[self._order] + shift, 0)
         run = partial(self._solve_block, diagonal)
@@ -169,7 +169,7 @@ class IterativeSolver(Solver):
     def _solve_block(self, diagonal: Floats, block: tuple[Floats, Floats]) -> float:
         """Solve for one block. Return its relative residual, or 0 if that is small."""
         rhs, into = block
-        width = (0,) * (1 if len(rhs) == 1 else 4 if len(rhs) <= 4 else _LANES)
+        width = (0,) * (1 if len(rhs) == 1 else 4 if len(rhs) <= 4 else LANES)
         reciprocal = np.divide(1, diagonal, np.zeros_like(diagonal), where=diagonal > 0)
         vectors = aligned_zeros(4, len(diagonal), len(width))
         scalars = np.zeros((N_SCALARS, len(width)))

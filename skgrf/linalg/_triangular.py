@@ -4,18 +4,19 @@ import numpy as np
 from numba import njit
 
 from skgrf._typing import Floats
-from skgrf.linalg._factor import REORDER_SUMS, is_regular
+from skgrf.linalg._factor import is_regular
 from skgrf.linalg._pattern import Pattern
+from skgrf.linalg._spans import FAST, INNER
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER_SUMS)
+@njit(cache=True, nogil=True, **FAST)
 def substitute(pattern: Pattern, values: Floats, pivots: Floats, x: Floats) -> None:
     """Overwrite the right-hand side `x`, given in node order, with the solution."""
     n = len(x)
     work, dense = np.empty(n), np.empty(n)
     for j in range(n):
         work[j] = x[pattern.order[j]]
-    _forward(pattern, values, work, dense)
+    _forward(pattern, values, work, dense, np.int64(0), len(pattern.first) - 1)
     for j in range(n):
         work[j] = work[j] / pivots[j] if is_regular(pivots[j]) else 0.0
     _backward(pattern, values, work, dense)
@@ -23,14 +24,42 @@ def substitute(pattern: Pattern, values: Floats, pivots: Floats, x: Floats) -> N
         x[pattern.order[j]] = work[j]
 
 
+@njit(cache=True, nogil=True, **FAST)
+def substitute_unit(
+    pattern: Pattern, values: Floats, pivots: Floats, node: int
+) -> Floats:
+    """Return a column of the inverse. Going forward, it follows one path."""
+    n, rows = len(pivots), pattern.rows
+    work, dense = np.empty(n), np.empty(n)
+    for j in range(n):
+        work[j] = 0.0
+    j = pattern.column[node]
+    work[j] = 1.0
+    while True:
+        p = pattern.panel[j]
+        _forward(pattern, values, work, dense, p, p + 1)
+        for k in range(pattern.first[p], pattern.first[p + 1]):
+            work[k] = work[k] / pivots[k] if is_regular(pivots[k]) else 0.0
+        below = pattern.row_start[p] + pattern.first[p + 1] - pattern.first[p]
+        if below == pattern.row_start[p + 1]:
+            break
+        j = rows[below]
+    _backward(pattern, values, work, dense)
+    for j in range(n):
+        dense[np.uint64(pattern.order[j])] = work[j]
+    return dense
+
+
 # The loops below count in unsigned integers, so that numba can vectorise them.
 _ONE = np.uint64(1)
 
 
-@njit(cache=True, fastmath=REORDER_SUMS)
-def _forward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> None:
+@njit(cache=True, **INNER)
+def _forward(
+    pattern: Pattern, values: Floats, x: Floats, dense: Floats, begin: int, end: int
+) -> None:
     rows = pattern.rows
-    for p in range(len(pattern.first) - 1):
+    for p in range(begin, end):
         first, start = np.uint64(pattern.first[p]), np.uint64(pattern.row_start[p])
         width = np.uint64(pattern.first[p + 1]) - first
         height = np.uint64(pattern.row_start[p + 1]) - start
@@ -56,7 +85,7 @@ def _forward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> None
             x[rows[start + i]] = dense[i]
 
 
-@njit(cache=True, fastmath=REORDER_SUMS)
+@njit(cache=True, **INNER)
 def _backward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> None:
     rows = pattern.rows
     for p in range(len(pattern.first) - 2, -1, -1):
@@ -80,7 +109,7 @@ def _backward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> Non
             dense[j] = x[first + j] = total
 
 
-@njit(cache=True, nogil=True, fastmath=REORDER_SUMS)
+@njit(cache=True, nogil=True, **FAST)
 def raise_diagonal(
     pattern: Pattern, values: Floats, pivots: Floats, node: int, amount: float
 ) -> None:

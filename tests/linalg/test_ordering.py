@@ -4,7 +4,8 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from skgrf.graph import as_adjacency
-from skgrf.linalg._ordering import minimum_degree
+from skgrf.linalg._levels import search_levels
+from skgrf.linalg._ordering import order_nodes
 from skgrf.linalg._pattern import analyse
 from tests import dense
 from tests.graphs import expander, graphs, grid_graph, random_graph
@@ -12,7 +13,7 @@ from tests.graphs import expander, graphs, grid_graph, random_graph
 
 def order_of(graph, max_entries=np.inf, max_flops=np.inf):
     graph = as_adjacency(graph)
-    return minimum_degree(graph.indptr, graph.indices, max_entries, max_flops)
+    return order_nodes(graph, search_levels(graph), max_entries, max_flops)
 
 
 def filled(graph, order):
@@ -25,8 +26,7 @@ def filled(graph, order):
 
 @given(graphs(max_size=40))
 def test_the_pattern_holds_all_the_fill(graph):
-    order, fits = order_of(graph)
-    assert fits
+    order = order_of(graph)
     assert sorted(order) == list(range(graph.shape[0]))
 
     pattern = analyse(as_adjacency(graph), order)
@@ -39,17 +39,17 @@ def test_the_pattern_holds_all_the_fill(graph):
 
 def test_a_tree_has_no_fill():
     tree = random_graph((200,), density=0)
-    assert filled(tree, order_of(tree)[0]).sum() == 199
+    assert filled(tree, order_of(tree)).sum() == 199
 
 
 def test_the_fill_is_near_that_of_superlu():
     grid = grid_graph(22)
     matrix = sparse.csc_array(dense.precision(grid, delta=1))
     theirs = splu(matrix, "MMD_AT_PLUS_A").L.nnz - grid.shape[0]
-    assert filled(grid, order_of(grid)[0]).sum() < 1.15 * theirs
+    assert filled(grid, order_of(grid)).sum() < 1.15 * theirs
 
 
 def test_it_gives_up_at_either_limit():
     graph = expander(500)
-    assert not order_of(graph, max_entries=5000.0)[1]
-    assert not order_of(graph, max_flops=1e5)[1]
+    assert order_of(graph, max_entries=5000.0) is None
+    assert order_of(graph, max_flops=1e5) is None
