@@ -1,17 +1,29 @@
 """The posterior covariance, which depends on where the labels are, not on what."""
 
 import copy
-from collections.abc import Callable
+import warnings
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf.exceptions import EstimateWarning
 from skgrf.field._bounds import Level
 from skgrf.field._prior import Prior
+from skgrf.field._running import Running
 from skgrf.field._search import Scorer, Search
-from skgrf.field._ties import first_best
+from skgrf.field._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
+from skgrf.field._ties import first_best, first_best_gain
 from skgrf.linalg import IterativeSolver, make_solver
+
+# Without a factor, exact entries take a solve each. Past this many nodes times edges,
+# which is about half a minute, they are estimated instead.
+_MAX_EXACT_WORK = 5e8
+# A factor is worth as many solves as this if it spares an estimate.
+_MAX_SOLVES_SPARED = 10_000
+# How many columns of a batch are kept for when its labels arrive.
+_MAX_TRAIL = 16
 
 
 class Covariance:
@@ -20,6 +32,9 @@ class Covariance:
     A piece with ``delta = 0`` and no label is *floating*: its level is free, so its
     covariance is infinite. There `dot`, `diagonal`, `sums` and `squares` describe a
     generalised inverse, which is enough to give the exact limit as delta → 0.
+
+    On a large graph with no factor, `diagonal`, `squares` and `variances` are
+    estimates, with a warning. Everything else is always exact.
     """
 
     def __init__(
@@ -30,11 +45,16 @@ class Covariance:
         shift = prior.delta + np.where(observed, prior.label_shift, 0)
         self.solver = make_solver(prior.weights, shift, method, n_solves)
         self.floating = (np.bincount(prior.pieces, shift) == 0)[prior.pieces]
+        # The number of solves for which "auto" has turned a factor down.
+        self._n_solves = n_solves if method == "auto" else np.inf
         # The squares span twice as many digits, and cost the most to recompute.
-        self._diagonal, self._sums = _Running(1e-4), _Running(1e-4)
-        self._squares = _Running(1e-7)
+        self._diagonal, self._sums = Running(1e-4), Running(1e-4)
+        self._squares = Running(1e-7)
         self._sizes = np.bincount(prior.pieces)
         self._search: Search | None = None
+        # What the latest copy went on to observe, and where this one reports that.
+        self._trail: list[tuple[int, Floats]] = []
+        self._report: list[tuple[int, Floats]] | None = None
 
     def dot(self, x: Floats) -> Floats:
         """Return ``C x``."""
@@ -42,14 +62,18 @@ class Covariance:
 
     def column(self, node: int) -> Floats:
         """Return one column of C."""
+        if self._trail and self._trail[0][0] == node:
+            return self._trail[0][1].copy()
         known = self._search.columns.get(node) if self._search else None
         return (self.solver.column(node) if known is None else known) / self.prior.beta
 
     def diagonal(self) -> Floats:
         """Return the diagonal of C."""
-        return self._diagonal.get(
-            lambda: self.solver.inverse_diagonal() / self.prior.beta
-        )
+        if self._diagonal.values is not None:
+            return self._diagonal.values
+        if solver := self._solver_to_sketch(len(self.observed)):
+            return self._diagonal.set(sketch_diagonal(solver) / self.prior.beta, True)
+        return self._diagonal.set(self.solver.inverse_diagonal() / self.prior.beta)
 
     def sums(self) -> Floats:
         """Return the sum of each row of C."""
@@ -57,16 +81,26 @@ class Covariance:
 
     def squares(self) -> Floats:
         """Return the sum of squares of each row of C."""
-        return self._squares.get(
-            lambda: self.solver.squared_inverse_diagonal() / self.prior.beta**2
-        )
+        beta = self.prior.beta
+        if self._squares.values is not None:
+            return self._squares.values
+        if solver := self._solver_to_sketch(len(self.observed)):
+            squares = sketch_squares(solver, self.prior.pieces, beta * self.sums())
+            return self._squares.set(squares / beta**2, True)
+        return self._squares.set(self.solver.squared_inverse_diagonal() / beta**2)
+
+    @property
+    def squares_are_estimates(self) -> bool:
+        """Whether `squares` last came from a sketch."""
+        return self._squares.is_estimate
 
     def variances(self, nodes: Ints) -> Floats:
         """Return the variances at `nodes`, which are infinite on floating pieces."""
-        if self._diagonal.values is None:
+        is_few = len(nodes) < len(self.observed) / 2 or self._diagonal.is_estimate
+        if is_few and not self._has_exact_diagonal() and self._can_afford(len(nodes)):
             variances = self.solver.inverse_diagonal(nodes) / self.prior.beta
         else:
-            variances = self._diagonal.values[nodes]
+            variances = self.diagonal()[nodes]
         return np.where(self.floating[nodes], np.inf, variances)
 
     def centred_variances(self) -> Floats:
@@ -84,6 +118,18 @@ class Covariance:
             return numerators[at] / (variances + noise)
 
         return self._maximise(nodes, score) if numerators.any() else 0
+
+    def best_sum(self, nodes: Ints) -> int:
+        """Do as `best` does for the squares of `sums`, passing over observed nodes."""
+        sums, noise = self.sums(), self.prior.noise
+        if self._has_exact_diagonal():
+            return first_best_gain(sums, self.diagonal(), noise, nodes, self.observed)
+        left = np.flatnonzero(~self.observed[nodes])
+        nodes = nodes[left]
+        numerators = sums[nodes]
+        # Scaled first, so that the squares stay in range for weights of any size.
+        numerators /= numerators.max()
+        return int(left[self.best(nodes, np.square(numerators, out=numerators), noise)])
 
     def most_central(self, nodes: Ints) -> int:
         """Return the position of the floating node whose label leaves least variance.
@@ -105,20 +151,32 @@ class Covariance:
             return (self.prior.pieces == self.prior.pieces[node]).astype(float)
         return column / (column[node] + self.prior.noise)
 
+    def schedule(self, nodes: Ints) -> Iterator[int]:
+        """Yield `nodes` in the cheapest order in which to `observe` each."""
+        left = dict.fromkeys(nodes.tolist())
+        while self._trail and self._trail[0][0] in left:
+            del left[self._trail[0][0]]
+            yield self._trail[0][0]
+        rest = list(left)
+        for k, node in enumerate(rest):
+            if self._search:
+                self._search.prefetch(rest[k:])
+            yield node
+
     def observe(self, node: int, column: Floats | None = None) -> None:
         """Condition on a label at `node`, given its `column` if that is at hand."""
         running = self._diagonal, self._sums, self._squares
         if self._search or any(each.values is not None for each in running):
             column = self.column(node) if column is None else column
             (self._anchor if self.floating[node] else self._downdate)(node, column)
-            for each in running:
-                each.guard(node, clamped=not self.prior.noise)
+        self._follow_trail(node, column)
         if self.floating[node]:
             self.floating &= self.prior.pieces != self.prior.pieces[node]
         self.observed[node] = True
         self.solver.add_shift(node, self.prior.label_shift)
         if self._search:
             self._search.follow_shift(node)
+        self._clip_estimates()
 
     def copy(self) -> Self:
         """Return a covariance that can observe without changing this one."""
@@ -126,9 +184,70 @@ class Covariance:
         twin.solver = self.solver.copy()
         for name in ("observed", "floating", "_diagonal", "_sums", "_squares"):
             setattr(twin, name, getattr(self, name).copy())
-        if self._search and isinstance(twin.solver, IterativeSolver):
-            twin._search = self._search.copy(twin.solver)
+        twin._report = None
+        if isinstance(twin.solver, IterativeSolver):
+            self._trail = twin._report = []
+            twin._search = self._search and self._search.copy(twin.solver)
         return twin
+
+    def _has_exact_diagonal(self) -> bool:
+        """Tell whether the diagonal is known, or to be had from a factor."""
+        is_known = self._diagonal.values is not None and not self._diagonal.is_estimate
+        return is_known or not isinstance(self.solver, IterativeSolver)
+
+    def _can_afford(self, n_columns: int) -> bool:
+        """Tell whether that many exact entries are in reach, if need be by a factor."""
+        weights, wanted = self.prior.weights, min(n_columns, _MAX_SOLVES_SPARED)
+        if isinstance(self.solver, IterativeSolver) and wanted > max(
+            N_SAMPLES, 2 * self._n_solves
+        ):
+            self._reconsider(wanted)
+        return (
+            not isinstance(self.solver, IterativeSolver)
+            or n_columns <= N_SAMPLES
+            or n_columns * (weights.nnz + len(self.observed)) <= _MAX_EXACT_WORK
+        )
+
+    def _reconsider(self, n_solves: int) -> None:
+        """Let "auto" choose again, now that more solves are wanted than it was told."""
+        solver = make_solver(self.prior.weights, self.solver.shift, "auto", n_solves)
+        self._n_solves = n_solves
+        if not isinstance(solver, IterativeSolver):
+            # The two routes ground a floating piece at different nodes.
+            self._search, self._trail, self._report = None, [], None
+            self._diagonal.values = self._sums.values = self._squares.values = None
+            self.solver = solver
+
+    def _solver_to_sketch(self, n_columns: int) -> IterativeSolver | None:
+        """Return the solver, with a warning, if exact entries are out of reach."""
+        if self._can_afford(n_columns) or not isinstance(self.solver, IterativeSolver):
+            return None
+        warnings.warn(
+            f"Exact variances would take {n_columns:,} solves, so variances, scores "
+            f"and V-optimal picks rest on {N_SAMPLES} seeded samples, with a standard "
+            f"error of up to {ERROR:.0%}. Predictions and Σ-optimal picks stay exact. "
+            'solver="direct" is exact throughout, if its factor fits in memory.',
+            EstimateWarning,
+            stacklevel=3,
+        )
+        return self.solver
+
+    def _clip_estimates(self) -> None:
+        """Keep estimates above the variance that is left given all other nodes."""
+        for power, each in enumerate((self._diagonal, self._squares), 1):
+            if each.is_estimate and each.values is not None:
+                assert isinstance(self.solver, IterativeSolver)
+                precision = self.solver.degrees + self.solver.grounded_shift()
+                least = (self.prior.beta * precision) ** -power
+                np.maximum(each.values, least, out=each.values)
+
+    def _follow_trail(self, node: int, column: Floats | None) -> None:
+        is_expected = self._trail and self._trail[0][0] == node
+        self._trail = self._trail[1:] if is_expected else []
+        if self._report is None or column is None or len(self._report) == _MAX_TRAIL:
+            self._report = None
+        else:
+            self._report.append((node, column))
 
     def _centring(self) -> Floats:
         """Return how far each variance exceeds that about its piece's mean."""
@@ -139,70 +258,34 @@ class Covariance:
     def _maximise(self, nodes: Ints, score: Scorer) -> int:
         """Find the best of scores that fall as the variance rises."""
         solver, beta, pieces = self.solver, self.prior.beta, self.prior.pieces
-        if not isinstance(solver, IterativeSolver) or self._diagonal.values is not None:
+        if self._has_exact_diagonal() or not isinstance(solver, IterativeSolver):
             return first_best(score(slice(None), self.diagonal()[nodes]))
         # Set aside meanwhile, so that an interrupted search is never used.
         search, self._search = self._search or Search(solver), None
         sums = beta * self.sums()
         totals: np.ndarray = np.bincount(pieces, sums)
         level = Level(sums, self.floating, pieces, totals, self._sizes)
-        with np.errstate(divide="ignore"):
-            position = search.best(nodes, lambda at, v: score(at, v / beta), level)
+        position = search.best(nodes, lambda at, v: score(at, v / beta), level)
         self._search = search
         return position
 
     def _downdate(self, node: int, column: Floats) -> None:
         """Follow ``C ← C - c cᵀ / (c_v + noise)``."""
-        influence = self.influence(node, column)
+        influence, label = self.influence(node, column), (node, not self.prior.noise)
         if self._squares.values is not None:
             cross = 2 * self.dot(column) - influence * (column @ column)
-            self._squares.values -= influence * cross
-        if self._sums.values is not None:
-            self._sums.values -= influence * column.sum()
-        if self._diagonal.values is not None:
-            self._diagonal.values -= influence * column
+            self._squares.subtract(influence, cross, *label)
+        self._sums.subtract(influence, column.sum(keepdims=True), *label)
+        self._diagonal.subtract(influence, column, *label)
         if self._search:
             self._search.downdate(node, self.prior.beta * column, influence)
 
     def _anchor(self, node: int, column: Floats) -> None:
         """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on a floating piece."""
-        piece = self.influence(node, column)
+        piece, label = self.influence(node, column), (node, not self.prior.noise)
         offset = (column[node] + self.prior.noise) * piece - column
         self._squares.values = None
-        if self._sums.values is not None:
-            self._sums.values += piece.sum() * offset - column.sum() * piece
-        if self._diagonal.values is not None:
-            self._diagonal.values += offset - column
+        self._sums.subtract(piece, column.sum() - piece.sum() * offset, *label)
+        self._diagonal.subtract(piece, column - offset, *label)
         if self._search:
             self._search.anchor(piece, self.prior.beta * (offset - column))
-
-
-class _Running:
-    """A vector that is kept up by subtraction, and recomputed before that drifts.
-
-    An entry that has shrunk by the factor `shrinkage` has lost that many digits.
-    """
-
-    def __init__(self, shrinkage: float) -> None:
-        self.values: Floats | None = None
-        self._floor = np.empty(0)
-        self._shrinkage = shrinkage
-
-    def get(self, compute: Callable[[], Floats]) -> Floats:
-        if self.values is None:
-            values = compute()
-            self._floor = self._shrinkage * values
-            self.values = values
-        return self.values
-
-    def guard(self, node: int, clamped: bool) -> None:
-        if self.values is None:
-            return
-        # No strategy reads a labelled node, so it may shrink to nothing.
-        self.values[node] = 0 if clamped else max(self.values[node], 0)
-        self._floor[node] = -np.inf
-        if (self.values < self._floor).any():
-            self.values = None
-
-    def copy(self) -> "_Running":
-        return copy.deepcopy(self)

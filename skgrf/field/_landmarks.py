@@ -42,7 +42,7 @@ class Landmarks:
         """Return what the local bounds need to know of the clamped graph."""
         if self._sums is None:
             self._sums = self.solver.solve(np.ones(len(self.explained)))
-        totals = np.bincount(level.pieces, self._sums)
+        totals: np.ndarray = np.bincount(level.pieces, self._sums)
         floating = np.zeros_like(level.floating)
         return (
             matrix._replace(diagonal=self.solver.degrees + self.solver.shift),

@@ -106,7 +106,7 @@ class Posterior:
             or len(new) > n_classes
         ):
             mean = None
-        for node in new.tolist():
+        for node in covariance.schedule(new):
             column = None
             if mean is not None:
                 column = covariance.column(node)

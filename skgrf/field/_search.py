@@ -100,6 +100,12 @@ class Search:
         while len(self.columns) > 3 * self._solver.block_size:
             del self.columns[next(iter(self.columns))]
 
+    def prefetch(self, nodes: list[int]) -> None:
+        """Have the first node's column at hand, with later ones' in the spare lanes."""
+        if nodes[0] not in self.columns:
+            missing = [v for v in nodes if v not in self.columns]
+            self.fetch(np.array(missing[: self._solver.block_size][::-1]))
+
     def downdate(self, node: int, column: Floats, influence: Floats) -> None:
         """Follow a label at `node`, before the solver is told."""
         self.columns.pop(node, None)

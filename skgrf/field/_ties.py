@@ -1,8 +1,9 @@
 """The one rule for ties, which every route to a pick follows."""
 
 import numpy as np
+from numba import njit
 
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints, Mask
 
 # Scores this close to the best, relative to it, differ only by rounding.
 TIE = 1e-9
@@ -12,3 +13,22 @@ def first_best(scores: Floats) -> int:
     """Return the first position that ties with the highest score."""
     best = scores.max()
     return int(np.argmax(scores >= best * (1 - TIE if best > 0 else 1 + TIE)))
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def first_best_gain(
+    sums: Floats, diagonal: Floats, noise: float, nodes: Ints, observed: Mask
+) -> int:
+    """Return `first_best` of ``sums² / (diagonal + noise)`` at unobserved `nodes`."""
+    gains = np.empty(len(sums))
+    for node in range(len(sums)):
+        gain = sums[node] * (sums[node] / (diagonal[node] + noise))
+        gains[node] = -1.0 if observed[node] else gain
+    best, leader = -1.0, 0
+    for position in range(len(nodes)):
+        if gains[np.uint64(nodes[position])] > best:
+            best, leader = gains[nodes[position]], position
+    for position in range(leader):
+        if gains[np.uint64(nodes[position])] >= best * (1 - TIE):
+            return position
+    return leader

@@ -41,8 +41,12 @@ class RiskQuery(QueryStrategy):
         return scores
 
     def _best(self, state: QueryState) -> int:
-        covariance, nodes = state._covariance, state._nodes
-        floating = np.flatnonzero(covariance.floating[nodes])
+        return self._best_node(state._covariance, state._nodes)
+
+    def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
+        floating = nodes[:0]
+        if covariance.floating.any():
+            floating = np.flatnonzero(covariance.floating[nodes])
         if not len(floating):
             return self._best_gain(covariance, nodes)
         pieces = covariance.prior.pieces

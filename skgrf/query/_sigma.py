@@ -1,8 +1,12 @@
 """Σ-optimality."""
 
+import numpy as np
+
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance
 from skgrf.query._risk import RiskQuery
+from skgrf.query._state import QueryState
 
 
 class SigmaOptimalQuery(RiskQuery):
@@ -27,13 +31,27 @@ class SigmaOptimalQuery(RiskQuery):
     """
 
     def _gains(self, covariance: Covariance, nodes: Ints) -> Floats:
-        sums, diagonal = covariance.sums()[nodes], covariance.diagonal()[nodes]
+        diagonal, sums = covariance.diagonal()[nodes], covariance.sums()[nodes]
         return sums * (sums / (diagonal + covariance.prior.noise))
 
+    def _select(self, state: QueryState, n_rows: int) -> Ints:
+        # The picks need nothing of the state but the covariance. Going round it makes
+        # a pick on a small graph take half as long.
+        picks = np.empty(n_rows, np.intp)
+        if not n_rows:
+            return picks
+        covariance, nodes = state._covariance, state._nodes
+        picks[0] = self._best_node(covariance, nodes)
+        covariance = covariance.copy() if n_rows > 1 else covariance
+        with progress("Picking", n_rows - 1, "row") as advance:
+            for k in range(1, n_rows):
+                covariance.observe(int(nodes[picks[k - 1]]))
+                picks[k] = self._best_node(covariance, nodes)
+                advance(1)
+        return state.candidates[picks]
+
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
-        sums = covariance.sums()[nodes]
-        # Scaled first, so that the squares stay in range for weights of any size.
-        return covariance.best(nodes, (sums / sums.max()) ** 2, covariance.prior.noise)
+        return covariance.best_sum(nodes)
 
     def _floating_tiers(self, sizes: Ints) -> Ints:
         return sizes

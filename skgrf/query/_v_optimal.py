@@ -6,6 +6,9 @@ from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance, first_best
 from skgrf.query._risk import RiskQuery
 
+# Where the scores are estimates, this many of the best are scored exactly.
+_SHORTLIST = 16
+
 
 class VOptimalQuery(RiskQuery):
     """Pick the row that most lowers the sum of the posterior variances.
@@ -16,6 +19,9 @@ class VOptimalQuery(RiskQuery):
     The score of node v is ``Σ_t C_vt² / (C_vv + label_noise)``, where t runs over the
     whole graph, also when the pool is smaller. With ``delta=0``, every piece of the
     graph gets one pick first, the tightest piece first.
+
+    On a large graph with no factor, the scores are estimated, with an
+    `~skgrf.exceptions.EstimateWarning`. The pick is then the best of the 16 highest.
 
     Examples
     --------
@@ -32,7 +38,16 @@ class VOptimalQuery(RiskQuery):
         return squares / (diagonal + covariance.prior.noise)
 
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
-        return first_best(self._gains(covariance, nodes))
+        gains = self._gains(covariance, nodes)
+        if not covariance.squares_are_estimates:
+            return first_best(gains)
+        shortlist = np.sort(np.argsort(-gains, kind="stable")[:_SHORTLIST])
+        units = np.zeros((len(covariance.observed), len(shortlist)))
+        entries = nodes[shortlist], np.arange(len(shortlist))
+        units[entries] = 1
+        columns = covariance.dot(units)
+        exact = (columns**2).sum(axis=0) / (columns[entries] + covariance.prior.noise)
+        return int(shortlist[first_best(exact)])
 
     def _floating_tiers(self, sizes: Ints) -> Ints:
         return np.ones_like(sizes)

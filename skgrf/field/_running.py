@@ -1,0 +1,71 @@
+"""Vectors that follow each label by subtraction."""
+
+import copy
+from collections.abc import Callable
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from skgrf._typing import Floats
+
+# Estimates are drawn again once more than this share of them have halved.
+_STALE_SHARE = 0.01
+
+
+class Running:
+    """A vector that is kept up by subtraction, and recomputed before that drifts.
+
+    An entry that has shrunk by the factor `shrinkage` has lost that many digits.
+    """
+
+    def __init__(self, shrinkage: float) -> None:
+        self.values: Floats | None = None
+        self.is_estimate = False
+        self._floor = np.empty(0)
+        self._shrinkage = shrinkage
+
+    def get(self, compute: Callable[[], Floats]) -> Floats:
+        """Return the values, computing them if there are none."""
+        return self.set(compute()) if self.values is None else self.values
+
+    def set(self, values: Floats, is_estimate: bool = False) -> Floats:
+        """Start afresh from `values`, and return them."""
+        # An estimate's error stays as it is while the value shrinks.
+        self._floor = (0.5 if is_estimate else self._shrinkage) * values
+        self.values, self.is_estimate = values, is_estimate
+        return values
+
+    def subtract(self, left: Floats, right: Floats, node: int, clamped: bool) -> None:
+        """Take off ``left * right``, for a label at `node`."""
+        if self.values is None:
+            return
+        # No strategy reads a labelled node, so it may shrink to nothing.
+        self._floor[node] = -np.inf
+        n_low = _subtract(self.values, left, right, self._floor)
+        self.values[node] = 0 if clamped else max(self.values[node], 0)
+        if n_low > self.is_estimate * _STALE_SHARE * len(left):
+            self.values = None
+
+    def copy(self) -> Self:
+        """Return an independent copy."""
+        twin = copy.copy(self)
+        twin._floor = self._floor.copy()
+        twin.values = None if self.values is None else self.values.copy()
+        return twin
+
+
+@njit(cache=True, nogil=True)
+def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
+    """Subtract in place, and count the entries below `floor`. `right` broadcasts."""
+    n_low = 0
+    if len(right) == 1:
+        factor = right[0]
+        for i in range(len(values)):
+            values[i] -= left[i] * factor
+    else:
+        for i in range(len(values)):
+            values[i] -= left[i] * right[i]
+    for i in range(len(values)):
+        n_low += values[i] < floor[i]
+    return n_low

@@ -1,0 +1,89 @@
+"""Seeded estimates of the diagonals of ``A⁻¹`` and ``A⁻²``, from a few hundred solves.
+
+Each entry is a mean of squares, so its standard error is at most `ERROR` of its value.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from skgrf._progress import progress
+from skgrf._typing import Floats, Ints
+from skgrf.linalg import IterativeSolver
+
+N_SAMPLES = 256
+ERROR = float(np.sqrt(2 / N_SAMPLES))
+
+
+def sketch_diagonal(solver: IterativeSolver) -> Floats:
+    """Estimate the variances from samples of the field.
+
+    Given its neighbours, a node's variance is known: the reciprocal of its diagonal
+    entry. Only the variance of their mean is left to estimate, which on a social graph
+    is the smaller part.
+    """
+    weights, shift = solver.weights, solver.grounded_shift()
+    roots = np.sqrt(np.where(shift < np.inf, shift, 0))[:, None]
+    known = 1 / (solver.degrees + shift)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        # Forces with covariance A: a random sign for each shift and each edge.
+        forces = roots * _signs(rng, len(shift))
+        bits = rng.integers(256, size=weights.nnz, dtype=np.uint8)
+        _add_edge_forces(weights.indptr, weights.indices, weights.data, bits, forces)
+        return forces
+
+    return known + _mean_square(solver, draw, lambda z: known[:, None] * (weights @ z))
+
+
+def sketch_squares(solver: IterativeSolver, pieces: Ints, sums: Floats) -> Floats:
+    """Estimate each row's sum of squares, given the `sums` of the rows.
+
+    A row's mean over its piece is known, so only the spread about it is estimated.
+    """
+    sizes = np.bincount(pieces)[pieces]
+
+    def draw(rng: np.random.Generator) -> Floats:
+        signs = _signs(rng, len(pieces))
+        for column in signs.T:
+            column -= np.bincount(pieces, column)[pieces] / sizes
+        return signs
+
+    return sums**2 / sizes + _mean_square(solver, draw, lambda z: z)
+
+
+def _mean_square(
+    solver: IterativeSolver,
+    draw: Callable[[np.random.Generator], Floats],
+    measure: Callable[[Floats], Floats],
+) -> Floats:
+    """Average over solutions. `draw` gives eight samples, whatever the threads."""
+    rng, total = np.random.default_rng(0), np.zeros(len(solver.shift))
+    with progress("Estimating", N_SAMPLES, "sample") as advance:
+        for start in range(0, N_SAMPLES, solver.block_size):
+            count = min(solver.block_size, N_SAMPLES - start)
+            samples = measure(
+                solver.solve(np.hstack([draw(rng) for _ in range(count // 8)]))
+            )
+            total += np.einsum("ij,ij->i", samples, samples)
+            advance(count)
+    return total / N_SAMPLES
+
+
+def _signs(rng: np.random.Generator, n: int) -> Floats:
+    return 2.0 * rng.integers(2, size=(n, 8), dtype=np.int8) - 1
+
+
+@njit(cache=True, nogil=True)
+def _add_edge_forces(
+    indptr: Ints, indices: Ints, weights: Floats, bits: Ints, forces: Floats
+) -> None:
+    for node in range(len(forces)):
+        for position in range(indptr[node], indptr[node + 1]):
+            if indices[position] < node:
+                root = np.sqrt(weights[position])
+                for lane in range(8):
+                    force = root * (2 * (bits[position] >> lane & 1) - 1)
+                    forces[node, lane] += force
+                    forces[indices[position], lane] -= force
