@@ -50,6 +50,7 @@ class Covariance:
         # The squares span twice as many digits, and cost the most to recompute.
         self._diagonal, self._sums = Running(1e-4), Running(1e-4)
         self._squares = Running(1e-7)
+        self._weighted, self._weighting = Running(1e-4), np.empty(0)
         self._sizes = np.bincount(prior.pieces)
         self._search: Search | None = None
         # What the latest copy went on to observe, and where this one reports that.
@@ -78,6 +79,15 @@ class Covariance:
     def sums(self) -> Floats:
         """Return the sum of each row of C."""
         return self._sums.get(lambda: self.dot(np.ones(len(self.observed))))
+
+    def weighted_sums(self, weighting: Floats) -> Floats:
+        """Return ``C @ weighting``, for one that is positive and often the same.
+
+        It then follows each label at no solve. The array must not change later.
+        """
+        if not np.array_equal(weighting, self._weighting):
+            self._weighted.values, self._weighting = None, weighting
+        return self._weighted.get(lambda: self.dot(weighting))
 
     def squares(self) -> Floats:
         """Return the sum of squares of each row of C."""
@@ -165,7 +175,7 @@ class Covariance:
 
     def observe(self, node: int, column: Floats | None = None) -> None:
         """Condition on a label at `node`, given its `column` if that is at hand."""
-        running = self._diagonal, self._sums, self._squares
+        running = self._diagonal, self._sums, self._squares, self._weighted
         if self._search or any(each.values is not None for each in running):
             column = self.column(node) if column is None else column
             (self._anchor if self.floating[node] else self._downdate)(node, column)
@@ -182,7 +192,14 @@ class Covariance:
         """Return a covariance that can observe without changing this one."""
         twin = copy.copy(self)
         twin.solver = self.solver.copy()
-        for name in ("observed", "floating", "_diagonal", "_sums", "_squares"):
+        for name in (
+            "observed",
+            "floating",
+            "_diagonal",
+            "_sums",
+            "_squares",
+            "_weighted",
+        ):
             setattr(twin, name, getattr(self, name).copy())
         twin._report = None
         if isinstance(twin.solver, IterativeSolver):
@@ -216,7 +233,7 @@ class Covariance:
             # The two routes ground a floating piece at different nodes.
             self._search, self._trail, self._report = None, [], None
             self._diagonal.values = self._sums.values = self._squares.values = None
-            self.solver = solver
+            self._weighted.values, self.solver = None, solver
 
     def _solver_to_sketch(self, n_columns: int) -> IterativeSolver | None:
         """Return the solver, with a warning, if exact entries are out of reach."""
@@ -276,6 +293,8 @@ class Covariance:
             cross = 2 * self.dot(column) - influence * (column @ column)
             self._squares.subtract(influence, cross, *label)
         self._sums.subtract(influence, column.sum(keepdims=True), *label)
+        if self._weighted.values is not None:
+            self._weighted.subtract(influence, column[None] @ self._weighting, *label)
         self._diagonal.subtract(influence, column, *label)
         if self._search:
             self._search.downdate(node, self.prior.beta * column, influence)
@@ -284,7 +303,7 @@ class Covariance:
         """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on a floating piece."""
         piece, label = self.influence(node, column), (node, not self.prior.noise)
         offset = (column[node] + self.prior.noise) * piece - column
-        self._squares.values = None
+        self._squares.values = self._weighted.values = None
         self._sums.subtract(piece, column.sum() - piece.sum() * offset, *label)
         self._diagonal.subtract(piece, column - offset, *label)
         if self._search:

@@ -68,7 +68,8 @@ class Posterior:
         start[np.arange(len(nodes)), columns] = 1 / (1 + pull)
         mean = solver.solve(edges.T @ start)
         mean[nodes] += start
-        solver.sharpen(np.maximum(mean, 0, out=mean), self.codes >= 0)
+        sources = np.bincount(nodes, minlength=len(mean)) > 0
+        solver.sharpen(np.maximum(mean, 0, out=mean), sources)
         return mean
 
     def copy(self) -> Self:

@@ -105,6 +105,7 @@ class IterativeSolver(Solver):
         start, order = self._levels.piece_start, self._order
         reached = np.logical_or.reduceat(sources[order], start[:-1])
         free = np.repeat(reached, np.diff(start))[self._rank] & ~sources
+        free &= self.shift < np.inf
         nodes, totals = np.arange(len(solution)), solution.sum(axis=1)
         faint = free & (totals < _FAINT * totals.max())
         while faint.any():

@@ -74,7 +74,7 @@ class AdaptiveSigmaQuery(QueryStrategy):
         predictor, covariance = state._shared, state._covariance
         if predictor.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state._nodes]
-        return covariance.dot(predictor.impurity + _MIN_DOUBT)[state._nodes]
+        return covariance.weighted_sums(predictor.impurity + _MIN_DOUBT)[state._nodes]
 
 
 def _noise(state: QueryState) -> float:
