@@ -1,15 +1,22 @@
 """Building and converting graphs. The public names are exported by `skgrf`."""
 
 from skgrf.graph._adjacency import as_adjacency
+from skgrf.graph._approximate import ApproximateIndex
 from skgrf.graph._attributed import graph_with_features
+from skgrf.graph._distances import GivenDistances
 from skgrf.graph._edges import graph_from_edges
 from skgrf.graph._features import FeatureGraph, KernelGraph, NeighborGraph
+from skgrf.graph._index import ExactIndex
 from skgrf.graph._network import Network, as_network, locate
 from skgrf.graph._precomputed import AffinityGraph
+from skgrf.graph._shared import share_graph
 
 __all__ = [
     "AffinityGraph",
+    "ApproximateIndex",
+    "ExactIndex",
     "FeatureGraph",
+    "GivenDistances",
     "KernelGraph",
     "NeighborGraph",
     "Network",
@@ -18,4 +25,5 @@ __all__ = [
     "graph_from_edges",
     "graph_with_features",
     "locate",
+    "share_graph",
 ]

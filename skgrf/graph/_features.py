@@ -8,12 +8,11 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.metrics import pairwise_distances_chunked
-from sklearn.neighbors import NearestNeighbors
-from sklearn.utils.extmath import row_norms
 
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
+from skgrf.graph._index import ExactIndex, Index
 
 # A neighbour at a row's bandwidth has weight exp(-_DECAY).
 _DECAY = 6.0
@@ -27,26 +26,19 @@ _FAR = 6.0
 class FeatureGraph(ABC):
     """A graph over the rows of `X` (float64, dense or CSR) that new rows can join.
 
-    A row's bandwidth is the distance to its `n_neighbors`-th neighbour.
+    A row's bandwidth is the distance to its `n_neighbors`-th neighbour. `index`
+    says how the neighbours are found.
     """
 
     adjacency: csr_array
 
-    def __init__(self, X: Any, n_neighbors: int) -> None:
+    def __init__(
+        self, X: Any, n_neighbors: int, index: type[Index] = ExactIndex
+    ) -> None:
         self._digest = _digest(X)
-        # Distances computed from dot products lose digits far from the origin. A
-        # median keeps whole numbers exact, so that equal distances stay equal.
-        self._origin = None if sparse.issparse(X) else np.median(X[:1001], axis=0)
-        self._rows = X.copy() if self._origin is None else X - self._origin
-        self._index = NearestNeighbors(n_neighbors=min(n_neighbors, X.shape[0]))
-        self._index.fit(self._rows)
-        k = min(n_neighbors, X.shape[0] - 1)
-        if k:
-            distances, neighbors = self._index.kneighbors(n_neighbors=k)
-        else:
-            distances, neighbors = np.empty((1, 0)), np.empty((1, 0), np.intp)
-        distances = _without_rounding(distances, self._rows)
-        self._bandwidths = _positive(distances.max(axis=1, initial=0))
+        self._index = index(X, n_neighbors)
+        distances, neighbors = self._index.search_own()
+        self._bandwidths = _positive(_farthest(distances))
         self.adjacency = symmetrise(without_loops(self._connect(distances, neighbors)))
 
     def attach(self, X: Any) -> csr_array:
@@ -57,12 +49,7 @@ class FeatureGraph(ABC):
         """
         if _digest(X) == self._digest:
             return sparse.eye_array(X.shape[0], format="csr")
-        if self._origin is None:
-            X = csr_array(X)
-        else:
-            X = (X.toarray() if sparse.issparse(X) else X) - self._origin
-        distances, neighbors = self._index.kneighbors(X)
-        distances = _without_rounding(distances, X)
+        distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
         new = self._weigh(X, distances, neighbors).multiply(is_new[:, None])
@@ -79,7 +66,7 @@ class FeatureGraph(ABC):
     def _spread(self, weights: np.ndarray, neighbors: Ints) -> csr_array:
         n_rows, k = neighbors.shape
         parts = weights.ravel(), neighbors.ravel(), k * np.arange(n_rows + 1)
-        return as_weights(csr_array(parts, shape=(n_rows, self._rows.shape[0])))
+        return as_weights(csr_array(parts, shape=(n_rows, len(self._bandwidths))))
 
 
 class NeighborGraph(FeatureGraph):
@@ -89,10 +76,10 @@ class NeighborGraph(FeatureGraph):
     """
 
     def _connect(self, distances: Floats, neighbors: Ints) -> csr_array:
-        return self._weigh(self._rows, distances, neighbors)
+        return self._weigh(None, distances, neighbors)
 
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
-        widths = distances.max(axis=1, initial=0, keepdims=True)
+        widths = _farthest(distances)[:, None]
         relative = distances / np.where(widths > 0, widths, 1)
         return self._spread(np.exp(-_DECAY * relative**2), neighbors)
 
@@ -102,6 +89,8 @@ class KernelGraph(FeatureGraph):
 
     `gamma` is by default that of the median bandwidth.
     """
+
+    _index: ExactIndex
 
     def __init__(self, X: Any, n_neighbors: int, gamma: float | None = None) -> None:
         self._gamma = gamma
@@ -113,11 +102,14 @@ class KernelGraph(FeatureGraph):
         super().__init__(X, n_neighbors)
 
     def _connect(self, distances: Floats, neighbors: Ints) -> csr_array:
-        return self._weigh(self._rows, distances, neighbors)
+        return self._kernel(self._index.rows)
 
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
+        return self._kernel(self._index.centre(X))
+
+    def _kernel(self, X: Any) -> csr_array:
         require_memory(
-            _BYTES_PER_PAIR * X.shape[0] * self._rows.shape[0],
+            _BYTES_PER_PAIR * X.shape[0] * len(self._bandwidths),
             f'graph="rbf" on {X.shape[0]:,} new rows',
             'Predict fewer rows at a time, or use graph="knn".',
         )
@@ -129,7 +121,7 @@ class KernelGraph(FeatureGraph):
             return csr_array(np.where(weights > 1e-100, weights, 0))
 
         chunks = pairwise_distances_chunked(
-            X, self._rows, reduce_func=kernel, working_memory=128
+            X, self._index.rows, reduce_func=kernel, working_memory=128
         )
         return as_weights(sparse.vstack(list(chunks), format="csr"))
 
@@ -138,9 +130,8 @@ class KernelGraph(FeatureGraph):
 _BYTES_PER_PAIR = 60
 
 
-def _without_rounding(distances: Floats, X: Any) -> Floats:
-    """Zero the distances that dot products cannot tell from a duplicate's."""
-    return np.where(distances > 1e-7 * row_norms(X)[:, None], distances, 0)
+def _farthest(distances: Floats) -> Floats:
+    return distances.max(axis=1, initial=0, where=distances < np.inf)
 
 
 def _positive(bandwidths: Floats) -> Floats:
