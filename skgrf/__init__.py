@@ -1,7 +1,7 @@
 """Active and semi-supervised learning on graphs, compatible with scikit-learn."""
 
 from skgrf.active import ActiveLearner, compare_strategies, estimate_class_shares
-from skgrf.graph import graph_from_edges, graph_with_features
+from skgrf.graph import graph_from_edges, graph_with_features, share_graph
 from skgrf.grf import GRFClassifier, GRFClassifierCV
 from skgrf.query import (
     AdaptiveSigmaQuery,
@@ -34,4 +34,5 @@ __all__ = [
     "estimate_class_shares",
     "graph_from_edges",
     "graph_with_features",
+    "share_graph",
 ]

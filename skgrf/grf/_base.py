@@ -180,8 +180,8 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         mode = self.graph if isinstance(self.graph, str) else None
-        tags.input_tags.sparse = mode is not None
-        if mode == "precomputed":
+        tags.input_tags.sparse = mode not in (None, "approximate_knn")
+        if mode in ("precomputed", "precomputed_nearest_neighbors"):
             tags.input_tags.pairwise = tags.input_tags.positive_only = True
             tags.classifier_tags.poor_score = True
         return tags

@@ -16,14 +16,19 @@ class GRFClassifier(BaseGRF):
 
     Parameters
     ----------
-    graph : {"knn", "rbf", "precomputed"}, adjacency or graph, default="knn"
+    graph : str, adjacency or graph, default="knn"
         Where the graph comes from, and so what X is.
 
         - "knn" or "rbf": X holds features, dense or sparse. "knn" joins each row to
           its nearest neighbours. "rbf" joins all pairs, so it suits small data.
+        - "approximate_knn": as "knn", with the neighbours from Faiss. It is much
+          faster on long, wide tables, which must be dense.
         - A square matrix, a networkx graph or the result of `graph_from_edges`: X
           holds node ids, of shape (n,) or (n, 1). Nodes not in X are unlabelled.
         - "precomputed": X holds affinities to the training rows.
+        - "precomputed_nearest_neighbors": X holds distances to the training rows, as
+          from `~sklearn.neighbors.KNeighborsTransformer`. Each row is joined to the
+          nearest `n_neighbors` of those given.
 
         A directed graph gets the larger weight of each pair, with a warning.
     n_neighbors : int, default=10

@@ -20,7 +20,7 @@ class GRFClassifierCV(BaseGRF):
 
     Parameters
     ----------
-    graph : {"knn", "rbf", "precomputed"}, adjacency or graph, default="knn"
+    graph : str, adjacency or graph, default="knn"
         As for `GRFClassifier`.
     betas : sequence of float, default=(1.0, 10.0, 100.0)
         The values of `beta` to try.

@@ -10,7 +10,10 @@ from skgrf._parameters import is_auto
 from skgrf._typing import Ints
 from skgrf.graph import (
     AffinityGraph,
+    ApproximateIndex,
+    ExactIndex,
     FeatureGraph,
+    GivenDistances,
     KernelGraph,
     NeighborGraph,
     Network,
@@ -18,7 +21,12 @@ from skgrf.graph import (
     locate,
 )
 
-MODES = ("knn", "rbf", "precomputed")
+_INDEXES: dict[str, Any] = {
+    "knn": ExactIndex,
+    "approximate_knn": ApproximateIndex,
+    "precomputed_nearest_neighbors": GivenDistances,
+}
+MODES = ("knn", "rbf", "precomputed", *list(_INDEXES)[1:])
 
 
 class NodeInputs:
@@ -64,8 +72,9 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
     X = _validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":
         return RowInputs(AffinityGraph(X))
-    if estimator.graph == "knn":
-        return RowInputs(NeighborGraph(X, estimator.n_neighbors))
+    if estimator.graph in _INDEXES:
+        index = _INDEXES[estimator.graph]
+        return RowInputs(NeighborGraph(X, estimator.n_neighbors, index))
     gamma = None if is_auto(estimator.gamma) else estimator.gamma
     return RowInputs(KernelGraph(X, estimator.n_neighbors, gamma))
 
