@@ -35,6 +35,21 @@ def expander(n, degree=8, seed=0):
     return half + half.T + path_graph(n)
 
 
+def social_graph(n, seed=0):
+    """Return a connected graph with a few hubs, at the lowest numbers."""
+    rng = np.random.default_rng(seed)
+    later = np.tile(np.arange(1, n), 3)
+    ends = later, (later * rng.random(len(later)) ** 2).astype(int)
+    half = sparse.csr_array((rng.uniform(0.5, 2, len(later)), ends), shape=(n, n))
+    return half + half.T
+
+
+def core_with_chain(n_core, n_chain):
+    """Return an expander with a path hanging from its last node."""
+    core = sparse.block_diag([expander(n_core), sparse.csr_array((n_chain, n_chain))])
+    return sparse.csr_array(core + path_graph(n_core + n_chain))
+
+
 def graphs(max_size=12, max_pieces=3, min_size=1):
     """Draw weighted graphs for hypothesis."""
     return st.builds(

@@ -1,5 +1,6 @@
 """Neighbours that were found elsewhere, as by scikit-learn's KNeighborsTransformer."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,13 @@ class GivenDistances:
             )
         self._n_neighbors = min(n_neighbors, X.shape[0])
         self._own: Neighbors | None = self._nearest(X, skip_diagonal=True)
+        self.is_metric = bool(X.diagonal().max() <= 1e-4 * X.max())
+        if not self.is_metric:
+            warnings.warn(
+                "X should hold distances, but its diagonal is not 0. For similarities, "
+                'use graph="precomputed".',
+                stacklevel=2,
+            )
 
     def search_own(self) -> Neighbors:
         """Return the neighbours of each training row. They are not kept."""

@@ -47,7 +47,7 @@ class FeatureGraph(ABC):
         A row that equals a node has weight on that node alone, and on its
         duplicates. A row far from every node has none.
         """
-        if _digest(X) == self._digest:
+        if self._index.is_metric and _digest(X) == self._digest:
             return sparse.eye_array(X.shape[0], format="csr")
         distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]

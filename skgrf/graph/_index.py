@@ -21,6 +21,8 @@ ROWS_PER_PART = 8192
 class Index(Protocol):
     """A search for up to `n_neighbors` among the rows of `X`."""
 
+    is_metric: bool  # whether each row is at distance 0 from itself
+
     def __init__(self, X: Any, n_neighbors: int) -> None: ...
 
     def search_own(self) -> Neighbors:
@@ -32,6 +34,8 @@ class Index(Protocol):
 
 class ExactIndex:
     """The true neighbours by Euclidean distance, for float64 rows, dense or CSR."""
+
+    is_metric = True
 
     def __init__(self, X: Any, n_neighbors: int) -> None:
         # Distances computed from dot products lose digits far from the origin. A

@@ -1,7 +1,4 @@
-from types import SimpleNamespace
-
 import numpy as np
-import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from skgrf.graph import as_adjacency
 from skgrf.linalg import make_solver
 from tests import dense
-from tests.graphs import expander, graphs, grid_graph, path_graph, random_graph
+from tests.graphs import graphs, grid_graph, path_graph, random_graph
 
 METHODS = ["direct", "cg"]
 STAR = sparse.csr_array(np.pad(np.ones((1, 299)), ((0, 299), (1, 0))))
@@ -96,16 +93,3 @@ def test_the_factor_is_accurate_for_weights_of_any_scale():
     shift = np.r_[np.inf, np.zeros(49)]
     variances = make_solver(graph, shift, "direct").inverse_diagonal()
     assert_allclose(variances[1:], np.cumsum(1 / weights), rtol=1e-12)
-
-
-def test_auto_factorises_unless_the_factor_fills_in():
-    mesh, social = as_adjacency(grid_graph(100)), as_adjacency(expander(10_000))
-    assert make_solver(mesh, np.zeros(10_000)).name == "direct"
-    assert make_solver(social, np.zeros(10_000)).name == "cg"
-
-
-def test_a_factor_that_cannot_fit_is_refused(monkeypatch):
-    little = SimpleNamespace(available=1e7)
-    monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
-    with pytest.raises(MemoryError, match='solver="cg"'):
-        make_solver(as_adjacency(expander(10_000)), np.ones(10_000), "direct")

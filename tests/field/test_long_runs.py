@@ -1,0 +1,30 @@
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from skgrf.field import Posterior, make_prior
+from skgrf.graph import as_adjacency
+from tests.graphs import grid_graph
+
+
+@pytest.mark.parametrize(("delta", "noise"), [(0, 0), ("auto", "auto")])
+def test_5000_labels_neither_drift_nor_grow(delta, noise):
+    prior = make_prior(as_adjacency(grid_graph(75)), 1, delta, noise)
+    posterior, codes, sizes = Posterior(prior, "direct"), np.full(75**2, -1), []
+    for k, node in enumerate(np.random.default_rng(0).permutation(75**2)[:4999]):
+        codes = codes.copy()
+        codes[node] = k % 2
+        posterior.set_labels(codes, 2)
+        covariance = posterior.covariance
+        running = posterior.mean, covariance.diagonal(), covariance.sums()
+        if k in (10, 4998):
+            sizes.append(len(pickle.dumps(posterior)))
+    assert sizes[1] < 1.001 * sizes[0]
+
+    fresh = Posterior(prior, "direct")
+    fresh.set_labels(codes, 2)
+    expected = fresh.mean, fresh.covariance.diagonal(), fresh.covariance.sums()
+    for values, truth in zip(running, expected, strict=True):
+        assert_allclose(values, truth, rtol=1e-8, atol=1e-10)
