@@ -10,6 +10,7 @@ from skgrf.graph._index import ExactIndex
 from skgrf.graph._network import Network, as_network, locate
 from skgrf.graph._precomputed import AffinityGraph
 from skgrf.graph._shared import share_graph
+from skgrf.graph._table import TableGraph
 
 __all__ = [
     "AffinityGraph",
@@ -20,6 +21,7 @@ __all__ = [
     "KernelGraph",
     "NeighborGraph",
     "Network",
+    "TableGraph",
     "as_adjacency",
     "as_network",
     "graph_from_edges",

@@ -35,7 +35,7 @@ class FeatureGraph(ABC):
     def __init__(
         self, X: Any, n_neighbors: int, index: type[Index] = ExactIndex
     ) -> None:
-        self._digest = _digest(X)
+        self._digest = digest(X)
         self._index = index(X, n_neighbors)
         distances, neighbors = self._index.search_own()
         self._bandwidths = _positive(_farthest(distances))
@@ -47,7 +47,7 @@ class FeatureGraph(ABC):
         A row that equals a node has weight on that node alone, and on its
         duplicates. A row far from every node has none.
         """
-        if self._index.is_metric and _digest(X) == self._digest:
+        if self._index.is_metric and digest(X) == self._digest:
             return sparse.eye_array(X.shape[0], format="csr")
         distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]
@@ -140,6 +140,7 @@ def _positive(bandwidths: Floats) -> Floats:
     return np.maximum(bandwidths, positive.min() if len(positive) else 1.0)
 
 
-def _digest(X: Any) -> tuple:
+def digest(X: Any) -> tuple:
+    """Return a value by which the same matrix can be recognised."""
     parts = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
     return X.shape, [hashlib.sha256(p.ravel().data).digest() for p in parts]

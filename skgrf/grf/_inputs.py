@@ -17,16 +17,12 @@ from skgrf.graph import (
     KernelGraph,
     NeighborGraph,
     Network,
+    TableGraph,
     as_network,
     locate,
 )
 
-_INDEXES: dict[str, Any] = {
-    "knn": ExactIndex,
-    "approximate_knn": ApproximateIndex,
-    "precomputed_nearest_neighbors": GivenDistances,
-}
-MODES = ("knn", "rbf", "precomputed", *list(_INDEXES)[1:])
+MODES = "knn", "rbf", "precomputed", "approximate_knn", "precomputed_nearest_neighbors"
 
 
 class NodeInputs:
@@ -48,7 +44,7 @@ class NodeInputs:
 class RowInputs:
     """Rows of features or affinities, which are themselves the nodes."""
 
-    def __init__(self, graph: FeatureGraph | AffinityGraph) -> None:
+    def __init__(self, graph: TableGraph | FeatureGraph | AffinityGraph) -> None:
         self._graph = graph
         self.adjacency = graph.adjacency
         self.nodes: Ints = np.arange(graph.adjacency.shape[0])
@@ -72,11 +68,14 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
     X = _validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":
         return RowInputs(AffinityGraph(X))
-    if estimator.graph in _INDEXES:
-        index = _INDEXES[estimator.graph]
-        return RowInputs(NeighborGraph(X, estimator.n_neighbors, index))
-    gamma = None if is_auto(estimator.gamma) else estimator.gamma
-    return RowInputs(KernelGraph(X, estimator.n_neighbors, gamma))
+    k = estimator.n_neighbors
+    if estimator.graph == "precomputed_nearest_neighbors":
+        return RowInputs(NeighborGraph(X, k, GivenDistances))
+    if estimator.graph == "rbf":
+        gamma = None if is_auto(estimator.gamma) else estimator.gamma
+        return RowInputs(TableGraph(X, lambda rows: KernelGraph(rows, k, gamma), 0))
+    index = ExactIndex if estimator.graph == "knn" else ApproximateIndex
+    return RowInputs(TableGraph(X, lambda rows: NeighborGraph(rows, k, index), k))
 
 
 def _validate(estimator: Any, X: Any, reset: bool) -> Any:
