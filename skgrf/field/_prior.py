@@ -11,7 +11,7 @@ from skgrf._typing import Floats, Ints
 
 # Both in units of degree, so that the scale of the weights does not matter.
 _AUTO_DELTA = 0.005
-_AUTO_NOISE = 0.3
+_AUTO_NOISE = 0.4
 
 
 @dataclass(frozen=True)

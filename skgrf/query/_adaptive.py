@@ -10,14 +10,14 @@ from skgrf.query._state import QueryState
 _MIN_DOUBT = 0.02
 # A hub's tiny variance promises more than one label can tell of its neighbours. This
 # is added to it, in units of a typical node's variance given its neighbours.
-_SCATTER = 0.6
+_SCATTER = 0.5
 
 
 class AdaptiveSigmaQuery(QueryStrategy):
     """Explore as `SigmaOptimalQuery` does, then weigh each node by the doubt about it.
 
     This is `ActiveLearner`'s default. The score of node v is
-    ``(Σ_t C_vt u_t)² / (C_vv + label_noise + 0.6 / (beta * mean degree))``. At first u
+    ``(Σ_t C_vt u_t)² / (C_vv + label_noise + 0.5 / (beta * mean degree))``. At first u
     is 1. Then it is the Gini impurity of each node's probabilities, plus 0.02. So it
     seeks the centres of uncertain regions, where `UncertaintyQuery` seeks the most
     uncertain node, however isolated.

@@ -130,7 +130,7 @@ def test_adaptive_picks_equal_their_definition(delta, noise, solver, n_explore):
 
     def gains(known):
         C = dense.covariance(dense.precision(GRAPH, 2, delta), known, noise)
-        gain = (C @ u) ** 2 / (np.diag(C) + noise + 0.6 / (2 * GRAPH.sum() / 24))
+        gain = (C @ u) ** 2 / (np.diag(C) + noise + 0.5 / (2 * GRAPH.sum() / 24))
         return np.where(np.isin(POOL, known), -np.inf, gain)
 
     known = list(KNOWN)
