@@ -10,7 +10,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import breadth_first_order
 from sklearn.utils import Bunch
 
 import skgrf
@@ -109,18 +108,18 @@ def draw_panels(panels: dict[str, pd.DataFrame], column: str) -> Figure:
     return figure
 
 
-def draw_toy(data: Bunch) -> Figure:
-    """Draw the first three picks on the 60 nodes nearest a random one."""
-    start = np.random.default_rng(0).integers(len(data.target))
-    nodes = breadth_first_order(data.graph, start, return_predecessors=False)[:60]
-    weights = data.graph[nodes][:, nodes]
-    graph = nx.from_scipy_sparse_array(weights)
+def draw_toy() -> Figure:
+    """Draw the first three picks on three clusters with two thin tails."""
+    graph = nx.random_partition_graph([18, 14, 14], 0.45, 0, seed=0)
+    graph.add_edges_from([(0, 18), (1, 19), (2, 32), (3, 33)])
+    nx.add_path(graph, [4, *range(46, 51)])
+    nx.add_path(graph, [5, *range(51, 56)])
+    colours = [f"C{graph.nodes[node].get('block', 0)}" for node in graph]
     places = nx.kamada_kawai_layout(graph)
     figure, axes = plt.subplots(1, 2, figsize=(9.2, 4), layout="constrained")
     for ax, name in zip(axes, ["Σ-optimal", "V-optimal"], strict=True):
-        learner = ActiveLearner(harmonic(weights), STRATEGIES[name]).fit(range(60))
+        learner = ActiveLearner(harmonic(graph), STRATEGIES[name]).fit(graph.nodes)
         picks = learner.query(3).tolist()
-        colours = [f"C{label}" for label in data.target[nodes]]
         nx.draw(graph, places, ax, node_size=30, node_color=colours, edge_color="0.8")
         nx.draw_networkx_nodes(graph, places, picks, 260, "w", edgecolors="k", ax=ax)
         nx.draw_networkx_labels(
@@ -167,7 +166,7 @@ def main() -> None:
         "real": draw_panels(real, "accuracy"),
         "simulated": draw_panels(simulated, "accuracy"),
         "survey": draw_panels(survey, "survey_error"),
-        "toy": draw_toy(graphs.get("DBLP", graphs["Cora"])),
+        "toy": draw_toy(),
     }
     options.out.mkdir(parents=True, exist_ok=True)
     for name, figure in figures.items():

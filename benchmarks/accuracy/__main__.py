@@ -67,6 +67,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     warnings.simplefilter("ignore", UnreachedWarning)
+    warnings.filterwarnings("ignore", ".*'base_estimator' could not be fitted")
     for part in options.parts:
         table = tabulate(measure(part, options.graphs))
         print(table.to_string(float_format="{:.1f}".format), end="\n\n", flush=True)
