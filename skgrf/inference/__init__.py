@@ -1,0 +1,26 @@
+"""Inference in pairwise Markov random fields, as functions of log-potentials.
+
+Throughout, `unary` has shape (n_vertices, n_labels) and may hold -inf.
+`pairwise` is finite and has shape (n_edges, n_labels, n_labels), or
+(1, n_labels, n_labels) when all edges share one table. Its rows are the labels
+of an edge's first vertex.
+
+This package is internal: its names may change in any release.
+"""
+
+from skgrf.inference._decode import best_labels
+from skgrf.inference._loopy import Propagation
+from skgrf.inference._marginals import Marginals, marginals
+from skgrf.inference._n_best import n_best
+from skgrf.inference._potentials import clamp
+from skgrf.inference._structure import Structure
+
+__all__ = [
+    "Marginals",
+    "Propagation",
+    "Structure",
+    "best_labels",
+    "clamp",
+    "marginals",
+    "n_best",
+]

@@ -1,0 +1,43 @@
+"""The most probable labelling."""
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.inference._loopy import Propagation, loopy_max_marginals
+from skgrf.inference._potentials import as_compiled
+from skgrf.inference._structure import Structure
+from skgrf.inference._threads import over_examples
+from skgrf.inference._tree import tree_labels
+
+
+def best_labels(
+    structure: Structure, unary: Floats, pairwise: Floats, settings: Propagation
+) -> tuple[Ints, Mask]:
+    """Return each vertex's label, and whether each example's inference converged.
+
+    Exact on chains and trees; by max-product belief propagation on other graphs.
+    """
+    unary, pairwise = as_compiled(unary, pairwise)
+    offsets, edges = structure.offsets, structure.edges
+    order, parent_edge, is_tree = structure.forest
+    beliefs = unary.copy()
+    labels = np.empty(len(unary), dtype=np.int64)
+    converged = np.ones(structure.n_examples, dtype=bool)
+
+    def decode_trees(group: Ints) -> None:
+        tree_labels(
+            group, offsets, order, parent_edge, edges, pairwise, beliefs, labels
+        )
+
+    def decode_loopy(group: Ints) -> None:
+        graph = offsets, structure.edge_offsets, edges
+        loopy_max_marginals(
+            group, *graph, unary, pairwise, settings, converged, beliefs
+        )
+
+    cost = pairwise[0].size + 50
+    over_examples(decode_trees, structure, np.flatnonzero(is_tree), cost)
+    over_examples(decode_loopy, structure, np.flatnonzero(~is_tree), 30 * cost)
+    loopy = ~is_tree[structure.vertex_example]
+    labels[loopy] = beliefs[loopy].argmax(axis=1)
+    return labels, converged

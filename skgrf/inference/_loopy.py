@@ -1,0 +1,152 @@
+"""Damped loopy belief propagation in the log domain.
+
+All messages of a sweep are computed from those of the sweep before, so the result
+does not depend on how vertices and edges are numbered. ``messages[e, s]`` goes
+along edge e to the vertex ``edges[e, s]``.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.inference._messages import send, softmax, subtract_max
+
+
+class Propagation(NamedTuple):
+    """The settings of loopy belief propagation."""
+
+    damping: float = 0.5  # the share of a log-message that a sweep keeps
+    max_iter: int = 500
+    tol: float = 1e-5  # on the largest change that a log-message asks for
+
+
+@njit(cache=True, nogil=True)
+def _gather(
+    start: int, stop: int, edges: Ints, unary: Floats, messages: Floats, beliefs: Floats
+) -> None:
+    k = unary.shape[1]
+    for v in range(start, stop):
+        for i in range(k):
+            beliefs[v, i] = unary[v, i]
+    for e in range(len(edges)):
+        for side in range(2):
+            for i in range(k):
+                beliefs[edges[e, side], i] += messages[e, side, i]
+
+
+@njit(cache=True, nogil=True)
+def _cavities(
+    e: int, edges: Ints, messages: Floats, beliefs: Floats, cavity: Floats
+) -> None:
+    """Write what each end of edge `e` believes without that edge's message."""
+    for side in range(2):
+        for i in range(cavity.shape[1]):
+            cavity[side, i] = beliefs[edges[e, side], i] - messages[e, side, i]
+
+
+@njit(cache=True, nogil=True)
+def _propagate(
+    start: int,
+    stop: int,
+    edges: Ints,
+    unary: Floats,
+    pairwise: Floats,
+    maximise: bool,
+    settings: Propagation,
+    beliefs: Floats,
+) -> tuple[Floats, bool]:
+    """Write one example's log-beliefs; return its messages and whether they settled."""
+    k = unary.shape[1]
+    messages = np.zeros((len(edges), 2, k))
+    cavity, fresh = np.empty((2, k)), np.empty(k)
+    change = np.inf
+    for _ in range(settings.max_iter):
+        _gather(start, stop, edges, unary, messages, beliefs)
+        change = 0.0
+        for e in range(len(edges)):
+            table = pairwise[e if len(pairwise) > 1 else 0]
+            _cavities(e, edges, messages, beliefs, cavity)
+            for side in range(2):
+                send(table, cavity[1 - side], side == 1, maximise, fresh)
+                subtract_max(fresh)
+                for i in range(k):
+                    move = fresh[i] - messages[e, side, i]
+                    change = max(change, abs(move))
+                    messages[e, side, i] += (1.0 - settings.damping) * move
+        if change <= settings.tol:
+            break
+    _gather(start, stop, edges, unary, messages, beliefs)
+    return messages, change <= settings.tol
+
+
+@njit(cache=True, nogil=True)
+def loopy_marginals(
+    examples: Ints,
+    offsets: Ints,
+    edge_offsets: Ints,
+    edges: Ints,
+    unary: Floats,
+    pairwise: Floats,
+    settings: Propagation,
+    converged: Mask,
+    log_partition: Floats,
+    vertex: Floats,
+    edge: Floats,
+) -> None:
+    """Write the beliefs and Bethe's log-partitions, and add to `edge`."""
+    k = unary.shape[1]
+    step = 1 if len(pairwise) > 1 else 0
+    cavity, joint = np.empty((2, k)), np.empty(k * k)
+    for example in examples:
+        start, stop = offsets[example], offsets[example + 1]
+        first, last = edge_offsets[example], edge_offsets[example + 1]
+        own, tables = edges[first:last], pairwise[first * step :]
+        messages, converged[example] = _propagate(
+            start, stop, own, unary, tables, False, settings, vertex
+        )
+        total = 0.0
+        for v in range(start, stop):
+            for i in range(k):
+                joint[i] = vertex[v, i]
+            log_mass = softmax(joint[:k])
+            total += log_mass
+            for i in range(k):
+                vertex[v, i] -= log_mass
+        for e in range(len(own)):
+            _cavities(e, own, messages, vertex, cavity)
+            for i in range(k):
+                for j in range(k):
+                    link = tables[e * step, i, j]
+                    joint[i * k + j] = cavity[0, i] + link + cavity[1, j]
+            total += softmax(joint)
+            for i in range(k):
+                for j in range(k):
+                    edge[(first + e) * step, i, j] += joint[i * k + j]
+        for v in range(start, stop):
+            softmax(vertex[v])
+        log_partition[example] = total
+
+
+@njit(cache=True, nogil=True)
+def loopy_max_marginals(
+    examples: Ints,
+    offsets: Ints,
+    edge_offsets: Ints,
+    edges: Ints,
+    unary: Floats,
+    pairwise: Floats,
+    settings: Propagation,
+    converged: Mask,
+    beliefs: Floats,
+) -> None:
+    """Write the max-product log-beliefs."""
+    step = 1 if len(pairwise) > 1 else 0
+    for example in examples:
+        start, stop = offsets[example], offsets[example + 1]
+        first, last = edge_offsets[example], edge_offsets[example + 1]
+        own, tables = edges[first:last], pairwise[first * step :]
+        _, converged[example] = _propagate(
+            start, stop, own, unary, tables, True, settings, beliefs
+        )

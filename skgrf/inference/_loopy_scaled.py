@@ -1,0 +1,162 @@
+"""The sum-product sweeps of `_loopy` on rescaled probabilities.
+
+Training spends its time here. A sweep needs no exponential and no logarithm,
+except at a vertex whose product of messages would underflow.
+"""
+
+import numpy as np
+from numba import njit
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.inference._loopy import Propagation
+
+# A message is at least exp(-200), so one more factor cannot take this to zero.
+_TINY = 1e-100
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _multiply(
+    edges: Ints, unary: Floats, emission: Floats, messages: Floats, beliefs: Floats
+) -> Floats:
+    """Write normalised beliefs. Return each vertex's mass, as a factor and a log."""
+    n, k = unary.shape
+    spilt = np.zeros((n, k))
+    beliefs[:] = 1.0
+    any_spilt = False
+    for e in range(len(edges)):
+        for side in range(2):
+            v = edges[e, side]
+            for i in range(k):
+                beliefs[v, i] *= messages[e, side, i]
+                if beliefs[v, i] < _TINY:
+                    spilt[v, i] += np.log(beliefs[v, i])
+                    beliefs[v, i] = 1.0
+                    any_spilt = True
+    masses = np.zeros((n, 2))
+    for v in range(n):
+        if any_spilt and spilt[v].min() < 0.0:
+            top = -np.inf
+            for i in range(k):
+                spilt[v, i] += unary[v, i] + np.log(beliefs[v, i])
+                top = max(top, spilt[v, i])
+            for i in range(k):
+                beliefs[v, i] = np.exp(spilt[v, i] - top)
+            masses[v, 1] = top
+        else:
+            for i in range(k):
+                beliefs[v, i] *= emission[v, i]
+        for i in range(k):
+            masses[v, 0] += beliefs[v, i]
+        for i in range(k):
+            beliefs[v, i] /= masses[v, 0]
+    return masses
+
+
+# Reassociation lets the short inner products use vector instructions.
+@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+def _sweep(
+    edges: Ints, tables: Floats, beliefs: Floats, damping: float, messages: Floats
+) -> float:
+    """Update every message; return the largest relative change asked for."""
+    k = beliefs.shape[1]
+    step = 1 if len(tables) > 1 else 0
+    cavity, fresh = np.empty(k), np.empty((2, k))
+    change = 0.0
+    for e in range(len(edges)):
+        u, v = edges[e, 0], edges[e, 1]
+        for j in range(k):
+            cavity[j] = beliefs[v, j] / messages[e, 1, j]
+            fresh[1, j] = 0.0
+        for i in range(k):
+            weight, mass = beliefs[u, i] / messages[e, 0, i], 0.0
+            for j in range(k):
+                mass += tables[e * step, i, j] * cavity[j]
+                fresh[1, j] += tables[e * step, i, j] * weight
+            fresh[0, i] = mass
+        for side in range(2):
+            top = 0.0
+            for i in range(k):
+                top = max(top, fresh[side, i])
+            for i in range(k):
+                ratio = fresh[side, i] / (top * messages[e, side, i])
+                change = max(change, abs(ratio - 1.0))
+                fresh[side, i] = ratio
+            if damping == 0.5:  # the default, for which a root is much faster
+                for i in range(k):
+                    messages[e, side, i] *= np.sqrt(fresh[side, i])
+            else:
+                for i in range(k):
+                    messages[e, side, i] *= fresh[side, i] ** (1.0 - damping)
+    return change
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_edge_beliefs(
+    edges: Ints, tables: Floats, messages: Floats, beliefs: Floats, edge: Floats
+) -> float:
+    """Add to `edge`; return the edges' part of Bethe's log-partition."""
+    k = beliefs.shape[1]
+    step = 1 if len(tables) > 1 else 0
+    cavity, joint = np.empty(k), np.empty((k, k))
+    total = 0.0
+    for e in range(len(edges)):
+        for j in range(k):
+            cavity[j] = beliefs[edges[e, 1], j] / messages[e, 1, j]
+        mass = 0.0
+        for i in range(k):
+            weight = beliefs[edges[e, 0], i] / messages[e, 0, i]
+            for j in range(k):
+                joint[i, j] = weight * tables[e * step, i, j] * cavity[j]
+                mass += joint[i, j]
+        total += np.log(mass)
+        for i in range(k):
+            for j in range(k):
+                edge[e * step, i, j] += joint[i, j] / mass
+    return total
+
+
+@njit(cache=True, nogil=True)
+def scaled_loopy_marginals(
+    examples: Ints,
+    offsets: Ints,
+    edge_offsets: Ints,
+    edges: Ints,
+    unary: Floats,
+    tables: Floats,
+    settings: Propagation,
+    converged: Mask,
+    log_partition: Floats,
+    vertex: Floats,
+    edge: Floats,
+) -> None:
+    """Do as `loopy_marginals` does, given the exponentials of the edge potentials."""
+    k = unary.shape[1]
+    step = 1 if len(tables) > 1 else 0
+    for example in examples:
+        start, stop = offsets[example], offsets[example + 1]
+        first, last = edge_offsets[example], edge_offsets[example + 1]
+        own, beliefs = np.empty((last - first, 2), np.int64), vertex[start:stop]
+        for e in range(first, last):
+            for side in range(2):
+                own[e - first, side] = edges[e, side] - start
+        shifted, emission = np.empty((stop - start, k)), np.empty((stop - start, k))
+        total = 0.0
+        for v in range(stop - start):
+            top = unary[start + v].max()
+            total += top
+            for i in range(k):
+                shifted[v, i] = unary[start + v, i] - top
+                emission[v, i] = np.exp(shifted[v, i])
+
+        messages, links = np.ones((len(own), 2, k)), tables[first * step :]
+        masses = _multiply(own, shifted, emission, messages, beliefs)
+        for _ in range(settings.max_iter):
+            change = _sweep(own, links, beliefs, settings.damping, messages)
+            masses = _multiply(own, shifted, emission, messages, beliefs)
+            converged[example] = change <= settings.tol
+            if converged[example]:
+                break
+        for v in range(len(masses)):
+            total += np.log(masses[v, 0]) + masses[v, 1]
+        total += _add_edge_beliefs(own, links, messages, beliefs, edge[first * step :])
+        log_partition[example] = total

@@ -1,0 +1,81 @@
+"""Marginals and partition functions, by the best method for each example."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.inference._chain import forward_backward
+from skgrf.inference._loopy import Propagation, loopy_marginals
+from skgrf.inference._loopy_scaled import scaled_loopy_marginals
+from skgrf.inference._potentials import as_compiled, exponentiate
+from skgrf.inference._structure import Structure
+from skgrf.inference._threads import over_examples
+from skgrf.inference._tree import tree_marginals
+
+
+class Marginals(NamedTuple):
+    """The log-partition of each example, and its gradient in the potentials."""
+
+    log_partition: Floats
+    vertex: Floats  # shaped as `unary`
+    edge: Floats  # shaped as `pairwise`: summed over the edges that share a table
+    converged: Mask  # for each example
+
+
+def marginals(
+    structure: Structure, unary: Floats, pairwise: Floats, settings: Propagation
+) -> Marginals:
+    """Infer exactly on chains and trees, and by belief propagation on other graphs."""
+    n_tables = len(pairwise)
+    unary, pairwise = as_compiled(unary, pairwise)
+    n = structure.n_examples
+    result = Marginals(
+        np.empty(n), unary.copy(), np.zeros(pairwise.shape), np.ones(n, dtype=bool)
+    )
+    run = partial(_run, structure, result)
+    scaled = exponentiate(pairwise)
+    tables, shift = scaled or (pairwise, 0.0)
+    shifts = shift * np.diff(structure.edge_offsets)
+
+    if structure.is_chains and scaled:
+        run(forward_backward, np.arange(n), unary, tables)
+        result.log_partition[:] += shifts
+    else:
+        order, parent_edge, is_tree = structure.forest
+        trees, loopy = np.flatnonzero(is_tree), np.flatnonzero(~is_tree)
+        run(tree_marginals, trees, order, parent_edge, structure.edges, pairwise)
+        run(
+            scaled_loopy_marginals if scaled else loopy_marginals,
+            loopy,
+            *(structure.edge_offsets, structure.edges, unary, tables),
+            *(settings, result.converged),
+            sweeps=30,
+        )
+        result.log_partition[loopy] += shifts[loopy]
+    return result._replace(edge=result.edge[:n_tables])
+
+
+def _run(
+    structure: Structure,
+    result: Marginals,
+    kernel: Callable[..., None],
+    examples: Ints,
+    *inputs: Any,
+    sweeps: int = 1,
+) -> None:
+    is_shared = len(result.edge) == 1
+
+    def run_group(group: Ints) -> Floats:
+        # Threads must not add to one table at the same time.
+        edge = np.zeros_like(result.edge) if is_shared else result.edge
+        outputs = result.log_partition, result.vertex, edge
+        kernel(group, structure.offsets, *inputs, *outputs)
+        return edge
+
+    cost = sweeps * (result.edge[0].size + 50)
+    parts = over_examples(run_group, structure, examples, cost)
+    if is_shared:
+        result.edge[:] += sum(parts)

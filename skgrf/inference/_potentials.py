@@ -1,0 +1,33 @@
+"""Preparing log-potentials for inference."""
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+
+# While the entries of the tables are within a factor exp(200) of one another,
+# whatever underflows in a product is negligible beside what remains.
+_MAX_RANGE = 200.0
+
+
+def clamp(unary: Floats, labels: Ints) -> Floats:
+    """Forbid all but the given label at each vertex whose label is not negative."""
+    labels = labels[:, None]
+    allowed = (labels < 0) | (labels == np.arange(unary.shape[1]))
+    return np.where(allowed, unary, -np.inf)
+
+
+def as_compiled(unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
+    """Convert to the one array type for which the kernels are compiled."""
+    unary = np.ascontiguousarray(unary, dtype=np.float64)
+    if not len(pairwise):
+        return unary, np.zeros((1, *pairwise.shape[1:]))
+    return unary, np.ascontiguousarray(pairwise, dtype=np.float64)
+
+
+def exponentiate(pairwise: Floats) -> tuple[Floats, float] | None:
+    """Return ``exp(pairwise - shift)`` and the shift, or None if that is unsafe."""
+    shift = pairwise.max()
+    if shift - pairwise.min() > _MAX_RANGE:
+        return None
+    tables = pairwise - shift
+    return np.exp(tables, out=tables), shift
