@@ -65,7 +65,7 @@ class Structure:
         return np.repeat(np.arange(self.n_examples), np.diff(self.offsets))
 
     def select(self, keep: Mask) -> tuple["Structure", Ints, Ints]:
-        """Return some examples, with the present numbers of their vertices and edges."""
+        """Return some examples, and the numbers here of their vertices and edges."""
         kept = keep[self.vertex_example]
         edges = np.flatnonzero(kept[self.edges[:, 0]])
         renumbered = np.cumsum(kept, dtype=np.int64) - 1

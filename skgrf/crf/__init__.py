@@ -1,0 +1,1 @@
+"""Kernel conditional random fields."""
