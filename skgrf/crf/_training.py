@@ -24,20 +24,21 @@ class Plan(NamedTuple):
 
     selection: str
     budget: int
-    batch_size: int | None  # None grows with the model
-    n_candidates: int | None
+    batch_size: int  # 0 grows with the model
+    n_candidates: int  # 0 grows with the batch
     tol: float
     max_iter: int
 
 
-def automatic_batch(n_selected: int) -> int:
-    """Return how many cliques a round adds by default."""
-    return max(_MIN_BATCH, int(n_selected * _GROWTH))
+def largest_pool(plan: Plan, n_cliques: int) -> int:
+    """Bound the number of candidates whose kernel matrix a round forms."""
+    if plan.selection != "greedy":
+        return 0
+    return min(_pool_size(plan, plan.batch_size or plan.budget // 3), n_cliques)
 
 
-def automatic_pool(batch: int) -> int:
-    """Return how many candidates a round scores by default."""
-    return max(_MIN_POOL, _POOL_PER_PICK * batch)
+def _pool_size(plan: Plan, batch: int) -> int:
+    return plan.n_candidates or max(_MIN_POOL, _POOL_PER_PICK * batch)
 
 
 @dataclass
@@ -65,6 +66,7 @@ class Trainer:
 
     def add(self, term: int, cliques: Ints) -> None:
         """Make centres of `cliques`, an undirected edge in both orientations."""
+        cliques = cliques % self._n_cliques(term)
         self._free[term][cliques] = False
         if term == EDGE and self.risk.symmetric:
             cliques = (cliques[:, None] + [0, self._n_cliques(term)]).ravel()
@@ -107,7 +109,7 @@ class Trainer:
         if not self._has_room():
             return False
         before, plan = self.n_selected, self.plan
-        size = plan.batch_size or automatic_batch(before)
+        size = plan.batch_size or max(_MIN_BATCH, int(before * _GROWTH))
         room = plan.budget - before
         if plan.selection == "all" or (not plan.batch_size and room < 1.3 * size):
             size = room
@@ -132,7 +134,7 @@ class Trainer:
             keys = 1 + self.rng.random_sample(len(free))
             order = np.argsort(-keys)[:size]
             return Picks(free[order], keys[order])
-        n_candidates = self.plan.n_candidates or automatic_pool(size)
+        n_candidates = _pool_size(self.plan, size)
         pool = draw_pool(state.residuals[term], free, n_candidates, self.rng)
         if selection == "steepest":
             return steepest(self.risk, state, term, pool)

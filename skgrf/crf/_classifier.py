@@ -1,0 +1,502 @@
+"""The kernel CRF estimator."""
+
+import warnings
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import kernel_metrics
+from sklearn.utils import Tags, check_consistent_length, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm.auto import tqdm
+
+from skgrf._labels import encode_labels, find_missing, resolve_missing_label
+from skgrf._typing import Floats, Ints, Mask
+from skgrf._values import show
+from skgrf.crf._estimation import Estimate
+from skgrf.crf._graph_kernel import GraphKernel
+from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch
+from skgrf.crf._kernels import KernelSpec
+from skgrf.crf._parameters import check_choice, check_number
+from skgrf.crf._problem import Problem, Settings
+from skgrf.crf._symmetry import to_tables
+from skgrf.crf._training import Plan
+from skgrf.crf._warm_start import resume
+from skgrf.inference import Marginals, Propagation, best_labels, clamp, marginals, n_best
+
+
+class KernelCRF(ClassifierMixin, BaseEstimator):
+    """A conditional random field on chains or graphs, with kernels as its potentials.
+
+    Training minimises the negative log-likelihood plus ``alpha / 2`` times the
+    squared norm of the potentials in the kernel's Hilbert space. The potentials are
+    sums of kernels centred on a few training cliques, which are selected greedily
+    (Lafferty, Zhu and Liu, 2004).
+
+    X, dense or sparse, carries the structure:
+
+    - a list of 2-D arrays holds one chain each, and y is a list of 1-D arrays;
+    - a list of `GraphExample` holds one graph each, and y is such a list;
+    - a table with a `sequence_column` holds chains in row order, and y is flat;
+    - a table alone holds independent rows: kernel logistic regression.
+
+    Predictions take the form of y.
+
+    Parameters
+    ----------
+    kernel : str, callable or GraphKernel, default="rbf"
+        The kernel on a vertex's features: a name from
+        `sklearn.metrics.pairwise.kernel_metrics`, or a function of two matrices that
+        returns their kernel matrix, or a `GraphKernel` to learn from unlabelled data.
+    gamma : float, "scale" or "auto", default="scale"
+        The coefficient of a named kernel. As in `SVC`, "scale" is
+        ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``. For
+        "laplacian" and "chi2", "scale" takes the standard deviation instead.
+    alpha : float, default=0.1
+        The strength of the penalty, ``1 / C`` in `LogisticRegression`'s terms.
+    edge_kernel : str, callable, GraphKernel or None, default=None
+        A kernel on an edge's input: the features of both ends, then any
+        `edge_features`. With None, all edges share one table of transitions.
+    edge_gamma : float, "scale" or "auto", default="scale"
+        `gamma` for the edge kernel. "scale" also rescales `edge_features` to vary
+        as much in all as a vertex's features.
+    degree : float, default=3
+        The degree of a polynomial kernel.
+    coef0 : float, default=1.0
+        The constant of a polynomial or sigmoid kernel.
+    fit_intercept : bool, default=True
+        Whether each class has a constant score, which is not penalised.
+    max_cliques : int or "auto", default="auto"
+        The most cliques to select, vertices and edges together. "auto" is 1,000,
+        or fewer, down to 100, where those would take more than 2 GB.
+    selection : {"greedy", "steepest", "random", "all"}, default="greedy"
+        "greedy" adds diverse batches of the cliques that promise the largest fall
+        in risk. "steepest" is the paper's rule: one clique a round, that with the
+        largest functional derivative. "all" ignores `max_cliques`.
+    batch_size : int or "auto", default="auto"
+        The cliques that a round of "greedy" or "random" adds. "auto" grows the
+        model by half, and by at least 10.
+    n_candidates : int or "auto", default="auto"
+        The most cliques of each kind that a round scores. They are drawn where the
+        model errs. "auto" is three times the batch, and at least 1,000.
+    tol : float, default=1e-5
+        Selection, and the last estimation of the weights, stop when their next
+        step promises to lower the risk by less than this share of it.
+    max_iter : int, default=500
+        The most L-BFGS iterations in one round.
+    decode : {"marginal", "viterbi"}, default="marginal"
+        What `predict` returns: each position's most probable label, which makes the
+        fewest errors, or each example's most probable labelling as a whole.
+    bp_damping : float, default=0.5
+        On graphs with loops, the share of a message that belief propagation keeps
+        in each sweep, from 0 up to but not including 1.
+    bp_max_iter : int, default=500
+        The most sweeps of belief propagation.
+    sequence_column : int, str or None, default=None
+        The column of a table that says which sequence each row belongs to. It is
+        not a feature.
+    missing_label : object, default="auto"
+        The value that marks an unknown label; None, NaN and pd.NA always do. "auto"
+        means -1, unless y holds exactly -1 and 1. Unknown labels are summed out.
+        In a list, None also stands for an example with no label at all.
+    warm_start : bool, default=False
+        Whether `fit` starts from the previous fit's cliques and weights. The
+        examples, labels, classes and parameters may all have changed.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+    random_state : int, RandomState or None, default=None
+        Seeds the sampling of candidates.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels.
+    cliques_ : ndarray of shape (n_cliques, 2)
+        The example and position of each selected vertex, in the order selected.
+        A table's sequences are numbered in order of first appearance.
+    dual_coef_ : ndarray of shape (n_cliques, n_classes)
+        The weight of each selected vertex's kernel, for each label.
+    edge_cliques_ : ndarray of shape (n_edge_cliques, 3)
+        The example and the two positions of each selected edge. An undirected edge
+        is listed both ways round.
+    edge_dual_coef_ : ndarray of shape (n_edge_cliques, n_classes, n_classes)
+        The weight of each selected edge's kernel, for each pair of labels.
+    intercept_ : ndarray of shape (n_classes,)
+        The constant part of the vertex potentials.
+    transitions_ : ndarray of shape (n_classes, n_classes)
+        The constant part of the edge potentials, from a row's label to a column's.
+    history_ : dict of ndarray
+        "n_cliques", "risk" and "n_iter" after each round of the last fit.
+    n_iter_ : int
+        The number of rounds.
+    n_features_in_ : int
+        The number of columns of X, or of each example.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they have any.
+
+    Examples
+    --------
+    >>> from skgrf import KernelCRF
+    >>> from skgrf.datasets import make_mixture_hmm
+    >>> X, y = make_mixture_hmm(random_state=0)
+    >>> crf = KernelCRF(max_cliques=30, random_state=0).fit(X[:50], y[:50])
+    >>> crf.predict_proba(X[50:])[0].shape
+    (20, 3)
+    >>> crf.score(X[50:], y[50:]) > 0.9
+    True
+    """
+
+    def __init__(
+        self,
+        kernel: Any = "rbf",
+        *,
+        gamma: float | str = "scale",
+        alpha: float = 0.1,
+        edge_kernel: Any = None,
+        edge_gamma: float | str = "scale",
+        degree: float = 3,
+        coef0: float = 1.0,
+        fit_intercept: bool = True,
+        max_cliques: int | str = "auto",
+        selection: str = "greedy",
+        batch_size: int | str = "auto",
+        n_candidates: int | str = "auto",
+        tol: float = 1e-5,
+        max_iter: int = 500,
+        decode: str = "marginal",
+        bp_damping: float = 0.5,
+        bp_max_iter: int = 500,
+        sequence_column: Any = None,
+        missing_label: Any = "auto",
+        warm_start: bool = False,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.kernel = kernel
+        self.gamma = gamma
+        self.alpha = alpha
+        self.edge_kernel = edge_kernel
+        self.edge_gamma = edge_gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.fit_intercept = fit_intercept
+        self.max_cliques = max_cliques
+        self.selection = selection
+        self.batch_size = batch_size
+        self.n_candidates = n_candidates
+        self.tol = tol
+        self.max_iter = max_iter
+        self.decode = decode
+        self.bp_damping = bp_damping
+        self.bp_max_iter = bp_max_iter
+        self.sequence_column = sequence_column
+        self.missing_label = missing_label
+        self.warm_start = warm_start
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Select cliques and estimate their weights.
+
+        Parameters
+        ----------
+        X : list of examples, or table of shape (n_rows, n_columns)
+            In one of the four forms above.
+        y : list of array-like of shape (n_positions,), or array-like of shape (n_rows,)
+            The labels, of which any may be unknown.
+
+        Returns
+        -------
+        self : KernelCRF
+        """
+        before = dict(vars(self))
+        try:
+            self._fit(X, y)
+        except BaseException:
+            self.__dict__ = before
+            raise
+        return self
+
+    def predict(self, X: Any, known: Any = None) -> Any:
+        """Predict the labels, in the way that `decode` names.
+
+        Parameters
+        ----------
+        X : list of examples, or table of shape (n_rows, n_columns)
+            In the form that `fit` had.
+        known : same form as y, default=None
+            Labels to hold fixed, with the others marked as unknown.
+
+        Returns
+        -------
+        labels : list of ndarray of shape (n_positions,), or ndarray of shape (n_rows,)
+        """
+        batch, unary, pairwise = self._potentials(X, known)
+        return batch.restore(self.classes_[self._decode(batch, unary, pairwise)])
+
+    def predict_proba(self, X: Any, known: Any = None) -> Any:
+        """Return each position's marginal probabilities, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X, known
+            As for `predict`.
+
+        Returns
+        -------
+        probabilities : list of ndarray of shape (n_positions, n_classes), or ndarray
+            For a table, of shape (n_rows, n_classes).
+        """
+        batch, unary, pairwise = self._potentials(X, known)
+        return batch.restore(self._marginals(batch, unary, pairwise).vertex)
+
+    def predict_n_best(
+        self, X: Any, n: int = 5, known: Any = None
+    ) -> tuple[list[np.ndarray], list[Floats]]:
+        """List the `n` most probable labellings of each chain, the best first.
+
+        Parameters
+        ----------
+        X, known
+            As for `predict`. X must not hold graphs.
+        n : int, default=5
+            How many labellings to list. A chain that has fewer lists them all.
+
+        Returns
+        -------
+        labellings : list of ndarray of shape (n, n_positions)
+            One array for each chain; a table's in order of first appearance.
+        log_probabilities : list of ndarray of shape (n,)
+            Of each labelling, given the known labels.
+        """
+        check_number(n, "n", Integral)
+        batch, unary, pairwise = self._potentials(X, known)
+        if not batch.structure.is_chains:
+            raise ValueError(
+                "predict_n_best needs chains. For a graph's best labelling, use "
+                'predict with decode="viterbi".'
+            )
+        labels, scores = n_best(batch.structure, unary, pairwise, int(n))
+        scores -= self._marginals(batch, unary, pairwise).log_partition[:, None]
+        chains = np.split(labels, batch.structure.offsets[1:-1], axis=1)
+        exists = np.isfinite(scores)
+        return (
+            [self.classes_[chain[exists[i]]] for i, chain in enumerate(chains)],
+            [np.minimum(each[exists[i]], 0.0) for i, each in enumerate(scores)],
+        )
+
+    def log_probability(self, X: Any, y: Any) -> Floats:
+        """Return the log-probability of each example's labelling.
+
+        Unknown labels are summed out. On graphs with loops this is Bethe's estimate.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`.
+
+        Returns
+        -------
+        log_probabilities : ndarray of shape (n_examples,)
+            A table's sequences come in order of first appearance.
+        """
+        batch, unary, pairwise = self._potentials(X)
+        held = clamp(unary, self._known_labels(batch, y, "y"))
+        agreeing = self._marginals(batch, held, pairwise).log_partition
+        total = self._marginals(batch, unary, pairwise).log_partition
+        return np.minimum(agreeing - total, 0.0)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of labelled positions that are predicted correctly.
+
+        Parameters
+        ----------
+        X, y
+            As for `fit`.
+        sample_weight : array-like of shape (len(X),), default=None
+            A weight for each example of a list, or each row of a table.
+
+        Returns
+        -------
+        accuracy : float
+        """
+        batch, unary, pairwise = self._potentials(X)
+        labels = batch.flatten(y)
+        known = ~find_missing(labels, self._missing_label)
+        if not known.any():
+            raise ValueError(
+                "y has no label to score against. In cross-validation, SequenceKFold "
+                "keeps unlabelled examples out of the test sets."
+            )
+        if sample_weight is not None:
+            check_consistent_length(y, sample_weight)
+            owner = batch.structure.vertex_example if batch.rows is None else batch.rows
+            sample_weight = np.asarray(sample_weight)[owner[known]]
+        truth = _class_numbers(self.classes_, labels[known])
+        correct = self._decode(batch, unary, pairwise)[known] == truth
+        return float(np.average(correct, weights=sample_weight))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _fit(self, X: Any, y: Any) -> None:
+        settings = self._settings()
+        is_warm = self.warm_start and hasattr(self, "classes_")
+        batch = self._read(X, reset=not is_warm)
+        values = batch.flatten(y)
+        self._missing_label = resolve_missing_label(values, self.missing_label)
+        classes, labels = encode_labels(values, self._missing_label)
+        if not len(classes):
+            raise ValueError("y has no label at all. Label at least one position.")
+
+        rng = check_random_state(self.random_state)
+        problem = Problem(batch, labels, len(classes), settings, rng)
+        weights = problem.risk.zeros()
+        if is_warm:
+            old_class = _class_numbers(self.classes_, classes)
+            weights = resume(problem, self._model, old_class)
+        result = self._train(problem, weights)
+
+        self.classes_, k = classes, len(classes)
+        self._model = model = problem.model(result.state.weights)
+        self.cliques_, self.dual_coef_ = problem.vertex_cliques(), model.vertex.coef
+        self.edge_cliques_ = problem.edge_cliques()
+        self.edge_dual_coef_ = model.edge.coef.reshape(-1, k, k)
+        self.intercept_ = model.vertex.constant
+        self.transitions_ = to_tables(model.edge.constant, k, batch.kind == UNDIRECTED)[0]
+
+    def _train(self, problem: Problem, weights: list[Floats]) -> Estimate:
+        trainer, rounds = problem.trainer, []
+        budget = trainer.plan.budget
+        with tqdm(total=budget, unit="clique", disable=not self.verbose) as bar:
+            for result in trainer.rounds(weights):
+                rounds.append((trainer.n_selected, result.state.risk, result.n_iter))
+                bar.set_postfix(risk=f"{result.state.risk:.6g}", refresh=False)
+                bar.update(trainer.n_selected - bar.n)
+        columns = map(np.array, zip(*rounds, strict=True))
+        self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
+        self.n_iter_ = len(rounds)
+        _check_propagation(
+            result.state.expected.converged & result.state.observed.converged
+        )
+        if not result.converged:
+            warnings.warn(
+                f"The weights had not converged after {result.n_iter} iterations. Raise "
+                "alpha or tol, or max_iter if that is the number; or scale the features.",
+                ConvergenceWarning,
+                stacklevel=4,
+            )
+        return result
+
+    def _read(self, X: Any, reset: bool) -> Batch:
+        batch, table = read_batch(X, self.sequence_column)
+        if not hasattr(table, "shape"):
+            table = np.asarray(table, dtype=object)
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        return batch
+
+    def _potentials(self, X: Any, known: Any = None) -> tuple[Batch, Floats, Floats]:
+        check_is_fitted(self)
+        batch = self._read(X, reset=False)
+        unary, pairwise = self._model.potentials(batch)
+        if known is not None:
+            unary = clamp(unary, self._known_labels(batch, known, "known"))
+        return batch, unary, pairwise
+
+    def _known_labels(self, batch: Batch, y: Any, name: str) -> Ints:
+        values = batch.flatten(y, name)
+        known = ~find_missing(values, self._missing_label)
+        labels = np.full(len(values), -1)
+        labels[known] = _class_numbers(self.classes_, values[known])
+        strange = np.flatnonzero(known & (labels < 0))
+        if len(strange):
+            raise ValueError(
+                f"Example {batch.structure.vertex_example[strange[0]]} has the label "
+                f"{show(values[strange[0]])} in {name}, which fit did not see. Use "
+                f"one of {self.classes_.tolist()}, or None for an unknown label."
+            )
+        return labels
+
+    def _marginals(self, batch: Batch, unary: Floats, pairwise: Floats) -> Marginals:
+        result = marginals(batch.structure, unary, pairwise, self._propagation())
+        _check_propagation(result.converged)
+        return result
+
+    def _decode(self, batch: Batch, unary: Floats, pairwise: Floats) -> Ints:
+        check_choice(self.decode, "decode", _DECODERS)
+        if self.decode == "marginal":
+            return self._marginals(batch, unary, pairwise).vertex.argmax(axis=1)
+        settings = self._propagation()
+        labels, converged = best_labels(batch.structure, unary, pairwise, settings)
+        _check_propagation(converged)
+        return labels
+
+    def _settings(self) -> Settings:
+        check_number(self.alpha, "alpha")
+        check_choice(self.decode, "decode", _DECODERS)
+        kernel, edge_kernel = self._kernel("kernel", "gamma"), None
+        if self.edge_kernel is not None:
+            edge_kernel = self._kernel("edge_kernel", "edge_gamma")
+        return Settings(
+            kernel,
+            edge_kernel,
+            float(self.alpha),
+            bool(self.fit_intercept),
+            self._plan(),
+            self._propagation(),
+        )
+
+    def _kernel(self, name: str, gamma_name: str) -> KernelSpec:
+        kernel, gamma = getattr(self, name), getattr(self, gamma_name)
+        if not (callable(kernel) or isinstance(kernel, GraphKernel)):
+            check_choice(kernel, name, kernel_metrics(), ", a callable or a GraphKernel")
+        check_number(gamma, gamma_name, words=("scale", "auto"))
+        check_number(self.degree, "degree")
+        if not isinstance(self.coef0, Real):
+            raise ValueError(f"coef0 must be a number; got {self.coef0!r}.")
+        return KernelSpec(kernel, gamma, self.degree, self.coef0)
+
+    def _plan(self) -> Plan:
+        check_choice(self.selection, "selection", ("greedy", "steepest", "random", "all"))
+        check_number(self.tol, "tol", zero=True)
+        check_number(self.max_iter, "max_iter", Integral)
+        sizes = []
+        for name in "max_cliques", "batch_size", "n_candidates":
+            size = getattr(self, name)
+            check_number(size, name, Integral, words=("auto",))
+            sizes.append(0 if size == "auto" else int(size))
+        budget, batch_size, n_candidates = sizes
+        return Plan(
+            self.selection, budget, batch_size, n_candidates, self.tol, self.max_iter
+        )
+
+    def _propagation(self) -> Propagation:
+        check_number(self.bp_max_iter, "bp_max_iter", Integral)
+        check_number(self.bp_damping, "bp_damping", zero=True)
+        if self.bp_damping >= 1:
+            raise ValueError(f"bp_damping must be below 1; got {self.bp_damping!r}.")
+        return Propagation(float(self.bp_damping), int(self.bp_max_iter))
+
+
+_DECODERS = ("marginal", "viterbi")
+
+
+def _class_numbers(classes: np.ndarray, labels: np.ndarray) -> Ints:
+    """Return each label's position in `classes`, or -1."""
+    numbers = {label: i for i, label in enumerate(classes.tolist())}
+    return np.array([numbers.get(label, -1) for label in labels.tolist()], dtype=int)
+
+
+def _check_propagation(converged: Mask) -> None:
+    if not converged.all():
+        warnings.warn(
+            f"Belief propagation did not converge on {np.sum(~converged)} of "
+            f"{len(converged)} examples, so their results are rough. Raise bp_max_iter "
+            "or bp_damping, or raise alpha to weaken the edges.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,84 @@
+"""A fitted model: the function from inputs to potentials."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from skgrf._memory import require_memory
+from skgrf._typing import Floats, Ints
+from skgrf.crf._basis import Basis
+from skgrf.crf._gram import Matrix
+from skgrf.crf._inputs import ROWS, UNDIRECTED, Batch
+from skgrf.crf._symmetry import to_tables
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """The scores of one kind of clique: a constant plus a sum of kernels."""
+
+    constant: Floats
+    coef: Floats
+    expansion: Callable[[Matrix], Floats] | None = None
+    # The inputs of the selected cliques, from which a warm start finds them again.
+    inputs: Matrix | None = None
+
+    @classmethod
+    def from_basis(cls, basis: Basis, weights: Floats, selected: Ints) -> "Term":
+        """Rewrite weights of the orthonormal basis in the dual form."""
+        constant, coef = weights[0] * basis.features[0, 0], basis.dual_coef(weights[1:])
+        if basis.gram is None or not len(coef):
+            return cls(constant, coef)
+        expansion = basis.gram.expansion(basis.centres, coef)
+        return cls(constant, coef, expansion, basis.gram.inputs[selected])
+
+    def __call__(self, inputs: Matrix) -> Floats:
+        if self.expansion is None:
+            return np.tile(self.constant, (inputs.shape[0], 1))
+        return self.expansion(inputs) + self.constant
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """The vertex and edge terms, and what they were fitted on."""
+
+    vertex: Term
+    edge: Term
+    kind: str
+    n_edge_features: int
+    edge_scale: float
+    n_labelled: int
+
+    def potentials(self, batch: Batch) -> tuple[Floats, Floats]:
+        """Return the unary and pairwise log-potentials of the examples."""
+        self._check(batch)
+        k, n_edges = len(self.vertex.constant), len(batch.structure.edges)
+        scores = self.edge.constant
+        if self.edge.expansion is not None and n_edges:
+            require_memory(
+                40.0 * n_edges * k * k,
+                f"An edge kernel on {n_edges:,} edges with {k} classes",
+                "Predict fewer examples at a time.",
+            )
+            scores = self.edge(batch.edge_inputs(self.edge_scale))
+        pairwise = to_tables(scores, k, self.kind == UNDIRECTED)
+        return self.vertex(batch.features), pairwise
+
+    def _check(self, batch: Batch) -> None:
+        if self.kind not in (ROWS, batch.kind):
+            raise ValueError(
+                f"This model was fitted on {self.kind}, but X holds {batch.kind}. Pass "
+                "X in the form that fit had; a single example goes in a list of one."
+            )
+        found = count_edge_features(batch)
+        uses_them = self.edge.expansion is not None and len(batch.structure.edges)
+        if uses_them and found != self.n_edge_features:
+            raise ValueError(
+                f"This model was fitted with {self.n_edge_features} edge features, but "
+                f"the examples have {found}. Pass the same edge_features as in fit."
+            )
+
+
+def count_edge_features(batch: Batch) -> int:
+    """Return the number of columns of the examples' edge features."""
+    return 0 if batch.edge_features is None else batch.edge_features.shape[1]

@@ -1,0 +1,149 @@
+"""Setting up the training problem of some examples, and reading off its solution."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skgrf._memory import require_memory
+from skgrf._typing import Floats, Ints
+from skgrf.crf._basis import Basis
+from skgrf.crf._gram import Gram
+from skgrf.crf._inputs import UNDIRECTED, Batch
+from skgrf.crf._kernels import KernelSpec, edge_feature_scale
+from skgrf.crf._model import Model, Term, count_edge_features
+from skgrf.crf._risk import EDGE, VERTEX, Risk
+from skgrf.crf._training import Plan, Trainer, largest_pool
+from skgrf.inference import Propagation
+
+# The automatic budget: so many cliques, or as many as this memory holds.
+_AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
+# Below this many kernel values, double precision costs nothing worth saving.
+_SINGLE_ENTRIES = 2**21
+_SINGLE_TOL = 1e-6
+
+
+class Settings(NamedTuple):
+    """The estimator's parameters, checked."""
+
+    kernel: KernelSpec
+    edge_kernel: KernelSpec | None
+    alpha: float
+    fit_intercept: bool
+    plan: Plan  # a budget of 0 is automatic
+    propagation: Propagation
+
+
+class Problem:
+    """The risk of the examples that have a label, and a trainer for it.
+
+    The other examples add nothing to the likelihood. They shape the kernel alone.
+    """
+
+    def __init__(
+        self,
+        batch: Batch,
+        labels: Ints,
+        n_labels: int,
+        settings: Settings,
+        rng: np.random.RandomState,
+    ) -> None:
+        self.batch, self.edge_scale = batch, 1.0
+        self.n_labelled = int(np.sum(labels >= 0))
+        has_label = np.logical_or.reduceat(labels >= 0, batch.structure.offsets[:-1])
+        structure, self._vertices, self._edges = batch.structure.select(has_label)
+        grams = self._grams(settings)
+        plan, dtype = self._plan(grams, n_labels, settings.plan)
+        symmetric = batch.kind == UNDIRECTED
+
+        capacity = min(plan.budget, len(self._vertices))
+        bases = [Basis(grams[VERTEX], capacity, dtype, float(settings.fit_intercept))]
+        if len(grams) > EDGE:
+            capacity = min(plan.budget, len(self._edges)) * (1 + symmetric)
+            bases.append(Basis(grams[EDGE], capacity, dtype))
+        elif len(self._edges):
+            bases.append(Basis(None))
+        self.risk = Risk(
+            structure,
+            labels[self._vertices],
+            n_labels,
+            bases,
+            settings.alpha,
+            symmetric,
+            settings.propagation,
+        )
+        self.trainer = Trainer(self.risk, plan, rng)
+
+    def model(self, weights: list[Floats]) -> Model:
+        """Return the fitted function, which keeps nothing else of the training set."""
+        terms = [
+            Term.from_basis(basis, weights[term], self.trainer.selected(term))
+            for term, basis in enumerate(self.risk.bases)
+        ]
+        size = self.risk.n_labels**2
+        terms.append(Term(np.zeros(size), np.zeros((0, size))))
+        return Model(
+            terms[VERTEX],
+            terms[EDGE],
+            self.batch.kind,
+            count_edge_features(self.batch),
+            self.edge_scale,
+            self.n_labelled,
+        )
+
+    def vertex_cliques(self) -> Ints:
+        """Return the example and position of each vertex centre."""
+        return self._locate(self._vertices[self.risk.bases[VERTEX].centres, None])
+
+    def edge_cliques(self) -> Ints:
+        """Return the example and both positions of each edge centre."""
+        edges = self.batch.structure.edges[self._edges]
+        centres = self.risk.bases[EDGE].centres if len(edges) else []
+        return self._locate(np.vstack([edges, edges[:, ::-1]])[centres])
+
+    def _locate(self, cliques: Ints) -> Ints:
+        structure = self.batch.structure
+        example = structure.vertex_example[cliques[:, :1]]
+        return np.hstack([example, cliques - structure.offsets[example]])
+
+    def _grams(self, settings: Settings) -> list[Gram]:
+        batch, spec, edges = self.batch, settings.edge_kernel, self._edges
+        grams = [settings.kernel.bind(batch.features, self._vertices)]
+        if spec is not None and len(edges):
+            if batch.edge_features is not None and spec.gamma == "scale":
+                self.edge_scale = edge_feature_scale(batch.features, batch.edge_features)
+            if batch.kind == UNDIRECTED:
+                edges = np.concatenate([edges, edges + len(batch.structure.edges)])
+            grams.append(spec.bind(batch.edge_inputs(self.edge_scale), edges))
+        return grams
+
+    def _plan(self, grams: list[Gram], n_labels: int, plan: Plan) -> tuple[Plan, type]:
+        """Settle the budget and the precision; refuse what would not fit in memory."""
+        counts = [len(self._vertices), len(self._edges)][: len(grams)]
+        rows = [gram.inputs.shape[0] for gram in grams]
+        # An undirected edge has two rows and gives two centres.
+        entries = max(n * n // count for n, count in zip(rows, counts, strict=True))
+        budget = sum(counts) if plan.selection == "all" else plan.budget
+        budget = min(budget or _AUTO_CLIQUES, sum(counts))
+        is_single = (
+            all(gram.allows_single for gram in grams)
+            and entries * budget > _SINGLE_ENTRIES
+            and plan.tol >= _SINGLE_TOL
+        )
+        per_clique = entries * (4 if is_single else 8)
+        if not plan.budget and plan.selection != "all":
+            budget = min(budget, max(int(_AUTO_BYTES / per_clique), _AUTO_FEWEST))
+        plan = plan._replace(budget=budget)
+
+        outputs = np.array([n_labels, n_labels**2][: len(grams)], dtype=float)
+        side = budget + largest_pool(plan, max(counts))
+        require_memory(
+            # The basis; square matrices; marginals and their kin; L-BFGS's memory.
+            float(per_clique) * budget
+            + 24.0 * side**2
+            + 80.0 * (outputs @ rows)
+            + 300.0 * outputs[-1] * budget,
+            f"Fitting {budget:,} cliques to {counts[0]:,} positions of {n_labels} classes",
+            'Lower max_cliques or n_candidates, and avoid selection="all"; with many '
+            "classes, use edge_kernel=None.",
+        )
+        return plan, np.float32 if is_single else np.float64

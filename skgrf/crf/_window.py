@@ -1,0 +1,135 @@
+"""Giving each position the features of those around it."""
+
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skgrf._memory import require_memory
+from skgrf.crf._gram import Matrix
+from skgrf.crf._inputs import Batch, read_batch
+from skgrf.crf._lists import side_by_side
+from skgrf.crf._parameters import check_choice, check_number
+from skgrf.model_selection._sequences import split_table
+
+
+class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Put the features of a window of positions side by side, within each sequence.
+
+    Parameters
+    ----------
+    size : int, default=3
+        The odd number of positions in the window, which is centred.
+    padding : {"zero", "edge"}, default="zero"
+        What lies beyond a sequence's ends: zeros, or copies of the end position.
+    sequence_column : int, str or None, default=None
+        The id column of a table. With None, X is a list of chains. The id comes
+        first in the output: under its own name in a DataFrame, else as column 0.
+
+    Attributes
+    ----------
+    n_features_in_ : int
+        The number of columns of X, or of each chain.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if they have any.
+
+    Examples
+    --------
+    >>> from skgrf import SlidingWindow
+    >>> first, second = SlidingWindow(3).fit_transform([[[1], [2]], [[3]]])
+    >>> first
+    array([[0., 1., 2.],
+           [1., 2., 0.]])
+    >>> second
+    array([[0., 3., 0.]])
+    """
+
+    def __init__(
+        self, size: int = 3, *, padding: str = "zero", sequence_column: Any = None
+    ) -> None:
+        self.size = size
+        self.padding = padding
+        self.sequence_column = sequence_column
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Check the input and note its columns.
+
+        Parameters
+        ----------
+        X : list of chains, or table of shape (n_rows, n_columns)
+        y : ignored
+
+        Returns
+        -------
+        self : SlidingWindow
+        """
+        self._read(X, reset=True)
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return the windows, with the earliest position's features first.
+
+        Parameters
+        ----------
+        X : list of chains, or table of shape (n_rows, n_columns)
+
+        Returns
+        -------
+        windows : list of chains, or table
+            In the form of X, with `size` times the features. Sparse stays sparse.
+        """
+        check_is_fitted(self)
+        batch = self._read(X, reset=False)
+        require_memory(
+            2.0 * self.size * batch.features.size * batch.features.dtype.itemsize,
+            f"A window of {self.size:,} positions",
+            "Lower size, or pass sparse features.",
+        )
+        windows = side_by_side([self._shifted(batch, step) for step in self._steps()])
+        if batch.rows is None:
+            return list(batch.restore(windows))
+        return self._with_ids(X, windows[np.argsort(batch.rows)])
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _steps(self) -> range:
+        return range(-(self.size // 2), self.size // 2 + 1)
+
+    def _read(self, X: Any, reset: bool) -> Batch:
+        check_number(self.size, "size", Integral)
+        if self.size % 2 == 0:
+            raise ValueError(f"size must be odd, to have a centre; got {self.size}.")
+        check_choice(self.padding, "padding", ("zero", "edge"))
+        batch, table = read_batch(X, self.sequence_column)
+        if batch.kind != "chains":
+            raise ValueError(
+                f"SlidingWindow needs chains, but X holds {batch.kind}. Pass a list of "
+                "2-D arrays, or a table with sequence_column."
+            )
+        validate_data(self, table, reset=reset, skip_check_array=True)
+        return batch
+
+    def _shifted(self, batch: Batch, step: int) -> Matrix:
+        offsets, example = batch.structure.offsets, batch.structure.vertex_example
+        wanted = np.arange(len(example)) + step
+        source = np.clip(wanted, offsets[example], offsets[example + 1] - 1)
+        keep = (source == wanted) | (self.padding == "edge")
+        return sparse.diags_array(keep, dtype=batch.features.dtype) @ batch.features[source]
+
+    def _with_ids(self, X: Any, windows: Matrix) -> Any:
+        table, ids = split_table(X, self.sequence_column)
+        if hasattr(X, "iloc"):
+            names = [f"{name}[{step:+d}]" for step in self._steps() for name in table]
+            frame = type(X)(windows, index=X.index, columns=names)
+            (name,) = X.columns.difference(table.columns)
+            frame.insert(0, str(name), ids)
+            return frame
+        # Beside text, numbers would become text too.
+        return side_by_side([ids.astype(object if ids.dtype.kind in "US" else ids.dtype)[:, None], windows])
