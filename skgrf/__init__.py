@@ -1,6 +1,14 @@
 """Active and semi-supervised learning on graphs, compatible with scikit-learn."""
 
 from skgrf.active import ActiveLearner, compare_strategies, estimate_class_shares
+from skgrf.crf import (
+    GraphExample,
+    GraphKernel,
+    KernelCRF,
+    PositionTransformer,
+    SlidingWindow,
+    position_scorer,
+)
 from skgrf.graph import graph_from_edges, graph_with_features, share_graph
 from skgrf.grf import GRFClassifier, GRFClassifierCV
 from skgrf.query import (
@@ -23,16 +31,22 @@ __all__ = [
     "ExpectedErrorQuery",
     "GRFClassifier",
     "GRFClassifierCV",
+    "GraphExample",
+    "GraphKernel",
+    "KernelCRF",
     "MutualInformationQuery",
+    "PositionTransformer",
     "QueryState",
     "QueryStrategy",
     "RandomQuery",
     "SigmaOptimalQuery",
+    "SlidingWindow",
     "UncertaintyQuery",
     "VOptimalQuery",
     "compare_strategies",
     "estimate_class_shares",
     "graph_from_edges",
     "graph_with_features",
+    "position_scorer",
     "share_graph",
 ]
