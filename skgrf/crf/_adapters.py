@@ -155,4 +155,6 @@ class _Flattened(ClassifierMixin, BaseEstimator):
         return self._pick(self.estimator.predict_proba(self.X), positions)
 
     def _pick(self, output: Any, positions: Any) -> np.ndarray:
-        return (np.concatenate(output) if isinstance(output, list) else output)[positions]
+        return (np.concatenate(output) if isinstance(output, list) else output)[
+            positions
+        ]

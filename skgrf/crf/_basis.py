@@ -83,7 +83,9 @@ class Basis:
         jitter = np.diag(_JITTER[self.dtype] * projection.norms[new])
         corner = cholesky(projection.outside[np.ix_(new, new)] + jitter, lower=True)
         self._append_features(cliques[new], left, corner)
-        self._factor = np.block([[self._factor, np.zeros(left.T.shape)], [left, corner]])
+        self._factor = np.block(
+            [[self._factor, np.zeros(left.T.shape)], [left, corner]]
+        )
         self.centres = np.concatenate([self.centres, cliques[new]])
 
     def _append_features(self, cliques: Ints, left: Floats, corner: Floats) -> None:

@@ -24,7 +24,14 @@ from skgrf.crf._problem import Problem, Settings
 from skgrf.crf._symmetry import to_tables
 from skgrf.crf._training import Plan
 from skgrf.crf._warm_start import resume
-from skgrf.inference import Marginals, Propagation, best_labels, clamp, marginals, n_best
+from skgrf.inference import (
+    Marginals,
+    Propagation,
+    best_labels,
+    clamp,
+    marginals,
+    n_best,
+)
 
 
 class KernelCRF(ClassifierMixin, BaseEstimator):
@@ -367,7 +374,9 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         self.edge_cliques_ = problem.edge_cliques()
         self.edge_dual_coef_ = model.edge.coef.reshape(-1, k, k)
         self.intercept_ = model.vertex.constant
-        self.transitions_ = to_tables(model.edge.constant, k, batch.kind == UNDIRECTED)[0]
+        self.transitions_ = to_tables(model.edge.constant, k, batch.kind == UNDIRECTED)[
+            0
+        ]
 
     def _train(self, problem: Problem, weights: list[Floats]) -> Estimate:
         trainer, rounds = problem.trainer, []
@@ -453,7 +462,9 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
     def _kernel(self, name: str, gamma_name: str) -> KernelSpec:
         kernel, gamma = getattr(self, name), getattr(self, gamma_name)
         if not (callable(kernel) or isinstance(kernel, GraphKernel)):
-            check_choice(kernel, name, kernel_metrics(), ", a callable or a GraphKernel")
+            check_choice(
+                kernel, name, kernel_metrics(), ", a callable or a GraphKernel"
+            )
         check_number(gamma, gamma_name, words=("scale", "auto"))
         check_number(self.degree, "degree")
         if not isinstance(self.coef0, Real):
@@ -461,7 +472,9 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         return KernelSpec(kernel, gamma, self.degree, self.coef0)
 
     def _plan(self) -> Plan:
-        check_choice(self.selection, "selection", ("greedy", "steepest", "random", "all"))
+        check_choice(
+            self.selection, "selection", ("greedy", "steepest", "random", "all")
+        )
         check_number(self.tol, "tol", zero=True)
         check_number(self.max_iter, "max_iter", Integral)
         sizes = []

@@ -1,9 +1,16 @@
-"""Re-estimating the weights of the selected cliques, by preconditioned L-BFGS."""
+"""Re-estimating the weights of the selected cliques, by preconditioned L-BFGS.
 
-from typing import Any, NamedTuple
+On graphs with loops the risk has small jumps, where belief propagation changes from
+one fixed point to another on some example. scipy's line search stops for good at the
+first of them, so this one steps over.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from skgrf._typing import Floats
 from skgrf.crf._preconditioner import Preconditioner
@@ -11,6 +18,13 @@ from skgrf.crf._risk import Risk, State
 
 # Iterations before the curvature is first measured again; it doubles each time.
 _FIRST_RUN = 15
+_MEMORY = 10
+_ARMIJO = 1e-4
+_MAX_TRIALS = 12
+_MAX_JUMP = 0.1
+# Among jumps the gradient never vanishes. The search then ends when so many
+# iterations have lowered the risk by less than this share.
+_PATIENCE, _PLATEAU = 10, 1e-3
 
 
 class Estimate(NamedTuple):
@@ -21,57 +35,88 @@ class Estimate(NamedTuple):
     converged: bool
 
 
+class _Iterate(NamedTuple):
+    state: State
+    promise: float  # the fall in risk that Newton's step would give, roughly
+    jumped: bool
+
+
 def estimate(
     risk: Risk, state: State, tol: float, max_iter: int, rng: np.random.RandomState
 ) -> Estimate:
-    """Lower the risk until the fall that Newton's step promises is `tol` of it."""
-    n_iter, length = 0, _FIRST_RUN
+    """Lower the risk until the fall still to come is about `tol` of it.
+
+    The best state met is returned, so the risk never rises.
+    """
+    rounding = 10 * max(np.finfo(basis.dtype).eps for basis in risk.bases)
+    best, lows, length, is_rough = state, [state.risk], _FIRST_RUN, False
     while True:
-        run = _Run(risk, state, rng)
-        n_iter += run.descend(tol, min(length, max_iter - n_iter))
-        stalled, state = run.best is state, run.best
-        if run.is_within(tol) or stalled or n_iter >= max_iter:
-            # Rounding stops the line search near the minimum; that is no failure.
-            rounding = 10 * max(np.finfo(basis.dtype).eps for basis in risk.bases)
-            return Estimate(state, n_iter, run.is_within(max(tol, rounding)))
+        steps = _descend(risk, best, Preconditioner(risk, best, rng))
+        for count, (state, promise, jumped) in enumerate(islice(steps, length + 1)):
+            is_rough |= jumped
+            best = state if state.risk <= best.risk else best
+            if count:
+                lows.append(best.risk)
+            n_iter, scale = len(lows) - 1, max(best.risk, 1.0)
+            is_flat = n_iter >= _PATIENCE and (
+                lows[-_PATIENCE - 1] - best.risk <= max(tol, _PLATEAU) * scale
+            )
+            converged = promise <= tol * scale or (is_rough and is_flat)
+            if converged or n_iter >= max_iter:
+                return Estimate(best, n_iter, converged)
+        if not count:
+            # Close to the minimum, rounding hides any further fall.
+            return Estimate(best, n_iter, promise <= rounding * scale)
         length *= 2
 
 
-class _Run:
-    """L-BFGS under one preconditioner. It keeps the best state, so risk never rises."""
+def _descend(
+    risk: Risk, state: State, preconditioner: Preconditioner
+) -> Iterator[_Iterate]:
+    """Yield `state`, then each iterate until no step lowers the risk."""
+    pairs: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
+    slope, jumped = preconditioner.gradient(state.gradients), False
+    while True:
+        yield _Iterate(state, slope @ slope / 2, jumped)
+        move = -_inverse_hessian_times(slope, pairs)
+        found = _search(risk, state, preconditioner.step(move), -slope @ move)
+        if found is None:
+            return
+        step, reached = found
+        jumped, state = reached.risk >= state.risk, reached
+        change = preconditioner.gradient(state.gradients) - slope
+        slope = slope + change
+        if not jumped and move @ change > 0:
+            pairs.append((step * move, change))
 
-    def __init__(self, risk: Risk, start: State, rng: np.random.RandomState) -> None:
-        self.risk, self.start, self.best = risk, start, start
-        self.preconditioner = Preconditioner(risk, start, rng)
-        self.slope = self.preconditioner.gradient(start.gradients)
-        # L-BFGS-B first tries a move of length one: make that Newton's step.
-        self.unit = float(np.linalg.norm(self.slope))
 
-    def is_within(self, tol: float) -> bool:
-        return bool(self.slope @ self.slope / 2 <= tol * max(self.best.risk, 1.0))
+def _inverse_hessian_times(slope: Floats, pairs: deque[tuple[Floats, Floats]]) -> Floats:
+    """Run the two-loop recursion of L-BFGS."""
+    result, shares = slope.copy(), []
+    for move, change in reversed(pairs):
+        shares.append(move @ result / (move @ change))
+        result -= shares[-1] * change
+    if pairs:
+        move, change = pairs[-1]
+        result *= move @ change / (change @ change)
+    for (move, change), share in zip(pairs, reversed(shares), strict=True):
+        result += (share - change @ result / (move @ change)) * move
+    return result
 
-    def descend(self, tol: float, max_iter: int) -> int:
-        def stop_if_converged(intermediate_result: Any) -> None:
-            if self.is_within(tol):
-                raise StopIteration
 
-        if self.is_within(tol):
-            return 0
-        return minimize(
-            self._evaluate,
-            np.zeros(len(self.slope)),
-            jac=True,
-            method="L-BFGS-B",
-            callback=stop_if_converged,
-            options={"maxiter": max_iter, "ftol": 0.0, "gtol": 0.0, "maxls": 12},
-        ).nit
-
-    def _evaluate(self, move: Floats) -> tuple[float, Floats]:
-        state = self.start
-        if move.any():
-            changes = self.preconditioner.step(move * self.unit)
-            state = self.risk(list(map(np.add, state.weights, changes)))
-        slope = self.preconditioner.gradient(state.gradients)
-        if state.risk < self.best.risk:
-            self.best, self.slope = state, slope
-        return state.risk, slope * self.unit
+def _search(
+    risk: Risk, start: State, direction: list[Floats], fall: float
+) -> tuple[float, State] | None:
+    """Backtrack along `direction`, in which the risk starts to fall at rate `fall`."""
+    step = 1.0
+    for _ in range(_MAX_TRIALS):
+        state = risk([w + step * d for w, d in zip(start.weights, direction, strict=True)])
+        rise = state.risk - start.risk
+        if rise < -_ARMIJO * step * fall:
+            return step, state
+        # A convex function that has risen is rising: otherwise there was a jump.
+        rate = sum(map(np.vdot, state.gradients, direction))
+        if risk.has_loops and 0 <= rise and step * rate < rise < _MAX_JUMP * start.risk:
+            return step, state
+        step *= np.clip(step * fall / (2 * (rise + step * fall)), 0.1, 0.5)
+    return None

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 
-def check_choice(value: Any, name: str, choices: Collection[str], rest: str = "") -> None:
+def check_choice(
+    value: Any, name: str, choices: Collection[str], rest: str = ""
+) -> None:
     """Require one of some strings. `rest` tells what else the caller accepts."""
     if not (isinstance(value, str) and value in choices):
         listed = ", ".join(map(repr, choices))

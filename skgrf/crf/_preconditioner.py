@@ -68,7 +68,9 @@ class _Trade:
 
     def __init__(self, risk: Risk, variance: Floats) -> None:
         n, k = variance.shape
-        degrees = np.array([np.bincount(e, minlength=n) for e in risk.structure.edges.T])
+        degrees = np.array(
+            [np.bincount(e, minlength=n) for e in risk.structure.edges.T]
+        )
         if risk.symmetric:
             degrees = np.tile(degrees.mean(axis=0), (2, 1))
         self._usual = degrees.mean(axis=1)

@@ -110,7 +110,9 @@ class Problem:
         grams = [settings.kernel.bind(batch.features, self._vertices)]
         if spec is not None and len(edges):
             if batch.edge_features is not None and spec.gamma == "scale":
-                self.edge_scale = edge_feature_scale(batch.features, batch.edge_features)
+                self.edge_scale = edge_feature_scale(
+                    batch.features, batch.edge_features
+                )
             if batch.kind == UNDIRECTED:
                 edges = np.concatenate([edges, edges + len(batch.structure.edges)])
             grams.append(spec.bind(batch.edge_inputs(self.edge_scale), edges))

@@ -54,6 +54,7 @@ class Risk:
         self.structure, self.labels, self.n_labels = structure, labels, n_labels
         self.bases, self.alpha = bases, alpha
         self.symmetric, self.propagation = symmetric, propagation
+        self.has_loops = not (structure.is_chains or structure.forest.is_tree.all())
         self._counts = self._count() if (labels >= 0).all() else None
 
     def zeros(self) -> list[Floats]:

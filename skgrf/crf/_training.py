@@ -115,7 +115,9 @@ class Trainer:
             size = room
         size = 1 if plan.selection == "steepest" else min(size, room)
         offers = [self._offer(state, term, size) for term in self._terms]
-        counts = _share([offer.gains for offer in offers], size, self._least(state, size))
+        counts = _share(
+            [offer.gains for offer in offers], size, self._least(state, size)
+        )
         for term, offer, count in zip(self._terms, offers, counts, strict=True):
             self.add(term, offer.cliques[:count])
         return self.n_selected > before

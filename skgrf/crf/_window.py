@@ -121,7 +121,10 @@ class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         wanted = np.arange(len(example)) + step
         source = np.clip(wanted, offsets[example], offsets[example + 1] - 1)
         keep = (source == wanted) | (self.padding == "edge")
-        return sparse.diags_array(keep, dtype=batch.features.dtype) @ batch.features[source]
+        return (
+            sparse.diags_array(keep, dtype=batch.features.dtype)
+            @ batch.features[source]
+        )
 
     def _with_ids(self, X: Any, windows: Matrix) -> Any:
         table, ids = split_table(X, self.sequence_column)
@@ -132,4 +135,9 @@ class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
             frame.insert(0, str(name), ids)
             return frame
         # Beside text, numbers would become text too.
-        return side_by_side([ids.astype(object if ids.dtype.kind in "US" else ids.dtype)[:, None], windows])
+        return side_by_side(
+            [
+                ids.astype(object if ids.dtype.kind in "US" else ids.dtype)[:, None],
+                windows,
+            ]
+        )

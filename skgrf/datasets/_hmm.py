@@ -99,7 +99,11 @@ def make_mixture_hmm(
 
 
 def _markov_chains(
-    n_sequences: int, length: int, n_states: int, stay: float, rng: np.random.RandomState
+    n_sequences: int,
+    length: int,
+    n_states: int,
+    stay: float,
+    rng: np.random.RandomState,
 ) -> Ints:
     check_scalar(n_sequences, "n_sequences", Integral, min_val=1)
     check_scalar(length, "length", Integral, min_val=1)
