@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.metrics import get_scorer
+from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
@@ -61,7 +62,7 @@ class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys
         """
         rows, lengths = _positions(X)
         labels = None if y is None else join_labels(y, lengths)
-        if labels is not None and get_tags(self.transformer).target_tags.required:
+        if labels is not None and _is_supervised(self.transformer):
             known = ~find_missing(labels, self.missing_label)
             rows, labels = rows[known], narrow(labels[known])
         self.transformer_ = clone(self.transformer).fit(rows, labels)
@@ -86,6 +87,15 @@ class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys
             replace(old, features=new) if isinstance(old, GraphExample) else new
             for old, new in zip(X, parts, strict=True)
         ]
+
+
+def _is_supervised(transformer: Any) -> bool:
+    # Univariate selectors, and pipelines, do not declare that they need y.
+    if isinstance(transformer, Pipeline):
+        steps = [step for _, step in transformer.steps if hasattr(step, "fit")]
+        return any(map(_is_supervised, steps))
+    is_selector = hasattr(transformer, "score_func")
+    return is_selector or get_tags(transformer).target_tags.required
 
 
 def _positions(X: Any) -> tuple[Any, list[int]]:

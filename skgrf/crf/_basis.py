@@ -14,9 +14,11 @@ from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Gram, blocks
 
 # Added to the diagonal, relative to it, so that L⁻¹ cannot amplify rounding.
-_JITTER = {np.float32: 1e-6, np.float64: 1e-12}
+_JITTER: dict[type, float] = {np.float32: 1e-6, np.float64: 1e-12}
 # A clique whose kernel is closer than this to the span has nothing to add.
-_NOVELTY = {np.float32: 1e-5, np.float64: 1e-10}
+_NOVELTY: dict[type, float] = {np.float32: 1e-5, np.float64: 1e-10}
+# A squared distance from the span that is this negative is not rounding.
+_INDEFINITE = 1e-2
 
 
 class Projection(NamedTuple):
@@ -43,6 +45,7 @@ class Basis:
     ) -> None:
         self.gram, self.dtype = gram, dtype
         self.centres: Ints = np.empty(0, dtype=np.int64)
+        self.is_indefinite = False
         self._factor = np.empty((0, 0))
         n_rows = 1 if gram is None else gram.inputs.shape[0]
         self._features = np.empty((1 + capacity, n_rows), dtype=dtype)
@@ -59,9 +62,16 @@ class Basis:
         block = self.gram.columns(cliques)(np.concatenate([self.centres, cliques]))
         across, within = np.hsplit(block, [len(self.centres)])
         inside = self.coordinates(across.T)
-        norms = np.abs(within.diagonal())
+        norms = within.diagonal()
+        if norms.min() < 0:
+            raise ValueError(
+                "The kernel of an input with itself is negative. Use a positive "
+                "definite kernel; for the sigmoid kernel, raise coef0."
+            )
         floor = _NOVELTY[self.dtype] * norms + np.finfo(float).tiny
-        return Projection(inside, within - inside.T @ inside, norms, floor)
+        outside = within - inside.T @ inside
+        self.is_indefinite |= bool((outside.diagonal() < -_INDEFINITE * norms).any())
+        return Projection(inside, outside, norms, floor)
 
     def coordinates(self, values: Floats) -> Floats:
         """Return the weights of the function that takes `values` at the centres."""
@@ -93,7 +103,7 @@ class Basis:
         columns = self.gram.columns(cliques, self.dtype)
         old = self.features[1:]
         out = self._features[1 + len(old) :][: len(cliques)]
-        mixing, whitening = left.astype(self.dtype), invert(corner, self.dtype)
+        mixing, whitening = left.astype(old.dtype), invert(corner, self.dtype)
         for rows in blocks(old.shape[1], len(cliques)):
             out[:, rows] = whitening @ (columns(rows) - mixing @ old[:, rows])
 

@@ -19,6 +19,7 @@ from skgrf.crf._estimation import Estimate
 from skgrf.crf._graph_kernel import GraphKernel
 from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch
 from skgrf.crf._kernels import KernelSpec
+from skgrf.crf._model import Model
 from skgrf.crf._parameters import check_choice, check_number
 from skgrf.crf._problem import Problem, Settings
 from skgrf.crf._symmetry import to_tables
@@ -154,6 +155,9 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
     >>> crf.score(X[50:], y[50:]) > 0.9
     True
     """
+
+    classes_: np.ndarray
+    _model: Model
 
     def __init__(
         self,
@@ -392,10 +396,16 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         _check_propagation(
             result.state.expected.converged & result.state.observed.converged
         )
+        if any(basis.is_indefinite for basis in problem.risk.bases):
+            warnings.warn(
+                "The kernel is not positive definite on these inputs, so some cliques "
+                'could not be used. Prefer a kernel that is, such as "rbf".',
+                stacklevel=4,
+            )
         if not result.converged:
             warnings.warn(
-                f"The weights had not converged after {result.n_iter} iterations. Raise "
-                "alpha or tol, or max_iter if that is the number; or scale the features.",
+                f"The weights had not converged after {result.n_iter} iterations. "
+                "Raise max_iter, alpha or tol, or scale the features.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
@@ -403,8 +413,6 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
 
     def _read(self, X: Any, reset: bool) -> Batch:
         batch, table = read_batch(X, self.sequence_column)
-        if not hasattr(table, "shape"):
-            table = np.asarray(table, dtype=object)
         validate_data(self, table, reset=reset, skip_check_array=True)
         return batch
 

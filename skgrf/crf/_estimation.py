@@ -77,9 +77,9 @@ def _descend(
     pairs: deque[tuple[Floats, Floats]] = deque(maxlen=_MEMORY)
     slope, jumped = preconditioner.gradient(state.gradients), False
     while True:
-        yield _Iterate(state, slope @ slope / 2, jumped)
+        yield _Iterate(state, float(slope @ slope) / 2, jumped)
         move = -_inverse_hessian_times(slope, pairs)
-        found = _search(risk, state, preconditioner.step(move), -slope @ move)
+        found = _search(risk, state, preconditioner.step(move), -float(slope @ move))
         if found is None:
             return
         step, reached = found
@@ -90,7 +90,9 @@ def _descend(
             pairs.append((step * move, change))
 
 
-def _inverse_hessian_times(slope: Floats, pairs: deque[tuple[Floats, Floats]]) -> Floats:
+def _inverse_hessian_times(
+    slope: Floats, pairs: deque[tuple[Floats, Floats]]
+) -> Floats:
     """Run the two-loop recursion of L-BFGS."""
     result, shares = slope.copy(), []
     for move, change in reversed(pairs):
@@ -110,13 +112,15 @@ def _search(
     """Backtrack along `direction`, in which the risk starts to fall at rate `fall`."""
     step = 1.0
     for _ in range(_MAX_TRIALS):
-        state = risk([w + step * d for w, d in zip(start.weights, direction, strict=True)])
+        state = risk(
+            [w + step * d for w, d in zip(start.weights, direction, strict=True)]
+        )
         rise = state.risk - start.risk
         if rise < -_ARMIJO * step * fall:
             return step, state
         # A convex function that has risen is rising: otherwise there was a jump.
         rate = sum(map(np.vdot, state.gradients, direction))
-        if risk.has_loops and 0 <= rise and step * rate < rise < _MAX_JUMP * start.risk:
+        if risk.has_loops and max(step * rate, 0) < rise < _MAX_JUMP * start.risk:
             return step, state
         step *= np.clip(step * fall / (2 * (rise + step * fall)), 0.1, 0.5)
     return None

@@ -33,7 +33,7 @@ class GraphKernel(BaseEstimator):
         How many neighbours each position is joined to.
     beta : float, default=0.1
         Larger values ask for smoother scores.
-    delta : float, default=0.01
+    delta : float, default=1e-4
         Smaller values let a label's influence reach further. Must be positive.
     weights : {"gaussian", "uniform"}, default="gaussian"
         "gaussian" weighs edges as `GRFClassifier` does. "uniform" gives each edge
@@ -55,7 +55,7 @@ class GraphKernel(BaseEstimator):
         n_neighbors: int = 10,
         *,
         beta: float = 0.1,
-        delta: float = 0.01,
+        delta: float = 1e-4,
         weights: str = "gaussian",
     ) -> None:
         self.n_neighbors = n_neighbors

@@ -97,7 +97,9 @@ class Problem:
     def edge_cliques(self) -> Ints:
         """Return the example and both positions of each edge centre."""
         edges = self.batch.structure.edges[self._edges]
-        centres = self.risk.bases[EDGE].centres if len(edges) else []
+        if not len(edges):
+            return np.empty((0, 3), dtype=np.int64)
+        centres = self.risk.bases[EDGE].centres
         return self._locate(np.vstack([edges, edges[:, ::-1]])[centres])
 
     def _locate(self, cliques: Ints) -> Ints:
@@ -144,7 +146,7 @@ class Problem:
             + 24.0 * side**2
             + 80.0 * (outputs @ rows)
             + 300.0 * outputs[-1] * budget,
-            f"Fitting {budget:,} cliques to {counts[0]:,} positions of {n_labels} classes",
+            f"Fitting {budget:,} cliques to {counts[0]:,} positions",
             'Lower max_cliques or n_candidates, and avoid selection="all"; with many '
             "classes, use edge_kernel=None.",
         )

@@ -104,8 +104,8 @@ class Risk:
             held = clamp(unary, self.labels)
             observed = marginals(self.structure, held, pairwise, self.propagation)
             return observed, observed.log_partition.sum()
-        counts = self._counts
-        return counts, np.vdot(unary, counts.vertex) + np.vdot(pairwise, counts.edge)
+        _, vertex, edge, _ = self._counts
+        return self._counts, float(np.vdot(unary, vertex) + np.vdot(pairwise, edge))
 
     def _count(self) -> Marginals:
         """Return the marginals given every label, which no weight can change."""

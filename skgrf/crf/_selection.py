@@ -41,7 +41,7 @@ def functional_derivative(risk: Risk, state: State, term: int, pool: Ints) -> Fl
 def draw_pool(
     residual: Floats, free: Ints, size: int, rng: np.random.RandomState
 ) -> Ints:
-    """Draw candidates among the `free` cliques, favouring those the model gets wrong."""
+    """Draw candidates among the `free` cliques, favouring those in error."""
     if len(free) <= size:
         return free
     error = np.abs(residual).sum(axis=1)[free]

@@ -69,7 +69,8 @@ class Trainer:
         cliques = cliques % self._n_cliques(term)
         self._free[term][cliques] = False
         if term == EDGE and self.risk.symmetric:
-            cliques = (cliques[:, None] + [0, self._n_cliques(term)]).ravel()
+            mirrors = cliques + self._n_cliques(term)
+            cliques = np.column_stack([cliques, mirrors]).ravel()
         self.risk.bases[term].extend(cliques)
 
     def rounds(self, weights: list[Floats]) -> Iterator[Estimate]:

@@ -26,8 +26,8 @@ def resume(problem: Problem, old: Model, old_class: Ints) -> list[Floats]:
     weights = []
     for index, (basis, term) in enumerate(zip(risk.bases, terms, strict=False)):
         values = np.zeros((0, len(term.constant)))
-        if basis.gram is not None and _is_usable(term, basis.gram.inputs):
-            kept = term.inputs[: int(term.inputs.shape[0] * share)]  # type: ignore[index]
+        if basis.gram is not None and term.inputs is not None:
+            kept = term.inputs[: int(term.inputs.shape[0] * share)]
             problem.trainer.add(index, _nearest(kept, basis.gram.inputs))
             if len(basis.centres):
                 values = _kernel_scores(term, basis.gram.inputs[basis.centres])
@@ -37,13 +37,9 @@ def resume(problem: Problem, old: Model, old_class: Ints) -> list[Floats]:
     return min(weights, risk.zeros(), key=lambda each: risk(each).risk)
 
 
-def _is_usable(term: Term, inputs: Matrix) -> bool:
-    return term.inputs is not None and term.inputs.shape[1] == inputs.shape[1]
-
-
 def _nearest(old: Matrix, inputs: Matrix) -> Ints:
     """Find the training cliques that are, or are most like, the old centres."""
-    if not old.shape[0]:
+    if not old.shape[0] or old.shape[1] != inputs.shape[1]:
         return np.empty(0, dtype=np.int64)
     if sparse.issparse(old) or sparse.issparse(inputs):
         old, inputs = sparse.csr_array(old), sparse.csr_array(inputs)

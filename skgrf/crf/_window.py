@@ -14,10 +14,10 @@ from skgrf.crf._gram import Matrix
 from skgrf.crf._inputs import Batch, read_batch
 from skgrf.crf._lists import side_by_side
 from skgrf.crf._parameters import check_choice, check_number
-from skgrf.model_selection._sequences import split_table
+from skgrf.model_selection._sequences import column_index, split_table
 
 
-class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+class SlidingWindow(TransformerMixin, BaseEstimator):
     """Put the features of a window of positions side by side, within each sequence.
 
     Parameters
@@ -68,6 +68,10 @@ class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         self : SlidingWindow
         """
         self._read(X, reset=True)
+        self._id_index = None
+        if self.sequence_column is not None:
+            names = getattr(X, "columns", range(self.n_features_in_))
+            self._id_index = column_index(self.sequence_column, list(names))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -93,6 +97,27 @@ class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         if batch.rows is None:
             return list(batch.restore(windows))
         return self._with_ids(X, windows[np.argsort(batch.rows)])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the output's columns, as in "height[-1]".
+
+        Parameters
+        ----------
+        input_features : array-like of str, default=None
+            The input's names. By default those seen in `fit`, or else x0, x1, ...
+
+        Returns
+        -------
+        names : ndarray of str objects
+        """
+        check_is_fitted(self)
+        if input_features is None:
+            numbered = [f"x{i}" for i in range(self.n_features_in_)]
+            input_features = getattr(self, "feature_names_in_", numbered)
+        names = list(input_features)
+        ids = [] if self._id_index is None else [names.pop(self._id_index)]
+        windows = [f"{name}[{step:+d}]" for step in self._steps() for name in names]
+        return np.array(ids + windows, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -127,17 +152,13 @@ class SlidingWindow(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None)
         )
 
     def _with_ids(self, X: Any, windows: Matrix) -> Any:
-        table, ids = split_table(X, self.sequence_column)
+        _, ids = split_table(X, self.sequence_column)
         if hasattr(X, "iloc"):
-            names = [f"{name}[{step:+d}]" for step in self._steps() for name in table]
-            frame = type(X)(windows, index=X.index, columns=names)
-            (name,) = X.columns.difference(table.columns)
-            frame.insert(0, str(name), ids)
+            name, *names = self.get_feature_names_out(X.columns)
+            values = windows.toarray() if sparse.issparse(windows) else windows
+            frame = type(X)(values, index=X.index, columns=names)
+            frame.insert(0, name, ids)
             return frame
-        # Beside text, numbers would become text too.
-        return side_by_side(
-            [
-                ids.astype(object if ids.dtype.kind in "US" else ids.dtype)[:, None],
-                windows,
-            ]
-        )
+        if ids.dtype.kind not in "iuf":
+            ids = ids.astype(object)  # or else the numbers would become text too
+        return side_by_side([ids[:, None], windows])

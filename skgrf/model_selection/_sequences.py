@@ -18,24 +18,25 @@ def split_table(X: Any, column: Any) -> tuple[Any, np.ndarray]:
     """Return a table without its id column, and that column."""
     if hasattr(X, "columns"):
         names = list(X.columns)
-        index = _column_index(column, names)
+        index = column_index(column, names)
         others = np.delete(np.arange(len(names)), index).tolist()
         if hasattr(X, "iloc"):
             return X.iloc[:, others], as_values(X.iloc[:, index])
         return X[:, others], as_values(X[:, index])
-    table = sparse.csr_array(X) if sparse.issparse(X) else as_values(X)
+    table: Any = sparse.csr_array(X) if sparse.issparse(X) else as_values(X)
     if table.ndim != 2:
         raise ValueError(
             "With sequence_column, X must be one 2-D table. For a list of examples, "
             "leave sequence_column=None."
         )
-    index = _column_index(column, list(range(table.shape[1])))
+    index = column_index(column, list(range(table.shape[1])))
     ids = table[:, [index]]
     rest = table[:, np.delete(np.arange(table.shape[1]), index)]
     return rest, (ids.toarray() if sparse.issparse(ids) else ids).ravel()
 
 
-def _column_index(column: Any, names: list) -> int:
+def column_index(column: Any, names: list) -> int:
+    """Find the id column by its name or, failing that, its position."""
     if column in names:
         return names.index(column)
     if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
@@ -65,10 +66,11 @@ def join_labels(y: Any, lengths: Any, name: str = "y") -> np.ndarray:
     """Lay the examples' labels end to end. None stands for an example with none."""
     if y is None:
         return as_labels(y)
-    if len(y) != len(lengths):
+    n_given = len(y) if hasattr(y, "__len__") else 0
+    if n_given != len(lengths):
         raise ValueError(
-            f"X has {len(lengths)} examples but {name} has {len(y)}, so example "
-            f"{min(len(y), len(lengths))} has no partner. Pass one array of labels "
+            f"X has {len(lengths)} examples but {name} has {n_given}, so example "
+            f"{min(n_given, len(lengths))} has no partner. Pass one array of labels "
             "for each example, or None for an example without labels."
         )
     parts = []
@@ -175,6 +177,7 @@ class SequenceKFold(BaseCrossValidator):
 
     def _sequences(self, X: Any, y: Any) -> tuple[Ints, Ints]:
         """Return the sequence of each item of X, and the sequences with a label."""
+        sequence: Ints
         if self.sequence_column is None:
             lengths = _lengths(X)
             sequence = np.arange(len(lengths))

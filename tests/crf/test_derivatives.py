@@ -1,0 +1,147 @@
+"""The risk against enumeration, and its derivatives against finite differences."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.special import logsumexp
+from sklearn.metrics.pairwise import rbf_kernel
+
+from skgrf import KernelCRF
+from skgrf.crf import _products
+from skgrf.crf._inputs import read_batch
+from skgrf.crf._preconditioner import Preconditioner
+from skgrf.crf._problem import Problem
+from skgrf.crf._selection import functional_derivative, steepest
+from skgrf.inference import Propagation
+from tests.crf.data import chains, graphs, hide
+from tests.inference.enumeration import all_scores
+
+FORMS = {
+    "chains": lambda: chains(3),
+    "trees": lambda: graphs(3, loops=False),
+    "loops": lambda: graphs(3),
+    "directed loops": lambda: graphs(3, directed=True),
+}
+
+
+def random_point(form, edge_kernel, partial, seed=0):
+    """Return a problem with a few centres, and random weights for them."""
+    X, y = FORMS[form]()
+    batch, _ = read_batch(X, None)
+    settings = KernelCRF(gamma=0.7, alpha=0.3, edge_kernel=edge_kernel)._settings()
+    settings = settings._replace(propagation=Propagation(tol=1e-12))
+    labels = np.concatenate(hide(y) if partial else y)
+    problem = Problem(batch, labels, 3, settings, np.random.RandomState(seed))
+    problem.trainer.add(0, np.array([0, 7, 11]))
+    if edge_kernel:
+        problem.trainer.add(1, np.array([1, 9]))
+    rng = np.random.default_rng(seed)
+    return problem, [rng.normal(size=w.shape) / 2 for w in problem.risk.zeros()]
+
+
+def slope(risk, weights, direction, step=1e-5):
+    def moved(by):
+        return risk([w + by * d for w, d in zip(weights, direction, strict=True)]).risk
+
+    return (moved(step) - moved(-step)) / (2 * step)
+
+
+def every_case(test):
+    test = pytest.mark.parametrize("form", FORMS)(test)
+    test = pytest.mark.parametrize("edge_kernel", [None, "rbf"])(test)
+    return pytest.mark.parametrize("partial", [False, True])(test)
+
+
+@every_case
+def test_the_gradient_equals_finite_differences(form, edge_kernel, partial):
+    problem, weights = random_point(form, edge_kernel, partial)
+    for term, gradient in enumerate(problem.risk(weights).gradients):
+        for entry in np.ndindex(gradient.shape):
+            direction = problem.risk.zeros()
+            direction[term][entry] = 1.0
+            expected = slope(problem.risk, weights, direction)
+            assert gradient[entry] == pytest.approx(expected, abs=1e-6)
+
+
+@every_case
+def test_the_functional_derivative_equals_finite_differences(
+    form, edge_kernel, partial
+):
+    problem, weights = random_point(form, edge_kernel, partial)
+    risk, clique = problem.risk, np.array([4])
+    for term in range(2 if edge_kernel else 1):
+        found = functional_derivative(risk, risk(weights), term, clique)[0]
+        # Once the clique is a centre, its kernel is a direction in the weights.
+        basis = risk.bases[term]
+        basis.extend(clique)
+        weights[term] = np.pad(weights[term], [(0, 1), (0, 0)])
+        kernel = basis.coordinates(basis.gram.columns(clique)(basis.centres).T)
+        for labelling, derivative in enumerate(found):
+            direction = risk.zeros()
+            direction[term][1:, labelling] = kernel[:, 0]
+            expected = slope(risk, weights, direction)
+            assert derivative == pytest.approx(expected, abs=1e-6)
+
+
+def test_the_risk_is_that_of_the_dual_model_by_enumeration():
+    X, _ = chains(3)
+    y = hide([np.arange(len(x)) // 2 % 3 for x in X])
+    crf = KernelCRF(gamma=0.7, edge_kernel="rbf", edge_gamma=0.4, max_cliques=8)
+    crf.fit(X, y)
+    assert len(crf.cliques_) and len(crf.edge_cliques_)
+    vertices = np.array([X[i][p] for i, p in crf.cliques_])
+    edges = np.array([np.r_[X[i][p], X[i][q]] for i, p, q in crf.edge_cliques_])
+    a, b = crf.dual_coef_, crf.edge_dual_coef_.reshape(len(edges), -1)
+
+    log_probabilities = []
+    for x, labels in zip(X, y, strict=True):
+        unary = rbf_kernel(x, vertices, gamma=0.7) @ a + crf.intercept_
+        tables = rbf_kernel(np.hstack([x[:-1], x[1:]]), edges, gamma=0.4) @ b
+        links = [(t, t + 1) for t in range(len(x) - 1)]
+        paths, scores = all_scores(
+            unary, links, tables.reshape(-1, 3, 3) + crf.transitions_
+        )
+        agrees = ((paths == labels) | (labels < 0)).all(axis=1)
+        log_probabilities.append(logsumexp(scores[agrees]) - logsumexp(scores))
+    norm = np.vdot(a, rbf_kernel(vertices, gamma=0.7) @ a)
+    norm += np.vdot(b, rbf_kernel(edges, gamma=0.4) @ b) + (crf.transitions_**2).sum()
+    assert_allclose(crf.log_probability(X, y), log_probabilities, atol=1e-9)
+    risk = crf.alpha / 2 * norm - sum(log_probabilities)
+    assert crf.history_["risk"][-1] == pytest.approx(risk)
+
+
+def test_steepest_takes_the_largest_derivative():
+    problem, _ = random_point("chains", None, False)
+    risk, pool = problem.risk, np.setdiff1d(np.arange(18), [0, 7, 11])
+    problem.trainer.plan = problem.trainer.plan._replace(budget=3, tol=1e-13)
+    (result,) = problem.trainer.rounds(risk.zeros())
+    sizes = np.abs(functional_derivative(risk, result.state, 0, pool)).max(axis=1)
+    picks = steepest(risk, result.state, 0, pool)
+    assert picks.cliques.tolist() == [pool[sizes.argmax()]]
+    assert picks.gains[0] == pytest.approx(sizes.max(), rel=1e-4)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_preconditioner_maps_gradients_by_its_adjoint(form):
+    problem, weights = random_point(form, "rbf", False)
+    state = problem.risk(weights)
+    preconditioner = Preconditioner(problem.risk, state, np.random.RandomState(0))
+    gradient = preconditioner.gradient(state.gradients)
+    move = np.random.default_rng(0).normal(size=len(gradient))
+    along = sum(map(np.vdot, preconditioner.step(move), state.gradients))
+    assert gradient @ move == pytest.approx(along)
+
+
+@given(st.integers(1, 11), st.sampled_from([1, 100, 2048, 5000]), st.integers(1, 6))
+def test_the_compiled_products_equal_blas(m, n, k):
+    rng = np.random.default_rng(m)
+    features, weights, residual = (
+        rng.normal(size=shape).astype(np.float32) for shape in [(m, n), (k, m), (k, n)]
+    )
+    assert_allclose(
+        _products._combine(weights, features), weights @ features, atol=1e-4
+    )
+    found = _products._correlate(features, residual)
+    assert_allclose(found, features @ residual.T, atol=1e-3)
