@@ -10,7 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf._labels import find_missing, is_auto
+from skgrf._labels import find_missing
+from skgrf._parameters import is_auto
 from skgrf._values import narrow
 from skgrf.crf._example import GraphExample
 from skgrf.crf._lists import example_tables, is_example_list, stack, unstack

@@ -1,33 +1,29 @@
 """The kernel CRF estimator."""
 
 import warnings
-from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics.pairwise import kernel_metrics
 from sklearn.utils import Tags, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from skgrf._labels import encode_labels, find_missing, resolve_missing_label
+from skgrf._parameters import check_count, check_option, restored_on_error
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf.crf._estimation import Estimate
-from skgrf.crf._graph_kernel import GraphKernel
 from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch
-from skgrf.crf._kernels import KernelSpec
 from skgrf.crf._model import Model
-from skgrf.crf._parameters import check_choice, check_number
-from skgrf.crf._problem import Problem, Settings
+from skgrf.crf._problem import Problem
+from skgrf.crf._settings import DECODERS, read_propagation, read_settings
 from skgrf.crf._symmetry import to_tables
-from skgrf.crf._training import Plan
 from skgrf.crf._warm_start import resume
 from skgrf.inference import (
     Marginals,
-    Propagation,
     best_labels,
     clamp,
     marginals,
@@ -113,7 +109,8 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         Whether `fit` starts from the previous fit's cliques and weights. The
         examples, labels, classes and parameters may all have changed.
     verbose : bool, default=False
-        Whether to show a progress bar.
+        Whether to print the number of cliques and the risk after each round. A long
+        fit shows a progress bar in any case; ``TQDM_DISABLE=1`` hides it.
     random_state : int, RandomState or None, default=None
         Seeds the sampling of candidates.
 
@@ -222,12 +219,8 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         -------
         self : KernelCRF
         """
-        before = dict(vars(self))
-        try:
+        with restored_on_error(self):
             self._fit(X, y)
-        except BaseException:
-            self.__dict__ = before
-            raise
         return self
 
     def predict(self, X: Any, known: Any = None) -> Any:
@@ -282,7 +275,7 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         log_probabilities : list of ndarray of shape (n,)
             Of each labelling, given the known labels.
         """
-        check_number(n, "n", Integral)
+        check_count("n", n, 1)
         batch, unary, pairwise = self._potentials(X, known)
         if not batch.structure.is_chains:
             raise ValueError(
@@ -355,7 +348,7 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         return tags
 
     def _fit(self, X: Any, y: Any) -> None:
-        settings = self._settings()
+        settings = read_settings(self)
         is_warm = self.warm_start and hasattr(self, "classes_")
         batch = self._read(X, reset=not is_warm)
         values = batch.flatten(y)
@@ -384,12 +377,15 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
 
     def _train(self, problem: Problem, weights: list[Floats]) -> Estimate:
         trainer, rounds = problem.trainer, []
-        budget = trainer.plan.budget
-        with tqdm(total=budget, unit="clique", disable=not self.verbose) as bar:
+        n_shown = 0
+        with progress("Selecting cliques", trainer.plan.budget, "clique") as advance:
             for result in trainer.rounds(weights):
-                rounds.append((trainer.n_selected, result.state.risk, result.n_iter))
-                bar.set_postfix(risk=f"{result.state.risk:.6g}", refresh=False)
-                bar.update(trainer.n_selected - bar.n)
+                n, risk = trainer.n_selected, result.state.risk
+                rounds.append((n, risk, result.n_iter))
+                advance(n - n_shown)
+                n_shown = n
+                if self.verbose:
+                    tqdm.write(f"Round {len(rounds)}: {n} cliques, risk {risk:.6g}")
         columns = map(np.array, zip(*rounds, strict=True))
         self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
         self.n_iter_ = len(rounds)
@@ -439,71 +435,18 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         return labels
 
     def _marginals(self, batch: Batch, unary: Floats, pairwise: Floats) -> Marginals:
-        result = marginals(batch.structure, unary, pairwise, self._propagation())
+        result = marginals(batch.structure, unary, pairwise, read_propagation(self))
         _check_propagation(result.converged)
         return result
 
     def _decode(self, batch: Batch, unary: Floats, pairwise: Floats) -> Ints:
-        check_choice(self.decode, "decode", _DECODERS)
+        check_option("decode", self.decode, DECODERS)
         if self.decode == "marginal":
             return self._marginals(batch, unary, pairwise).vertex.argmax(axis=1)
-        settings = self._propagation()
+        settings = read_propagation(self)
         labels, converged = best_labels(batch.structure, unary, pairwise, settings)
         _check_propagation(converged)
         return labels
-
-    def _settings(self) -> Settings:
-        check_number(self.alpha, "alpha")
-        check_choice(self.decode, "decode", _DECODERS)
-        kernel, edge_kernel = self._kernel("kernel", "gamma"), None
-        if self.edge_kernel is not None:
-            edge_kernel = self._kernel("edge_kernel", "edge_gamma")
-        return Settings(
-            kernel,
-            edge_kernel,
-            float(self.alpha),
-            bool(self.fit_intercept),
-            self._plan(),
-            self._propagation(),
-        )
-
-    def _kernel(self, name: str, gamma_name: str) -> KernelSpec:
-        kernel, gamma = getattr(self, name), getattr(self, gamma_name)
-        if not (callable(kernel) or isinstance(kernel, GraphKernel)):
-            check_choice(
-                kernel, name, kernel_metrics(), ", a callable or a GraphKernel"
-            )
-        check_number(gamma, gamma_name, words=("scale", "auto"))
-        check_number(self.degree, "degree")
-        if not isinstance(self.coef0, Real):
-            raise ValueError(f"coef0 must be a number; got {self.coef0!r}.")
-        return KernelSpec(kernel, gamma, self.degree, self.coef0)
-
-    def _plan(self) -> Plan:
-        check_choice(
-            self.selection, "selection", ("greedy", "steepest", "random", "all")
-        )
-        check_number(self.tol, "tol", zero=True)
-        check_number(self.max_iter, "max_iter", Integral)
-        sizes = []
-        for name in "max_cliques", "batch_size", "n_candidates":
-            size = getattr(self, name)
-            check_number(size, name, Integral, words=("auto",))
-            sizes.append(0 if size == "auto" else int(size))
-        budget, batch_size, n_candidates = sizes
-        return Plan(
-            self.selection, budget, batch_size, n_candidates, self.tol, self.max_iter
-        )
-
-    def _propagation(self) -> Propagation:
-        check_number(self.bp_max_iter, "bp_max_iter", Integral)
-        check_number(self.bp_damping, "bp_damping", zero=True)
-        if self.bp_damping >= 1:
-            raise ValueError(f"bp_damping must be below 1; got {self.bp_damping!r}.")
-        return Propagation(float(self.bp_damping), int(self.bp_max_iter))
-
-
-_DECODERS = ("marginal", "viterbi")
 
 
 def _class_numbers(classes: np.ndarray, labels: np.ndarray) -> Ints:

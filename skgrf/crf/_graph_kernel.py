@@ -2,15 +2,14 @@
 
 import warnings
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from skgrf._memory import require_memory
+from skgrf._parameters import check_count, check_number, check_option
 from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Columns, Gram, Matrix
-from skgrf.crf._parameters import check_choice, check_number
 from skgrf.graph import NeighborGraph
 from skgrf.linalg import make_solver
 
@@ -68,10 +67,10 @@ class GraphGram(Gram):
     """A `GraphKernel` on all `inputs`, between the `training` rows of them."""
 
     def __init__(self, kernel: GraphKernel, inputs: Matrix, training: Ints) -> None:
-        check_number(kernel.n_neighbors, "GraphKernel's n_neighbors", Integral)
-        check_number(kernel.beta, "GraphKernel's beta")
-        check_number(kernel.delta, "GraphKernel's delta")
-        check_choice(kernel.weights, "GraphKernel's weights", ("gaussian", "uniform"))
+        check_count("GraphKernel's n_neighbors", kernel.n_neighbors, 1)
+        check_number("GraphKernel's beta", kernel.beta, positive=True)
+        check_number("GraphKernel's delta", kernel.delta, positive=True)
+        check_option("GraphKernel's weights", kernel.weights, ("gaussian", "uniform"))
         self.inputs, self._nodes, self._beta = inputs[training], training, kernel.beta
         self._graph = NeighborGraph(inputs.astype(np.float64), kernel.n_neighbors)
         self._n_nodes = inputs.shape[0]

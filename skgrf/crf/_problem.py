@@ -1,7 +1,5 @@
 """Setting up the training problem of some examples, and reading off its solution."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from skgrf._memory import require_memory
@@ -9,28 +7,17 @@ from skgrf._typing import Floats, Ints
 from skgrf.crf._basis import Basis
 from skgrf.crf._gram import Gram
 from skgrf.crf._inputs import UNDIRECTED, Batch
-from skgrf.crf._kernels import KernelSpec, edge_feature_scale
+from skgrf.crf._kernels import edge_feature_scale
 from skgrf.crf._model import Model, Term, count_edge_features
 from skgrf.crf._risk import EDGE, VERTEX, Risk
+from skgrf.crf._settings import Settings
 from skgrf.crf._training import Plan, Trainer, largest_pool
-from skgrf.inference import Propagation
 
 # The automatic budget: so many cliques, or as many as this memory holds.
 _AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
 # Below this many kernel values, double precision costs nothing worth saving.
 _SINGLE_ENTRIES = 2**21
 _SINGLE_TOL = 1e-6
-
-
-class Settings(NamedTuple):
-    """The estimator's parameters, checked."""
-
-    kernel: KernelSpec
-    edge_kernel: KernelSpec | None
-    alpha: float
-    fit_intercept: bool
-    plan: Plan  # a budget of 0 is automatic
-    propagation: Propagation
 
 
 class Problem:

@@ -1,6 +1,5 @@
 """Giving each position the features of those around it."""
 
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +9,10 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgrf._memory import require_memory
+from skgrf._parameters import check_count, check_option
 from skgrf.crf._gram import Matrix
-from skgrf.crf._inputs import Batch, read_batch
+from skgrf.crf._inputs import CHAINS, Batch, read_batch
 from skgrf.crf._lists import side_by_side
-from skgrf.crf._parameters import check_choice, check_number
 from skgrf.model_selection._sequences import column_index, split_table
 
 
@@ -128,12 +127,12 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         return range(-(self.size // 2), self.size // 2 + 1)
 
     def _read(self, X: Any, reset: bool) -> Batch:
-        check_number(self.size, "size", Integral)
+        check_count("size", self.size, 1)
         if self.size % 2 == 0:
             raise ValueError(f"size must be odd, to have a centre; got {self.size}.")
-        check_choice(self.padding, "padding", ("zero", "edge"))
+        check_option("padding", self.padding, ("zero", "edge"))
         batch, table = read_batch(X, self.sequence_column)
-        if batch.kind != "chains":
+        if batch.kind != CHAINS:
             raise ValueError(
                 f"SlidingWindow needs chains, but X holds {batch.kind}. Pass a list of "
                 "2-D arrays, or a table with sequence_column."

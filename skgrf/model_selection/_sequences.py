@@ -178,6 +178,7 @@ class SequenceKFold(BaseCrossValidator):
     def _sequences(self, X: Any, y: Any) -> tuple[Ints, Ints]:
         """Return the sequence of each item of X, and the sequences with a label."""
         sequence: Ints
+        owner: Ints
         if self.sequence_column is None:
             lengths = _lengths(X)
             sequence = np.arange(len(lengths))

@@ -14,6 +14,7 @@ from skgrf.crf._inputs import read_batch
 from skgrf.crf._preconditioner import Preconditioner
 from skgrf.crf._problem import Problem
 from skgrf.crf._selection import functional_derivative, steepest
+from skgrf.crf._settings import read_settings
 from skgrf.inference import Propagation
 from tests.crf.data import chains, graphs, hide
 from tests.inference.enumeration import all_scores
@@ -30,7 +31,7 @@ def random_point(form, edge_kernel, partial, seed=0):
     """Return a problem with a few centres, and random weights for them."""
     X, y = FORMS[form]()
     batch, _ = read_batch(X, None)
-    settings = KernelCRF(gamma=0.7, alpha=0.3, edge_kernel=edge_kernel)._settings()
+    settings = read_settings(KernelCRF(gamma=0.7, alpha=0.3, edge_kernel=edge_kernel))
     settings = settings._replace(propagation=Propagation(tol=1e-12))
     labels = np.concatenate(hide(y) if partial else y)
     problem = Problem(batch, labels, 3, settings, np.random.RandomState(seed))

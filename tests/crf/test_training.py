@@ -178,5 +178,11 @@ def test_progress_is_shown_on_request(capsys):
     KernelCRF(max_cliques=10).fit(*chains())
     assert capsys.readouterr() == ("", "")
     KernelCRF(max_cliques=10, verbose=True).fit(*chains())
-    shown = capsys.readouterr().err
-    assert "10/10" in shown and "risk=" in shown
+    shown = capsys.readouterr().out
+    assert shown.startswith("Round 1: 10 cliques, risk ")
+
+
+def test_a_long_fit_shows_a_bar(capsys, monkeypatch):
+    monkeypatch.setattr("skgrf._progress._DELAY_SECONDS", 0.0)
+    KernelCRF(max_cliques=20).fit(*chains())
+    assert "10/20" in capsys.readouterr().err

@@ -1,0 +1,1 @@
+"""KernelCRF beside its peers: the experiments of its paper, accuracy and cost."""

@@ -1,0 +1,112 @@
+"""Fit time beside the peers, and how time and memory grow with the data.
+
+The peers use one thread. For a like comparison, run with OMP_NUM_THREADS,
+OPENBLAS_NUM_THREADS and NUMBA_NUM_THREADS set to 1.
+"""
+
+import argparse
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+
+from benchmarks.crf._data import Data, ocr_split, rs126
+from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc
+from skgrf import KernelCRF
+from skgrf.datasets import make_mixture_hmm
+
+SCALING_CLIQUES = 200
+
+
+def show(name: str, result: Result, peer: Result) -> None:
+    """Print a result, with its time as a share of the peer's."""
+    print(
+        f"{name:28} accuracy {result.accuracy:5.2f}%  {result.seconds:6.2f} s  "
+        f"{result.seconds / peer.seconds:5.3f} of the peer's time",
+        flush=True,
+    )
+
+
+def budgets(
+    split: tuple[Data, Data], peer: Result, sizes: list, **settings: float
+) -> None:
+    """Print KernelCRF's accuracy and time at each budget."""
+    for selection in "greedy", "random":
+        for size in sizes:
+            result = kernel_crf(
+                *split, max_cliques=size, selection=selection, **settings
+            )
+            show(f"KernelCRF, {size} {selection}", result, peer)
+
+
+def proteins() -> None:
+    """Race SVC on the first fold of RS126."""
+    split = rs126(0)
+    peer = svc(*split, **chosen("rs126", "svc"))
+    show("SVC", peer, peer)
+    budgets(split, peer, [50, 100, 200, 400], **chosen("rs126", "vertex"))
+
+
+def letters() -> None:
+    """Race CRFsuite, also stopped early, on the large OCR split."""
+    split, settings = ocr_split("ocr_large"), chosen("ocr_large", "crfsuite")
+    peer = crfsuite(*split, **settings)
+    show("CRFsuite", peer, peer)
+    for n in 30, 60:
+        early = crfsuite(*split, max_iterations=n, **settings)
+        show(f"CRFsuite, {n} iterations", early, peer)
+    budgets(split, peer, [50, 100, 200], tol=1e-3, **chosen("ocr_large", "raw"))
+
+
+def measure(n_positions: int) -> tuple[float, float, int]:
+    """Return the seconds, the peak GB of this process, and the cliques of one fit."""
+    warm_up()
+    X, y = make_mixture_hmm(n_positions // 100, 100, random_state=0)
+    # With two features alone, a few dozen cliques would span all the others.
+    rng = np.random.default_rng(0)
+    X = [np.hstack([x, rng.normal(0, 0.4, (len(x), 18))]) for x in X]
+    crf = KernelCRF(max_cliques=SCALING_CLIQUES, tol=1e-6, random_state=0)
+    start = time.perf_counter()
+    crf.fit(X, y)
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    unit = 1 if sys.platform == "darwin" else 1024
+    return seconds, peak * unit / 1e9, len(crf.cliques_)
+
+
+def scaling() -> None:
+    """Fit ten times the positions at a fixed budget, each in a new process."""
+    before = np.nan
+    for n in 10**4, 10**5, 10**6:
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            seconds, peak, n_cliques = pool.submit(measure, n).result()
+        print(
+            f"{n:9,} positions  {n_cliques} cliques  {seconds:6.2f} s  "
+            f"{seconds / before:4.1f} times the last  {peak:.2f} GB",
+            flush=True,
+        )
+        before = seconds
+
+
+def warm_up() -> None:
+    """Load or compile the kernels, which is done once and so is not timed."""
+    X, y = make_mixture_hmm(1500, random_state=0)
+    KernelCRF(gamma=5.0, max_cliques=100, selection="random", tol=1e-2).fit(X, y)
+
+
+def main() -> None:
+    """Run the parts named."""
+    parts = {"scaling": scaling, "rs126": proteins, "ocr": letters}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    warm_up()
+    for name in parser.parse_args().only:
+        print(f"\n{name}", flush=True)
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""Checking the estimator's parameters, and grouping them by who uses them."""
+
+from numbers import Real
+from typing import Any, NamedTuple
+
+from sklearn.metrics.pairwise import kernel_metrics
+
+from skgrf._parameters import check_count, check_number, check_option, is_auto
+from skgrf.crf._graph_kernel import GraphKernel
+from skgrf.crf._kernels import KernelSpec
+from skgrf.crf._training import Plan
+from skgrf.inference import Propagation
+
+DECODERS = ("marginal", "viterbi")
+
+
+class Settings(NamedTuple):
+    """The parameters that training needs."""
+
+    kernel: KernelSpec
+    edge_kernel: KernelSpec | None
+    alpha: float
+    fit_intercept: bool
+    plan: Plan  # a budget of 0 is automatic
+    propagation: Propagation
+
+
+def read_settings(crf: Any) -> Settings:
+    """Check and return the parameters of a `KernelCRF`."""
+    check_number("alpha", crf.alpha, positive=True)
+    check_option("decode", crf.decode, DECODERS)
+    return Settings(
+        _read_kernel(crf, ""),
+        None if crf.edge_kernel is None else _read_kernel(crf, "edge_"),
+        float(crf.alpha),
+        bool(crf.fit_intercept),
+        _read_plan(crf),
+        read_propagation(crf),
+    )
+
+
+def read_propagation(crf: Any) -> Propagation:
+    """Check and return the parameters of belief propagation."""
+    check_count("bp_max_iter", crf.bp_max_iter, 1)
+    check_number("bp_damping", crf.bp_damping)
+    if crf.bp_damping >= 1:
+        raise ValueError(f"bp_damping must be below 1, not {crf.bp_damping!r}.")
+    return Propagation(float(crf.bp_damping), int(crf.bp_max_iter))
+
+
+def _read_kernel(crf: Any, prefix: str) -> KernelSpec:
+    kernel, gamma = getattr(crf, f"{prefix}kernel"), getattr(crf, f"{prefix}gamma")
+    names = sorted(kernel_metrics())
+    is_name = isinstance(kernel, str) and kernel in names
+    if not (is_name or callable(kernel) or isinstance(kernel, GraphKernel)):
+        raise ValueError(
+            f"{prefix}kernel must be a callable, a GraphKernel or one of {names}, not "
+            f"{kernel!r}."
+        )
+    if isinstance(gamma, str):
+        check_option(f"{prefix}gamma", gamma, ("scale", "auto"))
+    else:
+        check_number(f"{prefix}gamma", gamma, positive=True)
+    check_number("degree", crf.degree, positive=True)
+    if not isinstance(crf.coef0, Real):
+        raise ValueError(f"coef0 must be a number, not {crf.coef0!r}.")
+    return KernelSpec(kernel, gamma, crf.degree, crf.coef0)
+
+
+def _read_plan(crf: Any) -> Plan:
+    check_option("selection", crf.selection, ("greedy", "steepest", "random", "all"))
+    check_number("tol", crf.tol)
+    check_count("max_iter", crf.max_iter, 1)
+    return Plan(
+        crf.selection,
+        _read_size("max_cliques", crf.max_cliques),
+        _read_size("batch_size", crf.batch_size),
+        _read_size("n_candidates", crf.n_candidates),
+        crf.tol,
+        crf.max_iter,
+    )
+
+
+def _read_size(name: str, size: Any) -> int:
+    if is_auto(size):
+        return 0
+    check_count(f'{name}, unless "auto",', size, 1)
+    return int(size)
