@@ -19,9 +19,8 @@ search = GridSearchCV(
     scoring=position_scorer("f1_macro"),
     cv=3,
 ).fit(X_train, y_train)
-print(
-    f"accuracy with {search.best_params_}: {search.best_estimator_.score(X_test, y_test):.1%}"
-)
+accuracy = search.best_estimator_.score(X_test, y_test)
+print(f"accuracy with {search.best_params_}: {accuracy:.1%}")
 
 scaler, crf = search.best_estimator_
 chain = scaler.transform([X_test[0][:6]])

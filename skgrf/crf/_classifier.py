@@ -390,7 +390,7 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
         self.n_iter_ = len(rounds)
         _check_propagation(
-            result.state.expected.converged & result.state.observed.converged
+            result.state.expected.converged & result.state.observed.converged, 5
         )
         if any(basis.is_indefinite for basis in problem.risk.bases):
             warnings.warn(
@@ -455,12 +455,12 @@ def _class_numbers(classes: np.ndarray, labels: np.ndarray) -> Ints:
     return np.array([numbers.get(label, -1) for label in labels.tolist()], dtype=int)
 
 
-def _check_propagation(converged: Mask) -> None:
+def _check_propagation(converged: Mask, stacklevel: int = 4) -> None:
     if not converged.all():
         warnings.warn(
             f"Belief propagation did not converge on {np.sum(~converged)} of "
             f"{len(converged)} examples, so their results are rough. Raise bp_max_iter "
             "or bp_damping, or raise alpha to weaken the edges.",
             ConvergenceWarning,
-            stacklevel=4,
+            stacklevel=stacklevel,
         )

@@ -120,7 +120,8 @@ def _search(
             return step, state
         # A convex function that has risen is rising: otherwise there was a jump.
         rate = sum(map(np.vdot, state.gradients, direction))
-        if risk.has_loops and max(step * rate, 0) < rise < _MAX_JUMP * start.risk:
+        is_jump = max(step * rate, 0) < rise < _MAX_JUMP * start.risk
+        if is_jump and risk.structure.has_loops:
             return step, state
         step *= np.clip(step * fall / (2 * (rise + step * fall)), 0.1, 0.5)
     return None

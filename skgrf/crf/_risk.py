@@ -54,7 +54,6 @@ class Risk:
         self.structure, self.labels, self.n_labels = structure, labels, n_labels
         self.bases, self.alpha = bases, alpha
         self.symmetric, self.propagation = symmetric, propagation
-        self.has_loops = not (structure.is_chains or structure.forest.is_tree.all())
         self._counts = self._count() if (labels >= 0).all() else None
 
     def zeros(self) -> list[Floats]:
@@ -73,8 +72,12 @@ class Risk:
 
     def __call__(self, weights: list[Floats]) -> State:
         unary, pairwise = self._potentials(weights)
-        expected = marginals(self.structure, unary, pairwise, self.propagation)
         observed, log_mass = self._observe(unary, pairwise)
+        # Without the hint, training would learn to hide the true labelling from
+        # belief propagation, which makes its probability seem to exceed 1.
+        expected = marginals(
+            self.structure, unary, pairwise, self.propagation, hint=observed.vertex
+        )
         risk = expected.log_partition.sum() - log_mass
         residuals = [expected.vertex - observed.vertex]
         if len(self.bases) > EDGE:

@@ -64,7 +64,7 @@ def _read_kernel(crf: Any, prefix: str) -> KernelSpec:
     check_number("degree", crf.degree, positive=True)
     if not isinstance(crf.coef0, Real):
         raise ValueError(f"coef0 must be a number, not {crf.coef0!r}.")
-    return KernelSpec(kernel, gamma, crf.degree, crf.coef0)
+    return KernelSpec(kernel, gamma, crf.degree, float(crf.coef0))
 
 
 def _read_plan(crf: Any) -> Plan:

@@ -4,7 +4,7 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._loopy import Propagation, loopy_max_marginals
-from skgrf.inference._potentials import as_compiled
+from skgrf.inference._potentials import as_compiled, centre
 from skgrf.inference._structure import Structure
 from skgrf.inference._threads import over_examples
 from skgrf.inference._tree import tree_labels
@@ -18,6 +18,8 @@ def best_labels(
     Exact on chains and trees; by max-product belief propagation on other graphs.
     """
     unary, pairwise = as_compiled(unary, pairwise)
+    if structure.has_loops:
+        unary, pairwise = centre(structure.edges, unary, pairwise)
     offsets, edges = structure.offsets, structure.edges
     order, parent_edge, is_tree = structure.forest
     beliefs = unary.copy()

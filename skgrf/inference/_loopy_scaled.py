@@ -94,7 +94,7 @@ def _sweep(
 def _add_edge_beliefs(
     edges: Ints, tables: Floats, messages: Floats, beliefs: Floats, edge: Floats
 ) -> float:
-    """Add to `edge`; return the edges' part of Bethe's log-partition."""
+    """Add to `edge` unless it is empty; return the edges' part of Bethe's estimate."""
     k = beliefs.shape[1]
     step = 1 if len(tables) > 1 else 0
     cavity, joint = np.empty(k), np.empty((k, k))
@@ -109,10 +109,38 @@ def _add_edge_beliefs(
                 joint[i, j] = weight * tables[e * step, i, j] * cavity[j]
                 mass += joint[i, j]
         total += np.log(mass)
-        for i in range(k):
+        for i in range(k if len(edge) else 0):
             for j in range(k):
                 edge[e * step, i, j] += joint[i, j] / mass
     return total
+
+
+@njit(cache=True, nogil=True)
+def _settle(
+    edges: Ints,
+    unary: Floats,
+    emission: Floats,
+    tables: Floats,
+    settings: Propagation,
+    hint: Floats,
+) -> tuple[float, bool, Floats, Floats]:
+    """Sweep from the beliefs `hint` or, if it is empty, from uniform messages.
+
+    Return Bethe's log-partition, whether the messages settled, them, and the beliefs.
+    """
+    messages, beliefs = np.ones((len(edges), 2, unary.shape[1])), np.empty_like(unary)
+    if len(hint):
+        _sweep(edges, tables, hint, 0.0, messages)
+    masses, change = _multiply(edges, unary, emission, messages, beliefs), np.inf
+    for _ in range(settings.max_iter):
+        change = _sweep(edges, tables, beliefs, settings.damping, messages)
+        masses = _multiply(edges, unary, emission, messages, beliefs)
+        if change <= settings.tol:
+            break
+    total = _add_edge_beliefs(edges, tables, messages, beliefs, tables[:0])
+    for v in range(len(masses)):
+        total += np.log(masses[v, 0]) + masses[v, 1]
+    return total, change <= settings.tol, messages, beliefs
 
 
 @njit(cache=True, nogil=True)
@@ -125,38 +153,40 @@ def scaled_loopy_marginals(
     tables: Floats,
     settings: Propagation,
     converged: Mask,
+    hint: Floats,
     log_partition: Floats,
     vertex: Floats,
     edge: Floats,
 ) -> None:
-    """Do as `loopy_marginals` does, given the exponentials of the edge potentials."""
+    """Do as `loopy_marginals` does, given the exponentials of the edge potentials.
+
+    Unless `hint` is empty it is a second start, and the better fixed point is kept.
+    """
     k = unary.shape[1]
     step = 1 if len(tables) > 1 else 0
     for example in examples:
         start, stop = offsets[example], offsets[example + 1]
         first, last = edge_offsets[example], edge_offsets[example + 1]
-        own, beliefs = np.empty((last - first, 2), np.int64), vertex[start:stop]
+        own, links = np.empty((last - first, 2), np.int64), tables[first * step :]
         for e in range(first, last):
             for side in range(2):
                 own[e - first, side] = edges[e, side] - start
         shifted, emission = np.empty((stop - start, k)), np.empty((stop - start, k))
-        total = 0.0
+        shift = 0.0
         for v in range(stop - start):
             top = unary[start + v].max()
-            total += top
+            shift += top
             for i in range(k):
                 shifted[v, i] = unary[start + v, i] - top
                 emission[v, i] = np.exp(shifted[v, i])
 
-        messages, links = np.ones((len(own), 2, k)), tables[first * step :]
-        masses = _multiply(own, shifted, emission, messages, beliefs)
-        for _ in range(settings.max_iter):
-            change = _sweep(own, links, beliefs, settings.damping, messages)
-            masses = _multiply(own, shifted, emission, messages, beliefs)
-            converged[example] = change <= settings.tol
-            if converged[example]:
-                break
-        for v in range(len(masses)):
-            total += np.log(masses[v, 0]) + masses[v, 1]
-        total += _add_edge_beliefs(own, links, messages, beliefs, edge[first * step :])
-        log_partition[example] = total
+        best = _settle(own, shifted, emission, links, settings, hint[:0])
+        if len(hint):
+            other = _settle(own, shifted, emission, links, settings, hint[start:stop])
+            best = other if other[0] > best[0] else best
+        total, converged[example], messages, beliefs = best
+        log_partition[example] = total + shift
+        _add_edge_beliefs(own, links, messages, beliefs, edge[first * step :])
+        for v in range(stop - start):
+            for i in range(k):
+                vertex[start + v, i] = beliefs[v, i]

@@ -10,7 +10,7 @@ from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._chain import forward_backward
 from skgrf.inference._loopy import Propagation, loopy_marginals
 from skgrf.inference._loopy_scaled import scaled_loopy_marginals
-from skgrf.inference._potentials import as_compiled, exponentiate
+from skgrf.inference._potentials import as_compiled, centre, exponentiate
 from skgrf.inference._structure import Structure
 from skgrf.inference._threads import over_examples
 from skgrf.inference._tree import tree_marginals
@@ -26,11 +26,21 @@ class Marginals(NamedTuple):
 
 
 def marginals(
-    structure: Structure, unary: Floats, pairwise: Floats, settings: Propagation
+    structure: Structure,
+    unary: Floats,
+    pairwise: Floats,
+    settings: Propagation,
+    hint: Floats | None = None,
 ) -> Marginals:
-    """Infer exactly on chains and trees, and by belief propagation on other graphs."""
+    """Infer exactly on chains and trees, and by belief propagation on other graphs.
+
+    `hint` holds vertex marginals from which propagation may start a second time. Of
+    two fixed points, that with the larger log-partition is the better estimate.
+    """
     n_tables = len(pairwise)
     unary, pairwise = as_compiled(unary, pairwise)
+    if structure.has_loops:
+        unary, pairwise = centre(structure.edges, unary, pairwise)
     n = structure.n_examples
     result = Marginals(
         np.empty(n), unary.copy(), np.zeros(pairwise.shape), np.ones(n, dtype=bool)
@@ -47,13 +57,13 @@ def marginals(
         order, parent_edge, is_tree = structure.forest
         trees, loopy = np.flatnonzero(is_tree), np.flatnonzero(~is_tree)
         run(tree_marginals, trees, order, parent_edge, structure.edges, pairwise)
-        run(
-            scaled_loopy_marginals if scaled else loopy_marginals,
-            loopy,
-            *(structure.edge_offsets, structure.edges, unary, tables),
-            *(settings, result.converged),
-            sweeps=30,
-        )
+        graph = structure.edge_offsets, structure.edges
+        inputs = *graph, unary, tables, settings, result.converged
+        if scaled:
+            hint = unary[:0] if hint is None else hint
+            run(scaled_loopy_marginals, loopy, *inputs, hint, sweeps=30)
+        else:
+            run(loopy_marginals, loopy, *inputs, sweeps=30)
         result.log_partition[loopy] += shifts[loopy]
     return result._replace(edge=result.edge[:n_tables])
 

@@ -31,3 +31,17 @@ def exponentiate(pairwise: Floats) -> tuple[Floats, float] | None:
         return None
     tables = pairwise - shift
     return np.exp(tables, out=tables), shift
+
+
+def centre(edges: Ints, unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
+    """Move the tables' row and column means into the unary potentials.
+
+    The distribution stays the same. Belief propagation then starts from beliefs
+    that do not depend on which of the two holds a label's bias.
+    """
+    rows = pairwise.mean(axis=2)
+    columns = pairwise.mean(axis=1) - rows.mean(axis=1, keepdims=True)
+    unary = unary.copy()
+    np.add.at(unary, edges[:, 0], rows)
+    np.add.at(unary, edges[:, 1], columns)
+    return unary, pairwise - rows[:, :, None] - columns[:, None, :]

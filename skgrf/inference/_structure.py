@@ -64,6 +64,11 @@ class Structure:
         """The example that each vertex belongs to."""
         return np.repeat(np.arange(self.n_examples), np.diff(self.offsets))
 
+    @property
+    def has_loops(self) -> bool:
+        """Whether any example has a loop, so that its inference is approximate."""
+        return not (self.is_chains or self.forest.is_tree.all())
+
     def select(self, keep: Mask) -> tuple["Structure", Ints, Ints]:
         """Return some examples, and the numbers here of their vertices and edges."""
         kept = keep[self.vertex_example]

@@ -110,3 +110,30 @@ def test_the_numbering_does_not_matter_even_before_convergence():
     renamed = Structure.graphs([6], [names[GRID][::-1]])
     after = marginals(renamed, unary[np.argsort(names)], pairwise[::-1], hasty)
     assert_allclose(after.vertex[names], before.vertex, atol=1e-12)
+
+
+def test_it_does_not_matter_where_a_bias_is_held():
+    rng = np.random.default_rng(0)
+    structure, hasty = Structure.graphs([6], [GRID]), Propagation(max_iter=3)
+    unary, pairwise = rng.normal(size=(6, 3)), 3 * rng.normal(size=(7, 3, 3))
+    before = marginals(structure, unary, pairwise, hasty)
+    bias = np.array([9.0, 0.0, -4.0])
+    pairwise[2] += bias
+    unary[GRID[2, 1]] -= bias
+    after = marginals(structure, unary, pairwise, hasty)
+    assert_allclose(after.vertex, before.vertex, atol=1e-12)
+
+
+def test_a_hint_is_used_only_if_it_leads_to_a_better_fixed_point():
+    # Three weak votes for 0 spread first, but the one for 1 outweighs them.
+    clique = np.transpose(np.triu_indices(5, 1))
+    unary = np.array([[0.0, -1.0]] * 3 + [[0.0, 0.0], [0.0, 4.0]])
+    field = Structure.graphs([5], [clique]), unary, 4 * np.eye(2)[None], TIGHT
+    cold = marginals(*field)
+    worse, better = (marginals(*field, hint=np.eye(2)[[k] * 5]) for k in (0, 1))
+    assert (cold.vertex.argmax(axis=1) == 0).all()
+    assert (better.vertex.argmax(axis=1) == 1).all()
+    assert better.log_partition == pytest.approx(cold.log_partition + 1, abs=0.01)
+    assert_allclose(worse.vertex, cold.vertex, atol=1e-8)
+    unary[4, 1] = 2.0
+    assert (marginals(*field, hint=np.eye(2)[[1] * 5]).vertex.argmax(axis=1) == 0).all()
