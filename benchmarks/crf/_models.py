@@ -12,6 +12,7 @@ from sklearn.svm import SVC
 
 from benchmarks.crf._data import Data
 from skgrf import KernelCRF
+from skgrf.datasets import make_mixture_hmm
 
 SETTINGS_FILE = Path(__file__).with_name("settings.json")
 
@@ -32,6 +33,12 @@ class Result(NamedTuple):
 def chosen(task: str, model: str) -> dict[str, Any]:
     """Return the settings that `benchmarks.crf.tune` chose."""
     return json.loads(SETTINGS_FILE.read_text())[task][model]
+
+
+def warm_up() -> None:
+    """Load or compile the kernels, which is done once and so is not timed."""
+    X, y = make_mixture_hmm(1500, random_state=0)
+    KernelCRF(gamma=5.0, max_cliques=100, selection="random", tol=1e-2).fit(X, y)
 
 
 def kernel_crf(train: Data, test: Data, **settings: Any) -> Result:

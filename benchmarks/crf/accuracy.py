@@ -26,7 +26,8 @@ def letters(task: str) -> None:
         print(f"{name:20} error {100 - result.accuracy:5.2f}%  {shown}", flush=True)
 
     report("CRFsuite", crfsuite, **chosen(task, "crfsuite"))
-    report("CRFsuite, blurred", crfsuite, **chosen(task, "crfsuite blurred"))
+    if task == "ocr_small":
+        report("CRFsuite, blurred", crfsuite, **chosen(task, "crfsuite blurred"))
     report("KernelCRF, defaults", kernel_crf)
     for pixels in "raw", "blurred":
         settings = chosen(task, pixels) | {"max_cliques": OCR_CLIQUES, "tol": 1e-4}

@@ -1,7 +1,7 @@
-"""Fit time beside the peers, and how time and memory grow with the data.
+"""Fit time beside CRFsuite, and how time and memory grow with the data.
 
-The peers use one thread. For a like comparison, run with OMP_NUM_THREADS,
-OPENBLAS_NUM_THREADS and NUMBA_NUM_THREADS set to 1.
+The race with SVC is in `paper`. The peers use one thread. For a like comparison,
+run with OMP_NUM_THREADS, OPENBLAS_NUM_THREADS and NUMBA_NUM_THREADS set to 1.
 """
 
 import argparse
@@ -9,12 +9,13 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 
 import numpy as np
 
-from benchmarks.crf._data import Data, ocr_split, rs126
-from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc
+from benchmarks.crf._data import ocr_split
+from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, warm_up
 from skgrf import KernelCRF
 from skgrf.datasets import make_mixture_hmm
 
@@ -30,26 +31,6 @@ def show(name: str, result: Result, peer: Result) -> None:
     )
 
 
-def budgets(
-    split: tuple[Data, Data], peer: Result, sizes: list, **settings: float
-) -> None:
-    """Print KernelCRF's accuracy and time at each budget."""
-    for selection in "greedy", "random":
-        for size in sizes:
-            result = kernel_crf(
-                *split, max_cliques=size, selection=selection, **settings
-            )
-            show(f"KernelCRF, {size} {selection}", result, peer)
-
-
-def proteins() -> None:
-    """Race SVC on the first fold of RS126."""
-    split = rs126(0)
-    peer = svc(*split, **chosen("rs126", "svc"))
-    show("SVC", peer, peer)
-    budgets(split, peer, [50, 100, 200, 400], **chosen("rs126", "vertex"))
-
-
 def letters() -> None:
     """Race CRFsuite, also stopped early, on the large OCR split."""
     split, settings = ocr_split("ocr_large"), chosen("ocr_large", "crfsuite")
@@ -58,7 +39,10 @@ def letters() -> None:
     for n in 30, 60:
         early = crfsuite(*split, max_iterations=n, **settings)
         show(f"CRFsuite, {n} iterations", early, peer)
-    budgets(split, peer, [50, 100, 200], tol=1e-3, **chosen("ocr_large", "raw"))
+    settings = chosen("ocr_large", "raw") | {"tol": 1e-3}
+    for selection, size in product(["greedy", "random"], [50, 100, 200]):
+        result = kernel_crf(*split, max_cliques=size, selection=selection, **settings)
+        show(f"KernelCRF, {size} {selection}", result, peer)
 
 
 def measure(n_positions: int) -> tuple[float, float, int]:
@@ -91,15 +75,9 @@ def scaling() -> None:
         before = seconds
 
 
-def warm_up() -> None:
-    """Load or compile the kernels, which is done once and so is not timed."""
-    X, y = make_mixture_hmm(1500, random_state=0)
-    KernelCRF(gamma=5.0, max_cliques=100, selection="random", tol=1e-2).fit(X, y)
-
-
 def main() -> None:
     """Run the parts named."""
-    parts = {"scaling": scaling, "rs126": proteins, "ocr": letters}
+    parts = {"scaling": scaling, "ocr": letters}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     warm_up()

@@ -7,10 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from benchmarks.crf._data import Data, rs126
-from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc
+from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc, warm_up
 from skgrf import GraphKernel, KernelCRF
 from skgrf.datasets import make_galaxy, make_mixture_hmm
 
@@ -22,7 +23,7 @@ def rbf(bandwidth: float) -> dict[str, float]:
     return {"gamma": 1 / (2 * bandwidth**2)}
 
 
-def draw(axes: object, table: pd.DataFrame, x: str, y: str) -> None:
+def draw(axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
     """Plot each model's mean over the trials, with its standard error."""
     for name, rows in table.groupby("model", sort=False):
         values = rows.groupby(x)[y]
@@ -92,6 +93,12 @@ def protein_models() -> dict[str, Callable[[Data, Data], Result]]:
     return {
         "CRFsuite": partial(crfsuite, **chosen("rs126", "crfsuite")),
         "SVC": partial(svc, **chosen("rs126", "svc")),
+        **{
+            f"KernelCRF, {n} cliques": partial(
+                kernel_crf, max_cliques=n, **chosen("rs126", "vertex")
+            )
+            for n in (50, 100, 200)
+        },
         "KernelCRF, defaults": kernel_crf,
         "KernelCRF, vertex": partial(crf, **chosen("rs126", "vertex")),
         "KernelCRF, vertex + edge": partial(
@@ -104,13 +111,18 @@ def proteins() -> Figure:
     """Cross-validate over seven folds of whole chains."""
     figure = Figure((7, 3), layout="constrained")
     axes = figure.subplots()
+    warm_up()
     for name, run in protein_models().items():
         results = [run(*rs126(fold)) for fold in range(7)]
-        pooled = Result(*np.sum(results, axis=0)).accuracy
+        pooled = Result(*np.sum(results, axis=0))
         folds = [result.accuracy for result in results]
-        print(f"{name:26} Q3 {pooled:.2f}  folds {np.round(folds, 1)}", flush=True)
+        print(
+            f"{name:26} Q3 {pooled.accuracy:.2f}  fit {pooled.seconds / 7:5.2f} s  "
+            f"folds {np.round(folds, 1)}",
+            flush=True,
+        )
         axes.plot(folds, [name] * 7, ".", color="grey")
-        axes.plot(pooled, name, "D", color="C0")
+        axes.plot(pooled.accuracy, name, "D", color="C0")
     axes.set(xlabel="Q3 (%): each fold, and all residues")
     return figure
 

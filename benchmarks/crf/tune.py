@@ -74,10 +74,9 @@ def tune_ocr_large() -> dict[str, Any]:
 
     crf = partial(kernel_crf, tol=1e-4)
     return {
-        "raw": search(crf, splits, gamma=[0.02, 0.04], alpha=[0.003, 0.03]),
-        "blurred": search(crf, splits, blur=[0.7, 1.0], alpha=[0.003, 0.03]),
+        "raw": search(crf, splits, gamma=[0.02, 0.04], alpha=[0.01]),
+        "blurred": search(crf, splits, blur=[0.7, 1.0], alpha=[0.01]),
         "crfsuite": search(crfsuite, splits, c2=[0.3, 3]),
-        "crfsuite blurred": search(crfsuite, splits, blur=[0.6], c2=[0.03, 0.3]),
     }
 
 

@@ -191,7 +191,7 @@ def test_a_supervised_transformer_sees_only_labelled_positions():
 def test_a_model_pickles_and_leaves_its_input_alone(kernel):
     X, y = graphs()
     before = pickle.dumps((X, y))
-    crf = small(kernel=kernel, edge_kernel=kernel).fit(X, y)
+    crf = small(kernel=kernel, edge_kernel=kernel, alpha=10).fit(X, y)
     restored = pickle.loads(pickle.dumps(crf))
     assert_array_equal(flat_proba(restored, X), flat_proba(crf, X))
     assert pickle.dumps((X, y)) == before
