@@ -15,7 +15,7 @@ from sklearn.metrics import f1_score, log_loss, roc_auc_score
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from skgrf import (
     GraphKernel,
@@ -30,7 +30,14 @@ from tests.crf.data import chains, flat_proba, graphs, hide, table
 
 # One check fits to y in {-1, 1}, which is meant to warn.
 @pytest.mark.filterwarnings("ignore:y holds only -1 and 1")
-@parametrize_with_checks([KernelCRF(), KernelCRF(GraphKernel())])
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [
+        pytest.param(estimator, check, id=check.func.__name__)
+        for kernel in ("rbf", GraphKernel())
+        for estimator, check in estimator_checks_generator(KernelCRF(kernel))
+    ],
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
