@@ -25,8 +25,8 @@ def letters(task: str) -> None:
         result = run(*ocr_split(task, settings.pop("blur", 0.0)), **settings)
         print(f"{name:20} error {100 - result.accuracy:5.2f}%  {shown}", flush=True)
 
-    report("CRFsuite", crfsuite, **chosen(task, "crfsuite"))
-    if task == "ocr_small":
+    if task == "ocr_small":  # `cost` runs CRFsuite on the large split
+        report("CRFsuite", crfsuite, **chosen(task, "crfsuite"))
         report("CRFsuite, blurred", crfsuite, **chosen(task, "crfsuite blurred"))
     report("KernelCRF, defaults", kernel_crf)
     for pixels in "raw", "blurred":

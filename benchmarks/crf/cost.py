@@ -33,14 +33,14 @@ def show(name: str, result: Result, peer: Result) -> None:
 
 def letters() -> None:
     """Race CRFsuite, also stopped early, on the large OCR split."""
-    split, settings = ocr_split("ocr_large"), chosen("ocr_large", "crfsuite")
-    peer = crfsuite(*split, **settings)
+    split = ocr_split("ocr_large")
+    peer = crfsuite(*split)
     show("CRFsuite", peer, peer)
-    for n in 30, 60:
-        early = crfsuite(*split, max_iterations=n, **settings)
+    for n in 25, 50:
+        early = crfsuite(*split, max_iterations=n)
         show(f"CRFsuite, {n} iterations", early, peer)
     settings = chosen("ocr_large", "raw") | {"tol": 1e-3}
-    for selection, size in product(["greedy", "random"], [50, 100, 200]):
+    for selection, size in product(["greedy", "random"], [50, 100]):
         result = kernel_crf(*split, max_cliques=size, selection=selection, **settings)
         show(f"KernelCRF, {size} {selection}", result, peer)
 

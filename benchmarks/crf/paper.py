@@ -15,7 +15,7 @@ from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc, wa
 from skgrf import GraphKernel, KernelCRF
 from skgrf.datasets import make_galaxy, make_mixture_hmm
 
-N_TRIALS = 10
+N_TRIALS = 5
 
 
 def rbf(bandwidth: float) -> dict[str, float]:

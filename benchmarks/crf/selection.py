@@ -36,8 +36,8 @@ def main() -> None:
     argparse.ArgumentParser(description=__doc__).parse_args()
     print("rs126, 7 folds")
     compare([rs126(fold) for fold in range(7)], **chosen("rs126", "vertex"))
-    for task, n_seeds in ("ocr_small", 3), ("ocr_large", 2):
-        print(f"\n{task}, {n_seeds} seeds")
+    for task, n_seeds in ("ocr_small", 2), ("ocr_large", 1):
+        print(f"\n{task}, seeds: {n_seeds}")
         compare([ocr_split(task)] * n_seeds, **chosen(task, "raw"))
 
 

@@ -67,7 +67,10 @@ def tune_ocr_small() -> dict[str, Any]:
 
 
 def tune_ocr_large() -> dict[str, Any]:
-    """Tune by training on folds 2 to 9 and validating on fold 1."""
+    """Tune by training on folds 2 to 9 and validating on fold 1.
+
+    CRFsuite keeps its default penalty, which the small split finds as good as any.
+    """
 
     def splits(blur: float) -> list[tuple[Data, Data]]:
         return [(ocr(range(2, 10), blur), ocr([1], blur))]
@@ -76,7 +79,6 @@ def tune_ocr_large() -> dict[str, Any]:
     return {
         "raw": search(crf, splits, gamma=[0.02, 0.04], alpha=[0.01]),
         "blurred": search(crf, splits, blur=[0.7, 1.0], alpha=[0.01]),
-        "crfsuite": search(crfsuite, splits, c2=[0.3, 3]),
     }
 
 

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf._labels import find_missing
+from skgrf._labels import as_labels, find_missing
 from skgrf._parameters import is_auto
 from skgrf._values import narrow
 from skgrf.crf._example import GraphExample
@@ -145,7 +145,7 @@ class _PositionScorer:
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         if is_example_list(X):
             y = join_labels(y, [table.shape[0] for table in example_tables(X)])
-        labels, marker = join_labels([y], [len(y)]), self.missing_label
+        labels, marker = as_labels(y), self.missing_label
         if is_auto(marker):
             marker = None if -1 in estimator.classes_.tolist() else -1
         known = np.flatnonzero(~find_missing(labels, marker))

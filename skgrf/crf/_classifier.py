@@ -87,7 +87,8 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         model errs. "auto" is three times the batch, and at least 1,000.
     tol : float, default=1e-5
         Selection, and the last estimation of the weights, stop when their next
-        step promises to lower the risk by less than this share of it.
+        step promises to lower the risk by less than this share of it. "steepest"
+        stops when the largest derivative is below that share.
     max_iter : int, default=500
         The most L-BFGS iterations in one round.
     decode : {"marginal", "viterbi"}, default="marginal"

@@ -72,7 +72,9 @@ class RBFGram(FeatureGram):
             row_norms(_moved(inputs[rows], self.origin), squared=True).mean()
             for rows in blocks(*inputs.shape)
         )
-        self.is_compact = gamma * radius <= _SINGLE_PRECISION_RADIUS
+        self.is_compact = (
+            gamma * radius <= _SINGLE_PRECISION_RADIUS and 1e-20 < gamma < 1e20
+        )
 
     def columns(self, centres: Ints, dtype: type = np.float64) -> Columns:
         working = dtype if self.is_compact else np.float64

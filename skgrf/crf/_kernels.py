@@ -10,6 +10,8 @@ from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Gram, Matrix, blocks, feature_gram
 from skgrf.crf._graph_kernel import GraphGram, GraphKernel
 
+_LARGEST = 1e100
+
 
 class KernelSpec(NamedTuple):
     """A kernel as the user gave it."""
@@ -23,6 +25,11 @@ class KernelSpec(NamedTuple):
         """Fit the kernel to all `inputs`, and return it on the `training` rows."""
         if isinstance(self.kernel, GraphKernel):
             return GraphGram(self.kernel, inputs, training)
+        if max(inputs.max(), -inputs.min()) > np.float64(_LARGEST):
+            raise ValueError(
+                f"A feature exceeds {_LARGEST:g} in size, which would overflow in the "
+                "kernel. Scale the features."
+            )
         rows = inputs if len(training) == inputs.shape[0] else inputs[training]
         gamma = self._gamma(inputs)
         return feature_gram(rows, self.kernel, gamma, self.degree, self.coef0)

@@ -194,7 +194,10 @@ class SequenceKFold(BaseCrossValidator):
 
 
 def _lengths(examples: Any) -> list[int]:
-    shapes = [np.shape(getattr(each, "features", each)) for each in examples]
+    shapes = [
+        getattr(each, "shape", None) or np.shape(getattr(each, "features", each))
+        for each in examples
+    ]
     if any(len(shape) != 2 for shape in shapes) or sparse.issparse(examples):
         raise ValueError(
             "X is not a list of examples. For a table, name its id column with "

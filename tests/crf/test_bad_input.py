@@ -35,6 +35,7 @@ def graph(**changes):
         (X, fourth(Y, Y[3] + 0.5), "continuous"),
         (fourth(X, GAP), Y, "Example 3 has a NaN .* position 2"),
         (fourth(X, csr_array(GAP)), Y, "Example 3 has a NaN .* position 2"),
+        (fourth(X, X[3] * 1e200), Y, "Scale the features"),
         (fourth(X, X[3][:, :1]), Y, "Example 3 has 1 features"),
         (fourth(X, X[3][:0]), Y, "Example 3 has shape"),
         (fourth(X, X[3][:, 0]), Y, "Example 3 has shape"),
