@@ -36,9 +36,7 @@ def letters() -> None:
     split = ocr_split("ocr_large")
     peer = crfsuite(*split)
     show("CRFsuite", peer, peer)
-    for n in 25, 50:
-        early = crfsuite(*split, max_iterations=n)
-        show(f"CRFsuite, {n} iterations", early, peer)
+    show("CRFsuite, 50 iterations", crfsuite(*split, max_iterations=50), peer)
     settings = chosen("ocr_large", "raw") | {"tol": 1e-3}
     for selection, size in product(["greedy", "random"], [50, 100]):
         result = kernel_crf(*split, max_cliques=size, selection=selection, **settings)
