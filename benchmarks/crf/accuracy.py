@@ -48,14 +48,11 @@ def molecules(folder: Path) -> None:
     X, y = enzymes(folder)
     fold = np.arange(len(X)) % 3
     folds = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(3)]
-    for name, examples, edge_kernel in [
-        ("no edges", [replace(x, edges=[]) for x in X], None),
-        ("transitions", X, None),
-        ("edge kernel", X, "rbf"),
-    ]:
+    apart = [replace(x, edges=[]) for x in X]
+    for name, examples in ("no edges", apart), ("transitions", X):
         model = make_pipeline(
             PositionTransformer(StandardScaler()),
-            KernelCRF(edge_kernel=edge_kernel, random_state=0),
+            KernelCRF(random_state=0),
         )
         predicted = np.concatenate(cross_val_predict(model, examples, y, cv=folds))
         accuracy = 100 * np.mean(predicted == np.concatenate(y))

@@ -49,7 +49,7 @@ def galaxy() -> Figure:
         for n in 1, 2, 4, 8, 16, 32:
             y = truth[:n] + [np.full(20, -1)] * (100 - n)
             for name, settings in kernels.items():
-                crf = KernelCRF(random_state=0, **settings)
+                crf = KernelCRF(missing_label=-1, random_state=0, **settings)
                 linked = crf.fit(X, y).score(X[50:], truth[50:])
                 crf.fit(np.vstack(X), np.concatenate(y))
                 alone = crf.score(np.vstack(X[50:]), np.concatenate(truth[50:]))
