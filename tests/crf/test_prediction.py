@@ -78,7 +78,7 @@ def test_an_unknown_label_is_summed_out_not_skipped():
 
 def test_examples_without_labels_change_nothing():
     X, y = chains()
-    crf = KernelCRF(gamma=1.0, max_cliques=15)
+    crf = KernelCRF(gamma=1.0, max_cliques=15, missing_label=-1)
     expected, cliques = flat_proba(crf.fit(X[2:], y[2:]), X), crf.cliques_
     crf.fit(X, [None, np.full(len(y[1]), -1), *y[2:]])
     assert_allclose(flat_proba(crf, X), expected)

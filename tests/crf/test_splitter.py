@@ -20,7 +20,8 @@ def test_a_table_is_partitioned_into_whole_sequences(options):
 
 def test_unlabelled_sequences_always_train():
     X, y = graphs(4)
-    splits = SequenceKFold(2).split(X, [None, y[1], np.full(7, -1), y[3]])
+    partial = [None, y[1], np.full(7, -1), y[3]]
+    splits = SequenceKFold(2, missing_label=-1).split(X, partial)
     assert [(a.tolist(), b.tolist()) for a, b in splits] == [
         ([0, 2, 3], [1]),
         ([0, 1, 2], [3]),
