@@ -1,6 +1,13 @@
 """Active and semi-supervised learning on graphs, compatible with scikit-learn."""
 
-from skgrf.active import ActiveLearner, compare_strategies, estimate_class_shares
+from skgrf.active import (
+    ActiveLearner,
+    RiskReductionStop,
+    StablePredictionsStop,
+    compare_strategies,
+    estimate_class_shares,
+    read_journal,
+)
 from skgrf.crf import (
     GraphExample,
     GraphKernel,
@@ -39,8 +46,10 @@ __all__ = [
     "QueryState",
     "QueryStrategy",
     "RandomQuery",
+    "RiskReductionStop",
     "SigmaOptimalQuery",
     "SlidingWindow",
+    "StablePredictionsStop",
     "UncertaintyQuery",
     "VOptimalQuery",
     "compare_strategies",
@@ -48,5 +57,6 @@ __all__ = [
     "graph_from_edges",
     "graph_with_features",
     "position_scorer",
+    "read_journal",
     "share_graph",
 ]

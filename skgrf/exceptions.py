@@ -1,10 +1,14 @@
-"""Warnings that users may want to filter."""
+"""Warnings that users may want to filter, and errors that they may want to catch."""
 
-__all__ = ["EstimateWarning", "UnreachedWarning"]
+__all__ = ["EstimateWarning", "JournalError", "UnreachedWarning"]
 
 
 class EstimateWarning(UserWarning):
     """Variances or scores are estimated from samples, as the graph is too large."""
+
+
+class JournalError(ValueError):
+    """A journal cannot be used, for the reason given. The file has not been changed."""
 
 
 class UnreachedWarning(UserWarning):

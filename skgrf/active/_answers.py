@@ -1,6 +1,7 @@
 """The labels given so far, and the checks on new ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -8,51 +9,94 @@ import numpy as np
 from skgrf._labels import encode_classes, find_missing
 from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap, narrow, show
+from skgrf.active._ledger import Entry
 
 
 @dataclass(frozen=True)
 class Answers:
-    """The labels of a pool. Adding to them makes a new object, or raises."""
+    """The labels of a pool, as arrays."""
 
-    n_rows: int
     fixed: bool  # whether new classes are refused
     classes: np.ndarray
     rows: Ints  # in the order first taught
-    codes: Ints  # the position in `classes` of each of `rows`
+    codes: Ints  # each row's position in `classes`; a sequence's commonest
+    skipped: Ints
+    sequences: list[list]  # the labels of `rows`, if these are sequences
 
     @classmethod
-    def empty(cls, n_rows: int, classes: Any) -> Self:
+    def empty(cls, classes: Any) -> Self:
         """Start with no labels, and with fixed `classes` unless that is None."""
         none = np.empty(0, np.intp)
         if classes is None:
-            return cls(n_rows, False, np.empty(0), none, none)
+            return cls(False, np.empty(0), none, none, none, [])
         values = as_values(list(classes) if isinstance(classes, set) else classes)
         if values.ndim != 1 or not len(values) or is_gap(values).any():
             raise ValueError(f"classes must list one or more labels, not {classes!r}.")
-        return cls(n_rows, True, encode_classes(values)[0], none, none)
+        return cls(True, encode_classes(values)[0], none, none, none, [])
 
-    def add(self, rows: Ints, labels: np.ndarray) -> Self:
-        """Return the answers with `labels` for `rows`, which replace earlier ones."""
-        given = dict(zip(self.rows.tolist(), self.classes[self.codes], strict=True))
-        given.update(zip(rows.tolist(), labels, strict=True))
-        values = list(given.values())
-        if self.fixed:
-            classes, codes = self.classes, self._look_up(list(given), values)
+    def updated(self, entries: dict[int, Entry]) -> Self:
+        """Return the answers that `entries` hold, or raise if they are not classes."""
+        order = sorted(entries, key=entries.__getitem__)
+        rows = [row for row in order if entries[row].label is not None]
+        skipped = [row for row in order if entries[row].label is None]
+        labels = [entries[row].label for row in rows]
+        sequences = labels if labels and isinstance(labels[0], list) else []
+        if sequences:
+            classes, codes = self._encode_sequences(rows, sequences)
         else:
-            classes, codes = encode_classes(as_values(values))
-        taught = np.fromiter(given, np.intp, len(given))
-        return type(self)(self.n_rows, self.fixed, classes, taught, codes)
+            classes, codes = self._encode(rows, labels)
+        return replace(
+            self,
+            classes=classes,
+            rows=np.array(rows, np.intp),
+            codes=np.array(codes, np.intp),
+            skipped=np.array(skipped, np.intp),
+            sequences=sequences,
+        )
 
-    def _look_up(self, rows: list[int], labels: list) -> Ints:
+    @property
+    def labels(self) -> np.ndarray:
+        """The label of each of `rows`."""
+        if self.sequences:
+            arrays = (narrow(as_values(each)) for each in self.sequences)
+            return np.fromiter(arrays, object, len(self.sequences))
+        return self.classes[self.codes]
+
+    def _encode(self, rows: list[int], labels: list) -> tuple[np.ndarray, list[int]]:
+        try:
+            # Of equal labels, such as 1 and 1.0, the first sets the type.
+            distinct = list(dict.fromkeys(labels))
+        except TypeError as error:
+            raise ValueError(
+                f"Unknown label type: {error}. Use only numbers or only text."
+            ) from None
+        if self.fixed:
+            classes, positions = self.classes, self._look_up(distinct, rows, labels)
+        else:
+            classes, codes = encode_classes(as_values(distinct))
+            positions = dict(zip(distinct, codes.tolist(), strict=True))
+        return classes, [positions[label] for label in labels]
+
+    def _encode_sequences(
+        self, rows: list[int], sequences: list[list]
+    ) -> tuple[np.ndarray, list[int]]:
+        known = [[each for each in labels if each is not None] for labels in sequences]
+        lengths = [len(labels) for labels in known]
+        owners = np.repeat(rows, lengths).tolist()
+        classes, codes = self._encode(owners, list(chain.from_iterable(known)))
+        parts = np.split(np.array(codes), np.cumsum(lengths)[:-1])
+        return classes, [int(np.bincount(part).argmax()) for part in parts]
+
+    def _look_up(self, distinct: list, rows: list[int], labels: list) -> dict[Any, int]:
         positions = {label: code for code, label in enumerate(self.classes.tolist())}
-        for row, label in zip(rows, labels, strict=True):
+        for label in distinct:
             if label not in positions:
                 raise ValueError(
-                    f"The label {show(label)} of row {row} is not in classes, "
-                    f"{list(positions)}. Correct it, or use classes=None to accept "
-                    "new classes."
+                    f"The label {show(label)} of row {rows[labels.index(label)]} is "
+                    f"not in classes, {list(positions)}. Correct it, or use "
+                    "classes=None to accept new classes."
                 )
-        return np.array([positions[label] for label in labels], np.intp)
+        return positions
 
 
 def check_rows(rows: Any, n_rows: int) -> Ints:

@@ -1,27 +1,28 @@
 """The active learning loop."""
 
+import os
 from collections.abc import Callable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
-from sklearn.utils import Tags, check_random_state, get_tags
-from sklearn.utils.validation import check_is_fitted
+from sklearn.base import clone, is_classifier
+from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
-from skgrf._labels import as_labels, find_missing, score_labeled
-from skgrf._parameters import check_count, is_auto, restored_on_error
+from skgrf._parameters import check_count, restored_on_error
 from skgrf._typing import Floats, Ints
-from skgrf._values import show
-from skgrf.active._answers import Answers, check_labels, check_rows
-from skgrf.grf import GRFClassifier
+from skgrf.active._answers import check_rows
+from skgrf.active._base import BaseLearner
+from skgrf.active._models import make_model
+from skgrf.active._session import Session
+from skgrf.active._sheet_answers import read_sheet
+from skgrf.active._sheets import make_sheet
+from skgrf.active._stopping import as_rules, first_to_stop
 from skgrf.query import AdaptiveSigmaQuery, QueryState, QueryStrategy
 
-# About how many solves a session of labelling takes, for the choice of solver.
-_N_SOLVES = 1000
 
-
-class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
+class ActiveLearner(BaseLearner):
     """Say which rows of a pool to label, and infer the labels of the rest.
 
     A learner may have no label and no class, which scikit-learn does not allow of a
@@ -29,19 +30,28 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
 
     Parameters
     ----------
-    estimator : GRFClassifier, default=None
-        The model. By default ``GRFClassifier()``, which takes features.
+    estimator : classifier, default=None
+        The model. By default ``GRFClassifier()``, which takes features. That, alone or
+        at the end of a Pipeline, is updated with each label. Any other classifier is
+        refitted when next needed, and the graph strategies build their own graph from
+        X. With a `KernelCRF`, a row is a whole sequence, and its label is an array.
     strategy : QueryStrategy, default=None
         How to pick. By default ``AdaptiveSigmaQuery()``.
     classes : array-like of shape (n_classes,), default=None
         The only labels to accept. By default a new class may arrive at any time.
+    journal : str or path-like, default=None
+        A file that keeps every step, written before the call returns. If it exists,
+        `fit` resumes from it. The pool must be the same; the estimator and the
+        strategy may differ.
     random_state : int, RandomState instance or None, default=None
-        Seeds the strategies that draw at random. The others need no seed.
+        Seeds the strategies that draw at random, and an estimator that has no seed of
+        its own. Unless it is an int, a resumed learner takes the journal's seed.
 
     Attributes
     ----------
-    estimator_ : GRFClassifier
-        The model, with every label given so far.
+    estimator_ : classifier
+        The model, with every label given so far. One that is refitted stays unfitted
+        until two classes have a label.
     strategy_ : QueryStrategy
         The strategy in use.
     classes_ : ndarray of shape (n_classes,)
@@ -50,8 +60,14 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
         The labelled rows, in the order first taught.
     labels_ : ndarray of shape (n_labeled,)
         Their labels.
+    skipped_ : ndarray of shape (n_skipped,)
+        The rows that are set aside.
     history_ : list of dict
-        One record for each label given, with the keys "step", "row" and "label".
+        One record for each row of each step, with the keys "step", "action" ("teach",
+        "skip", "forget" or "undo"), "row", "label" (after the step, or None),
+        "previous" (before it) and "time".
+    stopped_by_ : {"budget", "pool"}, callable or None
+        What ended the last `run`.
     n_features_in_ : int
         As for `estimator_`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -74,15 +90,19 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
         strategy: QueryStrategy | None = None,
         *,
         classes: Any = None,
+        journal: str | os.PathLike | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.estimator = estimator
         self.strategy = strategy
         self.classes = classes
+        self.journal = journal
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Take the pool, and any labels that are known. Earlier labels are forgotten.
+        """Take the pool, and any labels that are known.
+
+        Earlier labels are forgotten, except for those in the journal.
 
         Parameters
         ----------
@@ -90,22 +110,26 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
             The pool: features, node ids or affinities, as the estimator takes them.
         y : array-like of shape (n_samples,), default=None
             Labels. None, NaN and ``pd.NA`` mean unlabelled. So does -1, unless it is
-            in `classes` or the estimator has its own `missing_label`.
+            in `classes` or the estimator has its own `missing_label`. For a row that
+            the journal already knows, the journal stands.
 
         Returns
         -------
         self : ActiveLearner
         """
         with restored_on_error(self):
-            self.estimator_, self.strategy_ = self._clone_parts()
-            self.estimator_._fit_unlabeled(X, _N_SOLVES)
-            self._pool, self._nodes = X, self.estimator_._inputs.nodes
-            self._check_pool()
-            self._seed = int(check_random_state(self.random_state).randint(2**31))
-            self.history_: list[dict[str, Any]] = []
-            self._commit(Answers.empty(len(self._nodes), self.classes))
-            if y is not None:
-                self._teach_known(as_labels(y))
+            estimator, self.strategy_ = self._clone_parts()
+            model = make_model(estimator, X)
+            if not model.n_rows:
+                raise ValueError("The pool is empty. Pass at least one row in X.")
+            model.seed = int(check_random_state(self.random_state).randint(2**31))
+            self._session = Session(model, self.classes)
+            self.stopped_by_: Any = None
+            if self.journal is None:
+                self._session.start(y)
+            else:
+                keep_seed = isinstance(self.random_state, Integral)
+                self._session.resume(self.journal, y, keep_seed)
         return self
 
     def query(self, n_rows: int = 1) -> Ints:
@@ -132,53 +156,141 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
         Returns
         -------
         scores : ndarray of shape (n_samples,)
-            One for each row of the pool, with ``-inf`` for those already labelled.
+            One for each row of the pool, with ``-inf`` if it is labelled or skipped.
         """
         state = self._state()
-        scores = np.full(len(self._nodes), -np.inf)
+        scores = np.full(self._session.model.n_rows, -np.inf)
         if len(state.candidates):
             scores[state.candidates] = self.strategy_._checked_scores(state)
         return scores
 
     def teach(self, rows: Any, labels: Any) -> Self:
-        """Add labels. The model is updated, not refitted.
+        """Add labels, or correct earlier ones.
 
-        Either every label is taken or, after an error, none is.
+        Either every label is taken or, after an error, none is. With a journal, they
+        are on disk when this returns.
 
         Parameters
         ----------
         rows : int or array-like of shape (n_rows,)
             Row numbers of the pool. A row taught before gets the new label.
         labels : object or array-like of shape (n_rows,)
-            Their classes. Here -1 is a class like any other.
+            Their classes. Here -1 is a class like any other. A sequence takes an array
+            of one label for each position, with None where that is unknown.
 
         Returns
         -------
         self : ActiveLearner
         """
-        check_is_fitted(self)
-        rows = check_rows(rows, len(self._nodes))
-        marker = self.estimator_.missing_label
-        labels = check_labels(labels, rows, None if is_auto(marker) else marker)
-        if len(rows):
-            answers = self._answers.add(rows, labels)
-            step = self.history_[-1]["step"] + 1 if self.history_ else 0
-            self._commit(answers)
-            self.history_ += [
-                {"step": step, "row": row, "label": label}
-                for row, label in zip(rows.tolist(), labels.tolist(), strict=True)
-            ]
+        rows = self._check_rows(rows)
+        labels = self._session.model.read_labels(labels, rows)
+        self._session.take("teach", rows.tolist(), labels)
         return self
+
+    def skip(self, rows: Any) -> Self:
+        """Set rows aside without a label. They are still predicted, but not asked for.
+
+        Parameters
+        ----------
+        rows : int or array-like of shape (n_rows,)
+            Unlabelled rows. They can be taught later, or put back with `forget`.
+
+        Returns
+        -------
+        self : ActiveLearner
+        """
+        rows = self._check_rows(rows)
+        labeled = np.intersect1d(rows, self.labeled_)
+        if len(labeled):
+            raise ValueError(
+                f"Row {labeled[0]} has a label. To set it aside, first call forget."
+            )
+        entries = self._session.ledger.entries
+        new = [row for row in dict.fromkeys(rows.tolist()) if row not in entries]
+        self._session.take("skip", new)
+        return self
+
+    def forget(self, rows: Any) -> Self:
+        """Take away the labels or skips of rows, so that they can be asked for again.
+
+        Parameters
+        ----------
+        rows : int or array-like of shape (n_rows,)
+            Row numbers of the pool, such as `skipped_`.
+
+        Returns
+        -------
+        self : ActiveLearner
+        """
+        rows = dict.fromkeys(self._check_rows(rows).tolist())
+        entries = self._session.ledger.entries
+        self._session.take("forget", [row for row in rows if row in entries])
+        return self
+
+    def undo(self) -> Ints:
+        """Take back the last `teach`, `skip` or `forget` that still stands.
+
+        It can be repeated, also into the earlier sessions of a journal.
+
+        Returns
+        -------
+        rows : ndarray of shape (n_rows,)
+            The rows of that call. There are none if nothing is left to undo.
+        """
+        rows = self._fitted().ledger.undoable
+        self._session.take("undo", rows)
+        return np.array(rows, np.intp)
+
+    def query_table(self, n_rows: int, items: Any = None) -> Any:
+        """Return the next rows as a table to fill in. This needs pandas.
+
+        Parameters
+        ----------
+        n_rows : int
+            As for `query`.
+        items : array-like, DataFrame, dict or callable, default=None
+            What to show of each row of the pool, or a function of a row number.
+
+        Returns
+        -------
+        table : pandas.DataFrame
+            The columns are "row", those of the item, an empty "label", and a "key"
+            that `teach_table` checks. A sequence has a line for each "position".
+        """
+        return make_sheet(self._fitted().model, self.query(n_rows), items)
+
+    def teach_table(self, table: Any, *, new_classes: Any = None) -> Self:
+        """Add the labels of a filled-in table, as one step.
+
+        An empty cell means "not answered". Case, stray spaces and the format of a
+        number do not matter, so " Cat" is "cat" and 1.0 is 1. Any other unknown
+        label is refused, unless no class is known or listed yet.
+
+        Parameters
+        ----------
+        table : pandas.DataFrame
+            With the columns "row" and "label", as `query_table` makes it. Its lines
+            may come in any order.
+        new_classes : list, default=None
+            The classes that the table may add, as they are to be spelt.
+
+        Returns
+        -------
+        self : ActiveLearner
+        """
+        answers = read_sheet(self._fitted(), table, new_classes)
+        return self.teach(list(answers), list(answers.values())) if answers else self
 
     def run(
         self,
         oracle: Callable[[Ints], Any],
-        budget: int,
+        budget: int | None = None,
         *,
         batch_size: int = 1,
+        stop: Any = None,
         progress: bool = True,
     ) -> Self:
-        """Query, ask the oracle and teach, until the budget or the pool runs out.
+        """Query, ask the oracle and teach, until the budget or a rule says stop.
 
         If the oracle raises, or on Ctrl-C, the labels taught so far are kept.
 
@@ -186,120 +298,63 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
         ----------
         oracle : callable
             Takes an array of row numbers and returns their labels.
-        budget : int
-            How many further labels to ask for.
+        budget : int, default=None
+            The most further labels to ask for. It may be left out if there is a `stop`.
         batch_size : int, default=1
             How many rows the oracle gets at a time.
+        stop : callable or list of callable, default=None
+            Rules such as `StablePredictionsStop`, or functions that take the learner
+            and return True to stop. They are asked at the start and after each batch.
         progress : bool, default=True
             Whether to show a progress bar.
 
         Returns
         -------
         self : ActiveLearner
+            Its `stopped_by_` says what ended the run.
         """
-        check_is_fitted(self)
-        check_count("budget", budget, 0)
+        session, rules = self._fitted(), as_rules(stop)
+        n_left = session.model.n_rows - len(session.ledger.entries)
+        if budget is not None or not rules:
+            check_count("budget, unless there is a stop,", budget, 0)
         check_count("batch_size", batch_size, 1)
         if not callable(oracle):
             raise TypeError(
                 "oracle must be a function from row numbers to labels, such as "
                 "lambda rows: y[rows]."
             )
-        budget = min(budget, len(self._nodes) - len(self.labeled_))
-        with tqdm(total=budget, unit="label", disable=not progress) as bar:
-            for done in range(0, budget, batch_size):
-                rows = self.query(min(batch_size, budget - done))
+        total = n_left if budget is None else min(budget, n_left)
+        self.stopped_by_, done = None, 0
+        with tqdm(total=total, unit="label", disable=not progress) as bar:
+            while (rule := first_to_stop(rules, self)) is None and done < total:
+                rows = self.query(min(batch_size, total - done))
+                if not len(rows):  # the oracle or a rule has used up the pool
+                    break
                 self.teach(rows, oracle(rows.copy()))
+                done += len(rows)
                 bar.update(len(rows))
+        self.stopped_by_ = rule or ("budget" if done == budget else "pool")
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the most probable class of each row.
+    def close(self) -> None:
+        """Let another process open the journal. Nothing needs saving.
 
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            The pool, or other rows of the same kind.
-
-        Returns
-        -------
-        y : ndarray of shape (n_samples,)
+        The learner stays usable: its next step takes the journal again, unless the
+        file has changed meanwhile.
         """
-        check_is_fitted(self)
-        return self.estimator_.predict(X)
+        journal = self._fitted().journal
+        if journal is not None:
+            journal.close()
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Return the class probabilities of each row.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            The pool, or other rows of the same kind.
-
-        Returns
-        -------
-        probabilities : ndarray of shape (n_samples, n_classes)
-        """
-        check_is_fitted(self)
-        return self.estimator_.predict_proba(X)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy on the labelled rows.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            As for `predict`.
-        y : array-like of shape (n_samples,)
-            The true labels. Unlabelled rows are ignored.
-        sample_weight : array-like of shape (n_samples,), default=None
-            The weight of each row.
-
-        Returns
-        -------
-        accuracy : float
-        """
-        return score_labeled(self.predict(X), y, self._marker(), sample_weight)
-
-    @property
-    def classes_(self) -> np.ndarray:
-        """The classes so far, sorted."""
-        check_is_fitted(self)
-        return self._answers.classes
-
-    @property
-    def labeled_(self) -> Ints:
-        """The labelled rows, in the order first taught."""
-        check_is_fitted(self)
-        return self._answers.rows.copy()
-
-    @property
-    def labels_(self) -> np.ndarray:
-        """The label of each row in `labeled_`."""
-        return self.classes_[self._answers.codes]
-
-    @property
-    def n_features_in_(self) -> int:
-        """The number of columns of the pool."""
-        return self.estimator_.n_features_in_
-
-    @property
-    def feature_names_in_(self) -> np.ndarray:
-        """The names of the pool's columns."""
-        return self.estimator_.feature_names_in_
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        estimator = GRFClassifier() if self.estimator is None else self.estimator
-        inner = get_tags(estimator)
-        tags.input_tags, tags.classifier_tags = inner.input_tags, inner.classifier_tags
-        return tags
-
-    def _clone_parts(self) -> tuple[GRFClassifier, QueryStrategy]:
-        estimator = GRFClassifier() if self.estimator is None else self.estimator
+    def _clone_parts(self) -> tuple[Any, QueryStrategy]:
+        estimator = self._template()
         strategy = AdaptiveSigmaQuery() if self.strategy is None else self.strategy
-        if not isinstance(estimator, GRFClassifier):
-            raise TypeError(f"estimator must be a GRFClassifier, not {estimator!r}.")
+        is_estimator = hasattr(estimator, "fit") and not isinstance(estimator, type)
+        if not (is_estimator and is_classifier(estimator)):
+            raise TypeError(
+                "estimator must be an instance of a classifier, such as "
+                f"GRFClassifier(), not {estimator!r}."
+            )
         if not isinstance(strategy, QueryStrategy):
             raise TypeError(
                 "strategy must be an instance of QueryStrategy, such as "
@@ -307,43 +362,19 @@ class ActiveLearner(MetaEstimatorMixin, BaseEstimator):
             )
         return clone(estimator), clone(strategy)
 
-    def _check_pool(self) -> None:
-        counts = np.bincount(self._nodes)
-        if not len(counts):
-            raise ValueError("The pool is empty. Pass at least one row in X.")
-        if counts.max() > 1:
-            raise ValueError(
-                f"Node {show(self.estimator_.nodes_[counts.argmax()])} is in the pool "
-                "more than once. List each node once."
-            )
-
-    def _marker(self) -> Any:
-        """Return the value that means unlabelled in a y."""
-        marker = self.estimator_.missing_label
-        if is_auto(marker):
-            return None if -1 in self.classes_.tolist() else -1
-        return marker
-
-    def _teach_known(self, y: np.ndarray) -> None:
-        if len(y) != len(self._nodes):
-            raise ValueError(
-                f"X has {len(self._nodes)} rows and y has {len(y)}. Give one entry of "
-                "y for each row, or leave y out and use teach."
-            )
-        rows = np.flatnonzero(~find_missing(y, self._marker()))
-        self.teach(rows, y[rows])
-
-    def _commit(self, answers: Answers) -> None:
-        codes = np.full(len(self.estimator_.nodes_), -1)
-        codes[self._nodes[answers.rows]] = answers.codes
-        self._answers = answers
-        self.estimator_._predictor.set_labels(answers.classes, codes)
-        self.estimator_._missing_label = self._marker()
+    def _check_rows(self, rows: Any) -> Ints:
+        return check_rows(rows, self._fitted().model.n_rows)
 
     def _state(self) -> QueryState:
-        labeled = self.labeled_
-        candidates = np.delete(np.arange(len(self._nodes)), labeled)
-        predictor = self.estimator_._predictor
+        session = self._fitted()
+        model, answers = session.model, session.answers
+        taken = np.concatenate([answers.rows, answers.skipped])
         return QueryState(
-            self._pool, candidates, labeled, predictor, self._nodes, self._seed
+            model.X,
+            np.delete(np.arange(model.n_rows), taken),
+            answers.rows.copy(),
+            model.predictor,
+            model.nodes,
+            model.seed,
+            model.probabilities,
         )

@@ -1,5 +1,7 @@
 """What a strategy may know when it picks."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ class QueryState:
     X : array-like
         The pool, as given to `ActiveLearner.fit`.
     candidates : ndarray of shape (n_candidates,)
-        The rows that may be picked, in ascending order.
+        The rows that may be picked, in ascending order: neither labelled nor skipped.
     labeled : ndarray of shape (n_labeled,)
         The labelled rows.
     """
@@ -30,9 +32,10 @@ class QueryState:
         X: Any,
         candidates: Ints,
         labeled: Ints,
-        predictor: Predictor,
+        field: Callable[[], Predictor],
         nodes: Ints,
         seed: int,
+        own_probabilities: Callable[[Ints], Floats] | None = None,
     ) -> None:
         self.X = X
         self.candidates = candidates
@@ -40,17 +43,25 @@ class QueryState:
         self._nodes_of_rows = nodes
         self._seed = seed
         self._assumed: list[int] = []
-        # The learner's own, until a pick has to be conditioned on. Most strategies
+        self._field = field
+        self._own_probabilities = own_probabilities
+        self._first_candidates = candidates
+        # The learner's own serve until a pick has to be conditioned on. Most strategies
         # read only one of the two, so each is copied when it is first needed.
-        self._shared = self._own_predictor = predictor
+        self._own_predictor: Predictor | None = None
         self._own_covariance: Covariance | None = None
 
     @property
     def probabilities(self) -> Floats:
         """Class probabilities, of shape (n_candidates, n_classes).
 
-        Until a class is known, there is one column of ones.
+        Until a class is known, there is one column of ones. They are the estimator's,
+        and only a `GRFClassifier`'s follow the picks within a batch. A sequence gets
+        the mean over its positions of the marginals in descending order.
         """
+        if self._own_probabilities is not None:
+            places = np.searchsorted(self._first_candidates, self.candidates)
+            return self._first_probabilities[places]
         if not len(self._shared.classes):
             return np.ones((len(self.candidates), 1))
         return self._predictor.probabilities[self._nodes]
@@ -65,6 +76,16 @@ class QueryState:
         """A number in [0, 1) for each candidate, fixed by the learner's seed."""
         draws = np.random.default_rng(self._seed).random(len(self._nodes_of_rows))
         return draws[self.candidates]
+
+    @cached_property
+    def _first_probabilities(self) -> Floats:
+        assert self._own_probabilities is not None
+        return self._own_probabilities(self._first_candidates)
+
+    @cached_property
+    def _shared(self) -> Predictor:
+        """The learner's field. For some estimators, reading it builds a graph."""
+        return self._field()
 
     @property
     def _nodes(self) -> Ints:
@@ -83,7 +104,9 @@ class QueryState:
 
     @property
     def _predictor(self) -> Predictor:
-        if self._assumed and self._own_predictor is self._shared:
+        if not self._assumed:
+            return self._shared
+        if self._own_predictor is None:
             self._own_predictor = self._shared.copy()
         predictor = self._own_predictor
         for node in self._unconditioned(predictor.posterior.codes >= 0):

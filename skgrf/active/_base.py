@@ -1,0 +1,141 @@
+"""What can be read from a learner: its predictions, labels and history."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from skgrf._typing import Floats, Ints
+from skgrf.active._session import Session
+from skgrf.grf import GRFClassifier
+
+_HISTORY = ["step", "action", "row", "label", "previous", "time"]
+
+
+class BaseLearner(MetaEstimatorMixin, BaseEstimator):
+    """Views of `_session`, which a subclass's `fit` sets."""
+
+    estimator: Any
+    _session: Session
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class of each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            The pool, or other rows of the same kind.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+        """
+        return self._fitted().model.predict(X)
+
+    @available_if(lambda self: hasattr(self._template(), "predict_proba"))
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the class probabilities of each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            The pool, or other rows of the same kind.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_classes)
+        """
+        return self._fitted().model.predict_proba(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the accuracy on the labelled rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `predict`.
+        y : array-like of shape (n_samples,)
+            The true labels. Unlabelled rows are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        accuracy : float
+        """
+        return self._fitted().model.score(X, y, sample_weight)
+
+    def history_table(self) -> Any:
+        """Return `history_` as a table. This needs pandas.
+
+        Returns
+        -------
+        history : pandas.DataFrame
+            One line for each row of each step. Labels keep their types, times are in
+            UTC, and a pool of node ids adds the column "node".
+        """
+        import pandas as pd
+
+        table = pd.DataFrame(self.history_, columns=_HISTORY, dtype=object)
+        table = table.astype({"step": int, "action": str, "row": int})
+        table["time"] = pd.to_datetime(table["time"], utc=True)
+        ids = self._session.model.ids
+        if ids is not None:
+            table.insert(3, "node", ids[table["row"]])
+        return table
+
+    @property
+    def estimator_(self) -> Any:
+        """The model, with every label given so far."""
+        return self._fitted().model.estimator()
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The classes so far, sorted."""
+        return self._fitted().answers.classes
+
+    @property
+    def labeled_(self) -> Ints:
+        """The labelled rows, in the order first taught."""
+        return self._fitted().answers.rows.copy()
+
+    @property
+    def labels_(self) -> np.ndarray:
+        """The label of each row in `labeled_`."""
+        return self._fitted().answers.labels
+
+    @property
+    def skipped_(self) -> Ints:
+        """The rows that are set aside, in the order skipped."""
+        return self._fitted().answers.skipped.copy()
+
+    @property
+    def history_(self) -> list[dict[str, Any]]:
+        """One record for each row of each step."""
+        return self._fitted().ledger.history.copy()
+
+    @property
+    def n_features_in_(self) -> int:
+        """The number of columns of the pool."""
+        return self._fitted().model.describe("n_features_in_")
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the pool's columns."""
+        return self._fitted().model.describe("feature_names_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self._template())
+        tags.input_tags, tags.classifier_tags = inner.input_tags, inner.classifier_tags
+        return tags
+
+    def _template(self) -> Any:
+        return GRFClassifier() if self.estimator is None else self.estimator
+
+    def _fitted(self) -> Session:
+        check_is_fitted(self)
+        return self._session

@@ -1,0 +1,24 @@
+"""Keeping Ctrl-C out of the few lines that must not be cut in two."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """Let the block finish before a Ctrl-C takes effect."""
+    handler = signal.getsignal(signal.SIGINT)
+    # Only the main thread is ever interrupted.
+    if not callable(handler) or threading.current_thread() != threading.main_thread():
+        yield
+        return
+    pending = []
+    try:
+        signal.signal(signal.SIGINT, lambda *arguments: pending.append(arguments))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pending:
+            handler(*pending[0])

@@ -1,0 +1,66 @@
+"""Finding what to show of a row."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skgrf._values import show
+from skgrf.active._models import Model
+from skgrf.active._models._rows import count_rows
+
+
+def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
+    """Return a function from a row number to its item. A table's row is a dict."""
+    if items is None:
+        return lambda row: _item(model.items(np.array([row])), 0)
+    if callable(items):
+        return items
+    ids = model.ids
+    if isinstance(items, Mapping):
+        keys = range(model.n_rows) if ids is None else ids.tolist()
+        _require_keys(items, keys, "row numbers" if ids is None else "node ids")
+        return lambda row: items[keys[row]]
+    if ids is not None and _is_keyed(items, model):
+        _require_keys(items.index, ids.tolist(), "node ids, in its index")
+        places = items.index.get_indexer(ids)
+        return lambda row: _item(items, places[row])
+    if isinstance(items, str) or count_rows(items) != model.n_rows:
+        raise ValueError(
+            f"items has {count_rows(items):,} entries, but the pool has "
+            f"{model.n_rows:,} rows. Give one item for each row, in the pool's order, "
+            "or a function from a row number to its item."
+        )
+    return lambda row: _item(items, row)
+
+
+def _is_keyed(items: Any, model: Model) -> bool:
+    """Tell whether a pandas object has node ids, not mere positions, as its index."""
+    if not hasattr(items, "iloc") or not items.index.is_unique:
+        return False
+    is_positional = np.array_equal(items.index, np.arange(model.n_rows))
+    return not is_positional and items.index.isin(model.ids).any()
+
+
+def _require_keys(items: Any, keys: Any, kind: str) -> None:
+    for key in keys:
+        if key not in items:
+            raise ValueError(
+                f"items has nothing for {show(key)}. It is looked up by {kind}, and "
+                "needs an entry for each row of the pool."
+            )
+
+
+def _item(items: Any, place: int) -> Any:
+    if hasattr(items, "iloc"):
+        if items.ndim == 1:
+            return items.iloc[place]
+        # By column, since a whole row would turn integers into floats.
+        return {name: column.iloc[place] for name, column in items.items()}
+    if hasattr(items, "iter_rows"):  # polars
+        return items.row(int(place), named=True)
+    if sparse.issparse(items):
+        row = sparse.coo_array(items.tocsr()[[place]])
+        return dict(zip(row.col.tolist(), row.data.tolist(), strict=True))
+    return items[place]

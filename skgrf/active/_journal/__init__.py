@@ -1,0 +1,6 @@
+"""The file that keeps a learner's labels. docs/journal-format.md specifies it."""
+
+from skgrf.active._journal._file import Journal, read_journal
+from skgrf.active._journal._fingerprint import difference, fingerprint, row_key
+
+__all__ = ["Journal", "difference", "fingerprint", "read_journal", "row_key"]

@@ -1,0 +1,41 @@
+"""Looking inside a Pipeline. Any other estimator counts as one with no transformer."""
+
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+
+def last_step(estimator: Any) -> Any:
+    """Return the estimator that predicts."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    return estimator
+
+
+def transformers(estimator: Any) -> list[Any]:
+    """Return the steps before the last, in order."""
+    if not isinstance(estimator, Pipeline):
+        return []
+    own = [step for _, step in estimator.steps[:-1] if hasattr(step, "transform")]
+    return own + transformers(estimator[-1])
+
+
+def fit_transformers(estimator: Any, X: Any) -> Any:
+    """Fit the transformers in place, without labels, and return their output."""
+    for step in transformers(estimator):
+        try:
+            X = fit_transform(step, X)
+        except (TypeError, ValueError) as error:
+            error.add_note(
+                f"{type(step).__name__} was fitted to the whole pool with no y. If it "
+                "needs labels, leave it out, or apply it to X beforehand."
+            )
+            raise
+    return X
+
+
+def fit_transform(step: Any, X: Any) -> Any:
+    """Fit one transformer without labels, and return its output."""
+    if hasattr(step, "fit_transform"):
+        return step.fit_transform(X, None)
+    return step.fit(X, None).transform(X)

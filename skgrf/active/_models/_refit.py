@@ -1,0 +1,184 @@
+"""Any other classifier in the loop."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
+from sklearn.semi_supervised import (
+    LabelPropagation,
+    LabelSpreading,
+    SelfTrainingClassifier,
+)
+from sklearn.utils import get_tags
+from sklearn.utils.validation import validate_data
+
+from skgrf._typing import Floats, Ints
+from skgrf.active._answers import Answers
+from skgrf.active._models._field import FieldModel
+from skgrf.active._models._model import Model
+from skgrf.active._models._pipelines import fit_transform, last_step, transformers
+from skgrf.active._models._rows import count_rows, take_rows
+from skgrf.grf import GRFClassifier, Predictor
+from skgrf.grf._base import BaseGRF
+
+# They learn from unlabelled rows too, which they need marked by the number -1.
+_NUMBERED = LabelPropagation, LabelSpreading, SelfTrainingClassifier
+
+
+class RefitModel(Model):
+    """The estimator is fitted afresh to the labels when it is next needed.
+
+    The graph strategies get a field of their own, built when one first asks for it.
+    """
+
+    def __init__(self, estimator: Any, X: Any) -> None:
+        super().__init__(estimator, X)
+        self.nodes = np.arange(count_rows(X))
+        self._fit: tuple[Answers, Any] | None = None
+        self._field: FieldModel | None = None
+        self._last = last_step(estimator)
+        self._pool_description = self._describe_pool()
+        if isinstance(self._last, BaseGRF):  # its own graph is the one to pick on
+            self._field = self._make_field()
+            self.nodes, self.network = self._field.nodes, self._field.network
+
+    def estimator(self) -> Any:
+        if self.n_classes_seen < 2:
+            return self.template
+        if self._fit is None or self._fit[0] is not self.answers:
+            self._fit = self.answers, self._fresh().fit(*self._training_data())
+        return self._fit[1]
+
+    def predictor(self) -> Predictor:
+        if self._field is None:
+            self._field = self._make_field()
+        if self._field.answers is not self.answers:
+            self._field.set_answers(self.answers)
+        return self._field.predictor()
+
+    def probabilities(self, rows: Ints) -> Floats:
+        if not self.n_classes_seen:
+            n_classes = len(self.answers.classes) or 1
+            return np.full((len(rows), n_classes), 1 / n_classes)
+        try:
+            return self._row_probabilities(rows)
+        except ValueError as error:  # such as fewer labels than neighbours or folds
+            warnings.warn(
+                f"{type(self._last).__name__} cannot predict from the labels so far, "
+                f"so this query uses the graph's probabilities. It said: {error}",
+                stacklevel=2,
+            )
+            return self.predictor().probabilities[self.nodes[rows]]
+
+    def guesses(self, rows: Ints) -> Any:
+        return self.predict(self.items(rows))
+
+    def items(self, rows: Ints) -> Any:
+        return take_rows(self.X, rows)
+
+    def describe(self, name: str) -> Any:
+        return getattr(self._pool_description, name)
+
+    def predict(self, X: Any) -> Any:
+        if self._has_one_class():
+            return self.answers.labels[:1].repeat(count_rows(X))
+        predicted = self.estimator().predict(self._columns(X))
+        is_numbered = isinstance(self._last, _NUMBERED)
+        return self.answers.classes[predicted] if is_numbered else predicted
+
+    def predict_proba(self, X: Any) -> Any:
+        if self._has_one_class():
+            return self._widened(np.ones((count_rows(X), 1)))
+        estimator = self.estimator()
+        if hasattr(estimator, "predict_proba"):
+            return self._widened(estimator.predict_proba(self._columns(X)))
+        if not hasattr(estimator, "decision_function"):
+            return (self.predict(X)[:, None] == self.answers.classes).astype(float)
+        # Not calibrated, but enough to rank the rows by doubt.
+        scores = estimator.decision_function(self._columns(X))
+        scores = np.c_[-scores, scores] / 2 if scores.ndim == 1 else scores
+        return self._widened(softmax(scores, axis=1))
+
+    def _describe_pool(self) -> Any:
+        """Return an object that bears the number and names of the pool's columns."""
+        bearer = GRFClassifier()
+        validate_data(bearer, self.X, skip_check_array=True)
+        return bearer
+
+    def _row_probabilities(self, rows: Ints) -> Floats:
+        return self.predict_proba(self.items(rows))
+
+    def _has_one_class(self) -> bool:
+        """Tell whether all labels are alike, which few estimators accept."""
+        if not self.n_classes_seen:
+            raise NotFittedError("There is no label to predict from yet. Teach some.")
+        return self.n_classes_seen == 1
+
+    def _widened(self, probabilities: Floats) -> Floats:
+        """Add a column of zeros for each listed class that has no label."""
+        wide = np.zeros((len(probabilities), len(self.answers.classes)))
+        wide[:, self.seen] = probabilities
+        return wide
+
+    def _fresh(self) -> Any:
+        """Return a clone that draws by the learner's seed unless it has its own."""
+        estimator = clone(self.template)
+        seeds = {
+            name: self.seed
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        }
+        return estimator.set_params(**seeds)
+
+    def _training_data(self) -> tuple[Any, Any]:
+        answers = self.answers
+        if isinstance(self._last, _NUMBERED):
+            y = np.full(self.n_rows, -1)
+            y[answers.rows] = answers.codes
+            return self.X, y
+        if isinstance(self._last, BaseGRF):
+            y = np.full(self.n_rows, None)
+            y[answers.rows] = answers.labels
+            return self.X, y
+        order = np.argsort(answers.rows)
+        return self._columns(self.items(answers.rows[order])), answers.labels[order]
+
+    def _columns(self, X: Any) -> Any:
+        """Keep a precomputed kernel's columns for the rows that are trained on."""
+        if isinstance(self._last, BaseGRF):
+            return X
+        if not get_tags(self.template).input_tags.pairwise:
+            return X
+        return take_rows(X.T, np.sort(self.answers.rows)).T
+
+    def _make_field(self) -> FieldModel:
+        classifier = GRFClassifier()
+        if isinstance(self._last, BaseGRF):
+            own = self._last.get_params(deep=False)
+            shared = "graph", "n_neighbors", "gamma", "label_noise", "solver"
+            classifier.set_params(**{name: own[name] for name in shared})
+        try:
+            return FieldModel(classifier, self._features())
+        except (TypeError, ValueError) as error:
+            error.add_note(
+                "The strategy needs a graph of the pool, which is built from numeric "
+                "features. Put the steps that make them first in a Pipeline, or use "
+                "UncertaintyQuery or RandomQuery, which need no graph."
+            )
+            raise
+
+    def _features(self) -> Any:
+        """Return the pool as transformed up to the first step that needs labels."""
+        X = self.X
+        for step in transformers(self._fresh()):
+            try:
+                X = fit_transform(step, X)
+            except (TypeError, ValueError):
+                break
+        if get_tags(self._last).input_tags.allow_nan:
+            X = SimpleImputer().fit_transform(X)
+        return X

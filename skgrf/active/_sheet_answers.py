@@ -1,0 +1,188 @@
+"""The labels in a table that has been through a spreadsheet."""
+
+import io
+from dataclasses import dataclass
+from typing import Any
+
+from skgrf._values import as_values, is_gap
+from skgrf.active._ledger import plain
+from skgrf.active._session import Session
+from skgrf.active._sheets import key_of
+from skgrf.active._spelling import gist, matching, nearest, tidy, whole_number
+
+_HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
+
+
+@dataclass(frozen=True)
+class _Line:
+    row: int
+    position: int
+    label: Any
+
+
+def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]:
+    """Return the label of each row that the table answers, unless it has that one."""
+    if not hasattr(table, "columns"):
+        raise TypeError(
+            "table must be a DataFrame, as from pandas.read_csv or pandas.read_excel, "
+            f"not {type(table).__name__}."
+        )
+    known = [plain(each) for each in session.answers.classes]
+    named = (
+        [] if new_classes is None else [plain(each) for each in _listed(new_classes)]
+    )
+    classes = known + [each for each in named if each not in known]
+    _check_gaps(_column(table, "label"), classes)
+    lines = _answered_lines(session, table)
+    classes = classes or _first_classes(lines)
+    labels: dict[tuple[int, int], Any] = {}
+    for line in lines:
+        label = _resolve(line, classes, session.answers.fixed)
+        if labels.setdefault((line.row, line.position), label) != label:
+            raise ValueError(
+                f"Row {line.row} is in the table twice, as "
+                f"{labels[line.row, line.position]!r} and as {label!r}. Keep one."
+            )
+    answers = _by_row(session, labels)
+    return {
+        row: label
+        for row, label in answers.items()
+        if label != plain(session.ledger.label_of(row))
+    }
+
+
+def _listed(classes: Any) -> Any:
+    if isinstance(classes, str) or not hasattr(classes, "__iter__"):
+        raise TypeError(f"new_classes must be a list of labels, not {classes!r}.")
+    return classes
+
+
+def _column(table: Any, name: str, required: bool = True) -> list | None:
+    found = [each for each in table.columns if gist(each) == name]
+    # pandas renames the second column of a name.
+    if len(found) > 1 or (found and f"{found[0]}.1" in list(table.columns)):
+        raise ValueError(f"The table has more than one column {name!r}. Keep one.")
+    if found:
+        return [plain(cell) for cell in table[found[0]].to_list()]
+    if (
+        name == "row"
+        and gist(getattr(getattr(table, "index", None), "name", "")) == name
+    ):
+        return table.index.to_list()
+    if required:
+        raise ValueError(
+            f"The table has no column {name!r}. Its columns are "
+            f"{list(table.columns)[:8]}. If these are run together, read the file with "
+            "its separator, such as sep=';'. If they are not the headings, skip the "
+            "lines above those, with skiprows."
+        )
+    return None
+
+
+def _is_blank(cell: Any) -> bool:
+    return bool(is_gap(as_values([cell]))[0]) or gist(cell) == ""
+
+
+def _check_gaps(cells: Any, classes: list) -> None:
+    """Refuse gaps that may be a class, such as "None", that pandas read as missing."""
+    if not any(isinstance(cell, float) and cell != cell for cell in cells):
+        return
+    import pandas as pd
+
+    words = [each for each in classes if isinstance(each, str)]
+    text = pd.DataFrame({"word": words}).to_csv()
+    lost = pd.read_csv(io.StringIO(text))["word"].isna()
+    if lost.any():
+        raise ValueError(
+            f"pandas reads the class {words[lost.argmax()]!r} as a missing value, so "
+            f"it cannot be told from an empty cell. {_HOW_TO_READ}"
+        )
+
+
+def _answered_lines(session: Session, table: Any) -> list[_Line]:
+    model = session.model
+    labels: Any = _column(table, "label")
+    rows: Any = _column(table, "row")
+    keys = _column(table, "key", required=False) or [None] * len(rows)
+    positions: Any = [0] * len(rows)
+    if model.lengths is not None:
+        positions = _column(table, "position")
+    lines, expected = [], {}
+    for cell, place, label, key in zip(rows, positions, labels, keys, strict=True):
+        if _is_blank(label):
+            continue
+        row = _number(cell, "row", model.n_rows, label)
+        length = 1 if model.lengths is None else model.lengths[row]
+        lines.append(_Line(row, _number(place, "position", length, label), label))
+        if _is_blank(key):
+            continue
+        if row not in expected:
+            expected[row] = key_of(model, row)
+        if gist(key) != expected[row]:
+            raise ValueError(
+                f"The key {key!r} does not go with row {row}: the table was made for "
+                "another pool, or its row numbers have changed, as by sorting one "
+                "column alone. If you are sure of the rows, drop the key column."
+            )
+    return lines
+
+
+def _number(cell: Any, column: str, limit: int, label: Any) -> int:
+    number = whole_number(cell)
+    if number is None or not 0 <= number < limit:
+        found = "is empty" if _is_blank(cell) else f"holds {cell!r}"
+        raise ValueError(
+            f"Beside the label {label!r}, the column {column!r} {found}, where a whole "
+            f"number from 0 to {limit - 1} is due. Restore it, or delete that line."
+        )
+    return number
+
+
+def _first_classes(lines: list[_Line]) -> list:
+    """Return the classes of a table that comes before any is known."""
+    spellings: dict[Any, Any] = {}
+    for line in lines:
+        first = spellings.setdefault(gist(line.label), line.label)
+        if tidy(first) != tidy(line.label) and whole_number(first) is None:
+            raise ValueError(
+                f"The table has both {first!r} and {line.label!r}, and no class is "
+                "known yet. List the classes, as you want them spelt, in new_classes."
+            )
+    values = list(spellings.values())
+    if all(isinstance(value, bool) for value in values):
+        return values
+    numbers = [whole_number(value) for value in values]
+    return [tidy(value) for value in values] if None in numbers else numbers
+
+
+def _resolve(line: _Line, classes: list, fixed: bool) -> Any:
+    found = matching(line.label, classes)
+    if len(found) == 1:
+        return found[0]
+    start = f"The label {line.label!r} of row {line.row}"
+    if found:
+        raise ValueError(
+            f"{start} could be any of the classes {found}. Spell it exactly. "
+            + _HOW_TO_READ
+        )
+    close = nearest(line.label, classes)
+    guess = "" if close is None else f" Is it {close!r}?"
+    remedy = "" if fixed else ", or list it in new_classes"
+    raise ValueError(
+        f"{start} is not one of the classes, {classes}.{guess} Correct it, or empty "
+        f"the cell{remedy}."
+    )
+
+
+def _by_row(session: Session, labels: dict[tuple[int, int], Any]) -> dict[int, Any]:
+    lengths = session.model.lengths
+    if lengths is None:
+        return {row: label for (row, _), label in labels.items()}
+    sequences: dict[int, list] = {}
+    for (row, position), label in labels.items():
+        if row not in sequences:  # a blank cell leaves an earlier label standing
+            sequences[row] = (
+                plain(session.ledger.label_of(row)) or [None] * lengths[row]
+            )
+        sequences[row][position] = label
+    return sequences

@@ -1,0 +1,49 @@
+"""Telling which class a person meant by what they typed."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+# No exponents, and no comma before three digits, which may part the thousands.
+_NUMBER = re.compile(r"[+-]?\d+(\.\d*|,\d\d?)?")
+
+
+def tidy(value: Any) -> str:
+    """Return a value as text, without stray spaces and invisible characters."""
+    text = value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    text = " ".join(unicodedata.normalize("NFC", text).split())
+    return text.strip(" \ufeff\u200b\u200e\u200f")
+
+
+def gist(value: Any) -> str | Decimal:
+    """Return what is left of a value when case, spacing and number format go."""
+    text = unicodedata.normalize("NFKC", tidy(value)).casefold()
+    text = "".join(c for c in text if unicodedata.category(c) != "Cf")
+    text = text.replace("’", "'").replace("−", "-")
+    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
+
+
+def whole_number(value: Any) -> int | None:
+    """Return the whole number that a value spells, if it does."""
+    number = gist(value)
+    if isinstance(number, str) or number != number.to_integral_value():
+        return None
+    return int(number)
+
+
+def matching(value: Any, classes: Iterable) -> list:
+    """Return the classes that `value` may stand for: one, if it is spelt exactly."""
+    alike = [each for each in classes if gist(each) == gist(value)]
+    # A number has lost its spelling, so it cannot choose between "1" and "01".
+    exact = [e for e in alike if isinstance(value, str) and tidy(e) == tidy(value)]
+    return exact if len(exact) == 1 else alike
+
+
+def nearest(value: Any, classes: Iterable) -> Any:
+    """Return the class that `value` may be a slip for, or None."""
+    names = {tidy(each).casefold(): each for each in classes}
+    close = difflib.get_close_matches(tidy(value).casefold(), names, n=1)
+    return names[close[0]] if close else None

@@ -1,0 +1,177 @@
+"""Kills, full disks, Ctrl-C and second writers."""
+
+import contextlib
+import errno
+import multiprocessing
+import os
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from skgrf import read_journal
+from skgrf.exceptions import JournalError
+from tests.active.pools import snapshot, start
+
+
+@pytest.fixture(scope="module")
+def writers():
+    from tests.active import writers
+
+    return writers
+
+
+@contextlib.contextmanager
+def child(target, path, *arguments):
+    """Run `target` in another process, which is killed when the block ends."""
+    context = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+    context.set_forkserver_preload([target.__module__])
+    ours, theirs = context.Pipe()
+    process = context.Process(target=target, args=(path, theirs, *arguments))
+    process.start()
+    theirs.close()
+    try:
+        yield ours
+    finally:
+        process.kill()
+        process.join()
+
+
+@pytest.mark.filterwarnings("ignore:The last line of the journal")
+def test_fifty_kills_lose_no_acknowledged_label(writers, path):
+    began = time.perf_counter()
+    unbroken = writers.open_learner(None)
+    unbroken.run(writers.Y.__getitem__, 501, progress=False)
+    period = (time.perf_counter() - began) / 500
+    order, n_kept, n_cut_short = unbroken.labeled_.tolist(), 0, 0
+    for delay in np.random.default_rng(0).uniform(0, 5 * period, 50):
+        with child(writers.teach_until_killed, path, 10) as pipe:
+            acknowledged = [pipe.recv()]
+            time.sleep(delay)
+        with pipe, contextlib.suppress(EOFError, ConnectionError):
+            while True:
+                acknowledged.append(pipe.recv())
+        resumed = writers.open_learner(path)
+        new, n_kept = resumed.labeled_[n_kept:].tolist(), len(resumed.labeled_)
+        # One more may have reached the disk without being acknowledged.
+        assert acknowledged in (new, new[:-1])
+        assert (resumed.labels_ == writers.Y[resumed.labeled_]).all()
+        assert [*resumed.labeled_, *resumed.query()] == order[: n_kept + 1]
+        n_cut_short += len(new) < 10
+        resumed.close()
+    assert n_cut_short
+
+
+def test_a_second_process_is_refused_until_the_first_ends(writers, path):
+    with child(writers.teach_until_killed, path, 1) as pipe, pipe:
+        row, before = pipe.recv(), path.read_bytes()
+        with pytest.raises(JournalError, match="open in another process"):
+            writers.open_learner(path)
+        assert path.read_bytes() == before
+        assert read_journal(path).labeled.tolist() == [row]
+    assert writers.open_learner(path).labeled_.tolist() == [row]
+
+
+def test_closing_or_deleting_a_learner_lets_another_process_in(writers, path):
+    def ask():
+        with child(writers.try_to_open, path) as pipe, pipe:
+            return pipe.recv()
+
+    learner = writers.open_learner(path).teach(0, "cat")
+    assert "open in another process" in ask()
+    learner.close()
+    assert ask() == 1
+    learner.teach(1, "cat")
+    assert "open in another process" in ask()
+    del learner
+    assert ask() == 2
+
+
+@contextlib.contextmanager
+def full_disk(path, monkeypatch):
+    """Let the system take ten more bytes of the file, and then fail."""
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (path.stat().st_size + 10, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@contextlib.contextmanager
+def failing_sync(path, monkeypatch):
+    def fail(descriptor):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fail)
+        yield
+
+
+@contextlib.contextmanager
+def moved_away(path, monkeypatch):
+    elsewhere = path.rename(path.with_suffix(".moved"))
+    yield
+    elsewhere.rename(path)
+
+
+@pytest.mark.parametrize("fault", [full_disk, failing_sync, moved_away])
+@pytest.mark.parametrize(
+    "step",
+    [lambda a: a.teach(5, "emu"), lambda a: a.skip(5), lambda a: a.undo()],
+    ids=["teach", "skip", "undo"],
+)
+def test_a_failed_write_raises_and_changes_nothing(path, monkeypatch, fault, step):
+    learner = start(path).teach([0, 1], ["cat", "dog"])
+    before, data = snapshot(learner), path.read_bytes()
+    with fault(path, monkeypatch), pytest.raises(OSError, match="not taken this step"):
+        step(learner)
+    assert (snapshot(learner), path.read_bytes()) == (before, data)
+    step(learner)
+    assert snapshot(start(path)) == snapshot(learner) != before
+
+
+def test_ctrl_c_at_any_line_of_teach_takes_the_label_wholly_or_not_at_all(path):
+    def interrupt_at(count):
+        def trace(frame, event, argument):
+            nonlocal count
+            if "skgrf" not in frame.f_globals.get("__name__", ""):
+                return None
+            count -= event == "line"
+            if count == 0:
+                sys.settrace(None)
+                signal.raise_signal(signal.SIGINT)
+            return trace
+
+        return trace
+
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler), sys.gettrace()
+    outcomes = set()
+    for count in range(1, 10_000):
+        path.unlink(missing_ok=True)
+        learner = start(path).teach(0, "cat")
+        try:
+            sys.settrace(interrupt_at(count))
+            learner.teach(1, "dog")
+            break
+        except KeyboardInterrupt:
+            pass
+        finally:
+            sys.settrace(previous[1])
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        assert read_journal(path).history == learner.history_
+        assert learner.estimator_.classes_.tolist() == learner.labels_.tolist()
+        outcomes.add(len(learner.history_))
+    signal.signal(signal.SIGINT, previous[0])
+    assert outcomes == {1, 2}
+
+
+def test_another_thread_can_teach(path):
+    learner = start(path)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(learner.teach, 0, "cat").result()
+    assert read_journal(path).labels.tolist() == ["cat"]

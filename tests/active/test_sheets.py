@@ -1,0 +1,132 @@
+"""Batches out to a spreadsheet and back."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from skgrf import ActiveLearner, GRFClassifier, graph_from_edges
+from tests.active.pools import POOL, Y, snapshot, start
+
+
+def read(text, **options):
+    return pd.read_csv(io.StringIO(text), **options)
+
+
+def labels_of(learner):
+    return dict(zip(learner.labeled_.tolist(), learner.labels_.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("y", [Y, POOL % 3, POOL % 2 == 0], ids=["text", "int", "bool"])
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_round_trip_with_blanks(tmp_path, y, form):
+    learner, file = start(), tmp_path / f"batch.{form}"
+    table = learner.query_table(8)
+    rows = table["row"].tolist()
+    assert rows == learner.query(8).tolist()
+    table["label"] = pd.Series(y[rows[:6]].tolist(), dtype=object)
+    if form == "csv":
+        table[::-1].to_csv(file)
+        learner.teach_table(pd.read_csv(file))
+    else:
+        table.to_excel(file, index=False)
+        learner.teach_table(pd.read_excel(file))
+    assert labels_of(learner) == {row: y[row] for row in rows[:6]}
+    assert learner.classes_.dtype.kind != "f"
+
+
+@pytest.mark.parametrize("options", [{}, {"dtype": str, "keep_default_na": False}])
+@pytest.mark.parametrize(
+    ("classes", "cell", "meant"),
+    [
+        (["cat", "dog"], " Cat", "cat"),
+        (["cat", "dog"], "CAT\u00a0", "cat"),
+        (["cat", "dog"], "ｃａ\u200bt", "cat"),
+        (["big cat", "dog"], "big  cat", "big cat"),
+        (["émeu", "dog"], "e\u0301meu", "émeu"),
+        (["US", "us"], "us ", "us"),
+        ([1, 2], "1.0", 1),
+        ([1, 2], '"1,0"', 1),
+        ([-1, 1], "−1", -1),
+        (["1", "2"], "1.0", "1"),
+        (["007", "008"], "7", "007"),
+        ([True, False], "TRUE", True),
+    ],
+)
+def test_another_spelling_is_the_same_class(classes, cell, meant, options):
+    learner = start().teach([0, 1], classes)
+    learner.teach_table(read(f" Row,LABEL \n5,{cell}\n,\n6,\n", **options))
+    assert repr(labels_of(learner)) == repr({0: classes[0], 1: classes[1], 5: meant})
+
+
+@pytest.mark.parametrize(
+    ("classes", "text", "message"),
+    [
+        (["cat", "dog"], "row,label\n4,dog\n5,catt", "'catt' of row 5 .* Is it 'cat'"),
+        ([1, 2], "row,label\n5,1.5", "1.5 of row 5 is not one of the classes"),
+        (["US", "us"], "row,label\n5,Us", "could be any of"),
+        (["01", "1"], "row,label\n5,01", "dtype=str"),
+        (["None", "mild"], "row,label\n5,None\n6,mild", "keep_default_na=False"),
+        (["cat", "dog"], "row,label\n5,cat\n5,dog", "Row 5 is in the table twice"),
+        (["cat", "dog"], "row,label\n,cat", "'row' is empty"),
+        (["cat", "dog"], "row,label\n40,cat", "from 0 to 39"),
+        (["cat", "dog"], "row,label\n1.5,cat", "holds 1.5"),
+        (["cat", "dog"], "row;label\n5;cat", "sep=';'"),
+        (["cat", "dog"], "Batch 1,\nrow,label\n5,cat", "skiprows"),
+        (["cat", "dog"], "row,label,label\n5,,cat", "more than one column"),
+        ([], "row,label\n4,cat\n5, Cat", "both 'cat' and ' Cat'"),
+    ],
+)
+def test_a_doubtful_table_is_refused_whole(classes, text, message):
+    learner = start().teach(range(len(classes)), classes)
+    before = snapshot(learner)
+    with pytest.raises(ValueError, match=message):
+        learner.teach_table(read(text))
+    assert snapshot(learner) == before
+
+
+def test_new_classes_are_named():
+    table = read("row,label\n4,emu\n5, Emu\n6,cat")
+    learner = start().teach(0, "cat").teach_table(table, new_classes=["Emu"])
+    assert learner.labels_.tolist() == ["cat", "Emu", "Emu", "cat"]
+    with pytest.raises(ValueError, match="not in classes"):
+        start(classes=["cat"]).teach_table(table, new_classes=["emu"])
+
+
+def test_the_first_table_does_not_split_a_number():
+    learner = start().teach_table(read("row,label\n4,1\n5,1.0\n6,2", dtype=str))
+    assert repr(learner.classes_.tolist()) == "[1, 2]"
+
+
+def test_a_table_read_again_adds_only_what_has_changed():
+    learner = start().teach_table(read("row,label\n4,cat\n5,dog\n6,"))
+    learner.teach_table(read("row,label\n4,cat\n5,cat\n6,dog", index_col="row"))
+    assert [record["row"] for record in learner.history_] == [4, 5, 5, 6]
+
+
+def test_the_key_catches_another_pool_and_moved_rows():
+    X = np.random.default_rng(0).normal(size=(30, 2))
+    table = ActiveLearner().fit(X).query_table(4).assign(label="cat")
+    same = ActiveLearner().fit(pd.DataFrame(X.astype(np.float32)))
+    assert len(same.teach_table(table).labeled_) == 4
+    for pool, sheet in (
+        (X[::-1], table),
+        (X, table.assign(row=table["row"].values[::-1])),
+    ):
+        with pytest.raises(ValueError, match="does not go with row"):
+            ActiveLearner().fit(pool).teach_table(sheet)
+
+
+def test_items_are_found_by_node_and_cannot_be_formulas_or_answers():
+    graph = graph_from_edges([("a", "b"), ("b", "c")])
+    learner = ActiveLearner(GRFClassifier(graph)).fit(graph.nodes)
+    items = pd.DataFrame({"text": ["=1+1", "C", "A"], "Label": 0}, index=list("bca"))
+    table = learner.query_table(3, items).sort_values("row")
+    assert list(table) == ["row", "node", "text", "item Label", "label", "key"]
+    assert table["text"].tolist() == ["A", "'=1+1", "C"]
+    assert not learner.teach_table(table).history_
+    with pytest.raises(ValueError, match="nothing for 'a'"):
+        learner.query_table(1, items[:2])
+    with pytest.raises(ValueError, match="items has 2 entries"):
+        learner.query_table(1, ["A", "B"])
