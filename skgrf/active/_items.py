@@ -35,6 +35,22 @@ def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
     return lambda row: _item(items, row)
 
 
+def positions_of(item: Any, row: int, model: Model) -> list:
+    """Return what to show of each position of a sequence."""
+    assert model.lengths is not None
+    if item is None:
+        return [None] * model.lengths[row]
+    item = getattr(item, "features", item)
+    item = item.toarray() if hasattr(item, "toarray") else item
+    parts = item.to_dict("records") if hasattr(item, "columns") else list(item)
+    if len(parts) != model.lengths[row]:
+        raise ValueError(
+            f"Row {row} has {model.lengths[row]} positions, but its item has "
+            f"{len(parts)}. Give a list of one token for each position."
+        )
+    return parts
+
+
 def _is_keyed(items: Any, model: Model) -> bool:
     """Tell whether a pandas object has node ids, not mere positions, as its index."""
     if not hasattr(items, "iloc") or not items.index.is_unique:

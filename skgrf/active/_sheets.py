@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Ints
-from skgrf.active._items import item_getter
+from skgrf.active._items import item_getter, positions_of
 from skgrf.active._journal import row_key
 from skgrf.active._ledger import plain
 from skgrf.active._models import Model
@@ -37,22 +37,6 @@ def make_sheet(model: Model, rows: Ints, items: Any) -> Any:
 def key_of(model: Model, row: int) -> str:
     """Return the code that ties a line of a sheet to its row and its pool."""
     return row_key(row, model.table(np.array([row])))
-
-
-def positions_of(item: Any, row: int, model: Model) -> list:
-    """Return what to show of each position of a sequence."""
-    assert model.lengths is not None
-    if item is None:
-        return [None] * model.lengths[row]
-    item = getattr(item, "features", item)
-    item = item.toarray() if hasattr(item, "toarray") else item
-    parts = item.to_dict("records") if hasattr(item, "columns") else list(item)
-    if len(parts) != model.lengths[row]:
-        raise ValueError(
-            f"Row {row} has {model.lengths[row]} positions, but its item has "
-            f"{len(parts)}. Give a list of one token for each position."
-        )
-    return parts
 
 
 def _cells(item: Any) -> dict[Any, Any]:

@@ -23,7 +23,14 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import skgrf
-from skgrf import ActiveLearner, GRFClassifier, QueryStrategy, SigmaOptimalQuery
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    GRFClassifierCV,
+    QueryStrategy,
+    SigmaOptimalQuery,
+    graph_from_edges,
+)
 
 X, BLOB = make_blobs(90, centers=[[0, 0], [5, 0], [0, 5]], random_state=0)
 Y = np.array(["cat", "dog", "emu"])[BLOB]
@@ -57,11 +64,14 @@ def test_a_pipeline_equals_its_classifier_on_the_transformed_pool(nested):
 
 @pytest.mark.parametrize("last", [GRFClassifier(n_neighbors=3), LogisticRegression()])
 def test_a_pool_of_text(last, path):
-    texts = [f"{topic} w{k}" for topic in ("red apple", "blue sea") for k in range(8)]
+    texts = [f"{t * 3} w{k}" for t in ("red apple ", "blue sea ") for k in range(8)]
     model = make_pipeline(TfidfVectorizer(), last)
     learner = ActiveLearner(model, journal=path).fit(texts)
     learner.run(lambda rows: rows // 8, 2, progress=False)
-    assert clone(learner).fit(texts).predict(["apple w1", "sea w1"]).tolist() == [0, 1]
+    assert clone(learner).fit(texts).predict(["red apple", "blue sea"]).tolist() == [
+        0,
+        1,
+    ]
 
 
 def test_a_transformer_that_needs_labels():
@@ -115,6 +125,18 @@ def test_classifiers_of_every_kind(model, pool):
     assert hasattr(learner, "predict_proba") == hasattr(model, "predict_proba")
     doubter = ActiveLearner(model, LeastSure(), random_state=0).fit(pool)
     assert len(run(doubter.teach(learner.labeled_, learner.labels_), 3).labeled_) == 12
+
+
+def test_a_searching_field_picks_on_its_own_graph():
+    graph = graph_from_edges([(f"n{k:02}", f"n{k + 1:02}") for k in range(29)])
+    pool, y = graph.nodes[::-1], np.where(np.arange(30) < 12, -1, 1)
+    searching, plain = (
+        ActiveLearner(model(graph)).fit(pool).run(y.__getitem__, 6, progress=False)
+        for model in (GRFClassifierCV, GRFClassifier)
+    )
+    assert_array_equal(searching.labeled_, plain.labeled_)
+    assert searching.score(pool, y) > 0.85
+    assert searching.estimator_.classes_.tolist() == [-1, 1]
 
 
 def test_no_class_one_class_and_a_class_without_a_label():

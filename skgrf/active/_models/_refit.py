@@ -16,6 +16,7 @@ from sklearn.semi_supervised import (
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
+from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers
 from skgrf.active._models._field import FieldModel
@@ -132,6 +133,8 @@ class RefitModel(Model):
             for name, value in estimator.get_params().items()
             if name.rpartition("__")[2] == "random_state" and value is None
         }
+        if is_auto(getattr(self._last, "missing_label", None)):
+            last_step(estimator).set_params(missing_label=None)  # -1 may be a class
         return estimator.set_params(**seeds)
 
     def _training_data(self) -> tuple[Any, Any]:
