@@ -1,0 +1,29 @@
+"""The labelling widget and the plots.
+
+The plots need the ``plot`` extra, and the widget the ``notebook`` extra.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from skgrf.notebook._graph import GraphDisplay
+from skgrf.notebook._learning_curve import LearningCurveDisplay
+
+if TYPE_CHECKING:
+    from skgrf.notebook._widget import LabelingWidget
+
+__all__ = ["GraphDisplay", "LabelingWidget", "LearningCurveDisplay"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on demand, so that the plots work without ipywidgets.
+    if name != "LabelingWidget":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        from skgrf.notebook._widget import LabelingWidget
+    except ModuleNotFoundError as error:
+        error.add_note(
+            'The widget needs the notebook extra: run pip install ".[notebook]" in the '
+            "project's folder, then restart Jupyter."
+        )
+        raise
+    return LabelingWidget

@@ -1,0 +1,94 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import make_blobs
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+
+from skgrf import ActiveLearner, GRFClassifier, RandomQuery
+from skgrf.notebook import GraphDisplay, LearningCurveDisplay
+from tests.active.pools import GRAPH, POOL, start
+from tests.graphs import path_graph
+
+TABLE = {
+    "strategy": ["_b", "_b", r"$\a$", r"$\a$"],
+    "n_labels": [20, 10, 10, 20],
+    "accuracy": [0.8, 0.6, 0.5, 0.7],
+    "accuracy_se": [0.01, 0.05, 0.1, 0.1],
+}
+
+
+def legend_of(display):
+    display.figure_.canvas.draw()  # fails if a name is taken for a formula
+    return [text.get_text() for text in display.ax_.get_legend().get_texts()]
+
+
+@pytest.mark.parametrize("form", [dict, pd.DataFrame])
+def test_learning_curves(form):
+    display = LearningCurveDisplay.from_results(form(TABLE), n_errors=2)
+    assert display.lines_[0].get_xydata().tolist() == [[10, 0.6], [20, 0.8]]
+    band = display.fill_between_[0].get_paths()[0].vertices
+    assert_allclose(np.unique(band[:, 1]), [0.5, 0.7, 0.78, 0.82])
+    assert legend_of(display) == ["_b", r"$\a$"]
+    with pytest.raises(ValueError, match="no column 'f1'"):
+        LearningCurveDisplay.from_results(form(TABLE), score="f1")
+
+
+def test_learning_curves_from_a_comparison():
+    options = {"n_labels": [3, 6], "n_trials": 2, "progress": False}
+    display = LearningCurveDisplay.from_estimator(
+        GRFClassifier(GRAPH), [RandomQuery()], POOL, POOL % 2, **options
+    )
+    assert_array_equal(display.lines_[0].get_ydata(), display.table["accuracy"])
+    assert legend_of(display) == ["RandomQuery()"]
+
+
+def test_the_graph_shows_predictions_and_the_order_of_queries():
+    graph = nx.relabel_nodes(nx.path_graph(6), dict(enumerate("abcdef")))
+    learner = ActiveLearner(GRFClassifier(graph)).fit(list("fca"))
+    learner.teach([0, 2], [r"$\a$", "_b"])
+    positions = {name: (k, 0) for k, name in enumerate("abcdef")}
+    display = GraphDisplay.from_estimator(learner, positions=positions)
+    assert [(t.get_text(), t.xy[0]) for t in display.texts_] == [("1", 5), ("2", 0)]
+    assert len(display.edges_.get_segments()) == 5
+    assert legend_of(display) == [r"$\a$", "_b"]
+    colors = display.nodes_.get_facecolors()[:, :3]
+    assert (colors == colors[0]).all(axis=1).tolist() == [True] * 3 + [False] * 3
+
+
+def test_the_graph_shows_uncertainty_of_any_model():
+    X, y = make_blobs(40, random_state=0)
+    learner = ActiveLearner(LogisticRegression()).fit(X).teach(range(9), y[:9])
+    field = GRFClassifier(GRAPH).fit([3, 5], ["a", "b"])
+    for model, pool in (learner, X), (field, POOL):
+        display = GraphDisplay.from_estimator(model, color="uncertainty", positions=X)
+        doubt = 1 - model.predict_proba(pool).max(axis=1)
+        assert_allclose(np.asarray(display.nodes_.get_array()), doubt)
+    assert not display.texts_
+    assert_array_equal(display.labeled_.get_offsets(), X[[3, 5]])
+
+
+def test_the_graph_before_any_label():
+    assert len(GraphDisplay.from_estimator(start()).nodes_.get_offsets()) == 40
+
+
+@pytest.mark.parametrize("n_rows", [60, 330])
+def test_the_layout_keeps_clusters_apart(n_rows):
+    X, y = make_blobs(n_rows, n_features=8, random_state=0)
+    positions = GraphDisplay.from_estimator(ActiveLearner().fit(X)).positions
+    classifier = KNeighborsClassifier(1).fit(positions[::2], y[::2])
+    assert classifier.score(positions[1::2], y[1::2]) > 0.9
+
+
+def test_bad_input_to_the_graph():
+    with pytest.raises(ValueError, match="each of the graph's 40 nodes"):
+        GraphDisplay.from_estimator(start(), positions=np.zeros((3, 2)))
+    with pytest.raises(ValueError, match="lacks node 1"):
+        GraphDisplay.from_estimator(start(), positions={0: (0, 0)})
+    with pytest.raises(TypeError, match="ActiveLearner or a GRFClassifier"):
+        GraphDisplay.from_estimator(LogisticRegression())
+    huge = ActiveLearner(GRFClassifier(path_graph(20_001))).fit([0])
+    with pytest.raises(ValueError, match="Pass positions"):
+        GraphDisplay.from_estimator(huge)
