@@ -237,9 +237,7 @@ class ActiveLearner(BaseLearner):
         rows : ndarray of shape (n_rows,)
             The rows of that call. There are none if nothing is left to undo.
         """
-        rows = self._fitted().ledger.undoable
-        self._session.take("undo", rows)
-        return np.array(rows, np.intp)
+        return np.array(self._fitted().undo(), np.intp)
 
     def query_table(self, n_rows: int, items: Any = None) -> Any:
         """Return the next rows as a table to fill in. This needs pandas.

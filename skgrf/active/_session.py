@@ -1,6 +1,7 @@
 """Changing the labels: checked first, then put on disk, then given to the model."""
 
 import os
+import threading
 import warnings
 from typing import Any
 
@@ -11,6 +12,9 @@ from skgrf.active._journal import Journal, difference, fingerprint
 from skgrf.active._ledger import Ledger, Step, plain
 from skgrf.active._models import Model
 from skgrf.exceptions import JournalError
+
+# Jupyter may handle a widget's click in one thread while a cell runs in another.
+_ONE_STEP_AT_A_TIME = threading.RLock()
 
 
 class Session:
@@ -25,8 +29,16 @@ class Session:
 
     def take(self, action: str, rows: list[int], labels: list | None = None) -> None:
         """Take a step wholly, or raise and change nothing."""
-        if rows:
-            self._commit(*self._prepare(action, rows, labels))
+        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+            if rows:
+                self._commit(*self._prepare(action, rows, labels))
+
+    def undo(self) -> list[int]:
+        """Take back the last step that stands, and return its rows."""
+        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+            rows = self.ledger.undoable
+            self.take("undo", rows)
+        return rows
 
     def start(self, y: Any) -> None:
         """Take the labels of `y` that the journal, if any, has never heard of."""
@@ -53,17 +65,21 @@ class Session:
     def _prepare(
         self, action: str, rows: list[int], labels: list | None
     ) -> tuple[Step, Answers]:
+        if self.model.lengths is None and list in map(type, labels or []):
+            raise ValueError(
+                "Unknown label type: list. Give each row one class. To label "
+                "sequences, use a KernelCRF as the estimator."
+            )
         step = self.ledger.propose(action, rows, labels)
         return step, self.answers.updated(self.ledger.after(step))
 
     def _commit(self, step: Step, answers: Answers) -> None:
-        with interrupts_deferred():
-            if self.journal is not None:
-                self.journal.record(step)
-            self.ledger.take(step)
-            self.answers = answers
-            if step.action != "skip":
-                self.model.set_answers(answers)
+        if self.journal is not None:
+            self.journal.record(step)
+        self.ledger.take(step)
+        self.answers = answers
+        if step.action != "skip":
+            self.model.set_answers(answers)
 
     def _check_pool(self, header: dict, pool: dict, path: str) -> None:
         cause = difference(header["pool"], pool, self.model.network)

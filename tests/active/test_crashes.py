@@ -170,8 +170,10 @@ def test_ctrl_c_at_any_line_of_teach_takes_the_label_wholly_or_not_at_all(path):
     assert outcomes == {1, 2}
 
 
-def test_another_thread_can_teach(path):
+def test_threads_take_turns(path):
     learner = start(path)
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(learner.teach, 0, "cat").result()
-    assert read_journal(path).labels.tolist() == ["cat"]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(learner.teach, range(40), ["cat"] * 40))
+        list(pool.map(lambda _: learner.undo(), range(10)))
+    assert read_journal(path).history == learner.history_
+    assert len(learner.labeled_) == 30

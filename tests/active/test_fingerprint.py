@@ -1,5 +1,8 @@
 """Which pools a journal takes for the same."""
 
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,6 +20,7 @@ MIXED = pd.DataFrame(
         "text": ["a", None, "c"],
         "count": [1, None, 3],
         "when": pd.to_datetime(["2020-01-01", "2020-01-02", None]),
+        "wait": pd.to_timedelta([1.5, 2, None], unit="s"),
         "flag": [True, False, True],
     }
 )
@@ -71,6 +75,11 @@ def test_another_pool_is_refused(path, first, second):
     open_on(first, path)
     with pytest.raises(JournalError, match="different pool"):
         open_on(second, path)
+
+
+def test_a_version_1_journal_of_mixed_columns_opens(path):
+    shutil.copy(Path(__file__).parent / "journals/version_1_mixed.jsonl", path)
+    assert repr(open_on(MIXED, path).labels_.tolist()) == "[True, False]"
 
 
 def test_the_pool_is_not_changed(path):

@@ -50,6 +50,11 @@ def test_a_float_beside_its_integer_is_the_same_class():
     assert (classes.tolist(), classes.dtype.kind) == ([1, 2], "i")
 
 
+def test_lists_are_not_labels():
+    with pytest.raises(ValueError, match="one class"):
+        start().teach([0, 1], [["a", "b"], ["a"]])
+
+
 ROWS = st.lists(st.integers(0, 7), min_size=1, max_size=3)
 STEPS = st.tuples(
     st.sampled_from(["teach", "teach", "skip", "forget", "undo"]),

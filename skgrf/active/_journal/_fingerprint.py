@@ -5,10 +5,11 @@ Journals store these results, so what they are for a given pool must never chang
 
 import hashlib
 import json
-from datetime import date, time
+from datetime import date, time, timedelta
 from numbers import Number
 from pathlib import PurePath
 from typing import Any
+from uuid import UUID
 
 import numpy as np
 from scipy import sparse
@@ -98,26 +99,25 @@ def _as_numbers(column: np.ndarray) -> Floats | None:
         return column.astype(np.float64)
     if column.dtype != object:
         return None
-    if not all(
-        v is None or isinstance(v, Number | np.bool_) or _is_na(v) for v in column
-    ):
+    kinds = set(map(type, column))
+    if not all(issubclass(each, Number | np.bool_) or _is_gap(each) for each in kinds):
         return None
     return np.where(is_gap(column), np.nan, column).astype(np.float64)
 
 
-def _is_na(value: Any) -> bool:
-    return type(value).__name__ in ("NAType", "NaTType")
+def _is_gap(kind: type) -> bool:
+    return kind.__name__ in ("NoneType", "NAType", "NaTType")
 
 
 def _cell(value: Any) -> Any:
     """Return a value as JSON would hold it, whatever type it came in."""
-    if isinstance(value, np.datetime64):
-        value = value.astype("datetime64[us]")
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = value.astype(f"{value.dtype.kind}8[us]")
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, str):
         return value
-    if value is None or _is_na(value) or (isinstance(value, float) and value != value):
+    if _is_gap(type(value)) or (isinstance(value, float) and value != value):
         return None
     if isinstance(value, Number):
         number: Any = value
@@ -128,6 +128,10 @@ def _cell(value: Any) -> Any:
         return {str(key): _cell(each) for key, each in value.items()}
     if isinstance(value, date | time):
         return value.isoformat()
+    if isinstance(value, timedelta):
+        return _cell(value.total_seconds())
+    if isinstance(value, UUID):
+        return str(value)
     if isinstance(value, PurePath):
         return value.as_posix()
     if isinstance(value, bytes):

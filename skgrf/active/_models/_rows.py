@@ -16,7 +16,7 @@ def count_rows(X: Any) -> int:
     return len(X) if hasattr(X, "__len__") else len(np.asarray(X))
 
 
-def take_rows(X: Any, rows: Ints) -> Any:
+def take_rows(X: Any, rows: Ints | int) -> Any:
     """Return `rows` of `X`, by position, in the same kind of container."""
     if sparse.issparse(X):
         X = X.tocsr()
