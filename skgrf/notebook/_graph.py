@@ -172,7 +172,8 @@ class GraphDisplay:
         sureness = self.probabilities.max(axis=1)
         if color == "uncertainty":
             scale = {"c": 1 - sureness, "vmin": 0, "vmax": 1 - 1 / max(n_classes, 2)}
-            self.nodes_ = ax.scatter(*self.positions.T, **scale | style)
+            style = scale | {"cmap": "YlOrRd"} | style
+            self.nodes_ = ax.scatter(*self.positions.T, **style)
             ax.figure.colorbar(self.nodes_, ax=ax, label="Uncertainty", shrink=0.7)
             return
         palette = class_colors(n_classes)
