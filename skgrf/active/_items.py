@@ -1,5 +1,6 @@
 """Finding what to show of a row."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
             f"{model.n_rows:,} rows. Give one item for each row, in the pool's order, "
             "or a function from a row number to its item."
         )
+    if ids is not None and hasattr(items, "iloc") and items.ndim == 2:
+        _warn_of_disorder(items, ids)
     return lambda row: _item(items, row)
 
 
@@ -57,6 +60,26 @@ def _is_keyed(items: Any, model: Model) -> bool:
         return False
     is_positional = np.array_equal(items.index, np.arange(model.n_rows))
     return not is_positional and items.index.isin(model.ids).any()
+
+
+def _warn_of_disorder(table: Any, ids: np.ndarray) -> None:
+    """Warn of a table that lists the pool's nodes, but in another order."""
+    wanted = ids.tolist()
+    columns = {
+        name: cells.tolist()
+        for name, cells in table.items()
+        if cells.isin(wanted).all()
+    }
+    if wanted in columns.values():
+        return
+    for name, cells in columns.items():
+        if len(set(cells)) == len(wanted):
+            warnings.warn(
+                f"The column {name!r} of items holds the node ids, but not in the "
+                "pool's order, so the wrong items may be shown. Pass "
+                f"items.set_index({name!r}).",
+                stacklevel=4,
+            )
 
 
 def _require_keys(items: Any, keys: Any, kind: str) -> None:

@@ -126,6 +126,9 @@ def test_items_are_found_by_node_and_cannot_be_formulas_or_answers():
     assert list(table) == ["row", "node", "text", "item Label", "label", "key"]
     assert table["text"].tolist() == ["A", "'=1+1", "C"]
     assert not learner.teach_table(table).history_
+    with pytest.warns(UserWarning, match=r"set_index\('index'\)"):
+        learner.query_table(1, items.reset_index())
+    learner.query_table(1, items.sort_index().reset_index())
     with pytest.raises(ValueError, match="nothing for 'a'"):
         learner.query_table(1, items[:2])
     with pytest.raises(ValueError, match="items has 2 entries"):
