@@ -47,7 +47,7 @@ class Session:
     def resume(self, path: str | os.PathLike, y: Any, keep_seed: bool) -> None:
         """Play the journal at `path`, or create it. A refusal leaves it untouched."""
         model, journal = self.model, Journal(path)
-        pool = fingerprint(model.table(), model.network)
+        pool = fingerprint(model.table(), model.network, model.lengths)
         with journal.opening() as contents:
             if contents.header is not None:
                 self._check_pool(contents.header, pool, journal.path)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from skgrf.notebook._graph import GraphDisplay
 from skgrf.notebook._learning_curve import LearningCurveDisplay
+from skgrf.notebook._marginals import MarginalsDisplay
 
 if TYPE_CHECKING:
     from skgrf.notebook._widget import LabelingWidget
 
-__all__ = ["GraphDisplay", "LabelingWidget", "LearningCurveDisplay"]
+__all__ = ["GraphDisplay", "LabelingWidget", "LearningCurveDisplay", "MarginalsDisplay"]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,8 +7,8 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from skgrf import ActiveLearner, GRFClassifier, RandomQuery
-from skgrf.notebook import GraphDisplay, LearningCurveDisplay
+from skgrf import ActiveLearner, GRFClassifier, KernelCRF, RandomQuery
+from skgrf.notebook import GraphDisplay, LearningCurveDisplay, MarginalsDisplay
 from tests.active.pools import GRAPH, POOL, start
 from tests.graphs import path_graph
 
@@ -80,6 +80,21 @@ def test_the_layout_keeps_clusters_apart(n_rows):
     positions = GraphDisplay.from_estimator(ActiveLearner().fit(X)).positions
     classifier = KNeighborsClassifier(1).fit(positions[::2], y[::2])
     assert classifier.score(positions[1::2], y[1::2]) > 0.9
+
+
+@pytest.mark.parametrize("column", [None, 0])
+def test_marginals_along_a_sequence(column):
+    X, y = np.c_[np.zeros(4), [0, 1, 5, 6]], [r"$\a$", r"$\a$", "b", None]
+    pool, labels = ([X], [y]) if column is None else (X, y)
+    learner = ActiveLearner(KernelCRF(sequence_column=column)).fit(pool, labels)
+    for model in learner, learner.estimator_:
+        display = MarginalsDisplay.from_estimator(model, X, y, tokens=[r"$\b$"] * 4)
+        display.figure_.canvas.draw()
+        marginals = np.reshape(list(model.predict_proba(pool)), (4, 2))
+        assert_allclose(np.asarray(display.im_.get_array()), marginals.T)
+        assert display.truth_.get_offsets().tolist() == [[0, 0], [1, 0], [2, 1]]
+    with pytest.raises(ValueError, match="4 positions, but y has 3"):
+        MarginalsDisplay.from_estimator(learner, X, y[:3])
 
 
 def test_bad_input_to_the_graph():

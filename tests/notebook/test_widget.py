@@ -15,7 +15,13 @@ from PIL import Image
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
-from skgrf import ActiveLearner, GRFClassifier, RiskReductionStop, graph_from_edges
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    KernelCRF,
+    RiskReductionStop,
+    graph_from_edges,
+)
 from skgrf.notebook import LabelingWidget
 from tests.active.pools import Y, start
 
@@ -155,6 +161,29 @@ def test_another_model_is_judged_by_its_guesses():
     assert (
         f"{np.mean(hits[:11]):.0%} (guesses at the last 11 " in widget._panel.estimate
     )
+
+
+def test_a_sequence_is_tagged_and_saved_one_position_at_a_time(tmp_path):
+    def open_widget():
+        learner = ActiveLearner(KernelCRF(), journal=tmp_path / "j")
+        learner.fit([np.arange(3.0)[:, None] + k for k in range(3)])
+        return learner, LabelingWidget(learner, [list("xyz")] * 3, classes=["a", "b"])
+
+    def tokens(question):
+        assert not question["error"]
+        return [t["text"] + t["label"] + "?" * t["next"] for t in question["tokens"]]
+
+    learner, widget = open_widget()
+    press(widget, "label", index=0)
+    assert tokens(press(widget, "label", index=0)) == ["xa", "ya", "z?"]
+    learner, widget = open_widget()
+    assert tokens(press(widget, "undo")) == ["xa", "y?", "z"]
+    press(widget, "label", index=1)
+    assert tokens(press(widget, "label", index=1)) == ["x?", "y", "z"]
+    assert tokens(press(widget, "undo")) == ["xa", "yb", "z?"]
+    assert tokens(press(widget, "skip")) == ["x?", "y", "z"]
+    assert [each.tolist() for each in learner.labels_] == [["a", "b", None]]
+    assert shown(LabelingWidget(learner))["content"][0]["kind"] == "table"
 
 
 def test_text_and_tables():

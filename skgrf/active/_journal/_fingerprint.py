@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, is_gap
 from skgrf.graph import Network
 
@@ -27,13 +27,15 @@ _N_LINKS = 32
 _MIN_LINKS_KEPT = 0.2
 
 
-def fingerprint(X: Any, network: Network | None = None) -> dict[str, Any]:
+def fingerprint(
+    X: Any, network: Network | None, lengths: Ints | None
+) -> dict[str, Any]:
     """Describe a pool: its text and ids by a hash, its numbers by a few sums."""
     numbers, text = _split(X)
     sums, norm = _project(numbers)
     return {
         "shape": list(numbers.shape),
-        "text": _digest(text),
+        "text": _digest(text if lengths is None else [*text, lengths.tolist()]),
         "sums": sums.tolist(),
         "norm": norm,
         "links": _sample_links(network),

@@ -2,10 +2,15 @@
 
 from typing import Any
 
+from sklearn.base import clone
+
 from skgrf.active._models._field import FieldModel
 from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import last_step
+from skgrf.active._models._pipelines import last_step, unlabeled_features
 from skgrf.active._models._refit import RefitModel
+from skgrf.active._models._sequences import SequenceModel
+from skgrf.crf import KernelCRF
+from skgrf.crf._lists import is_example_list
 from skgrf.grf import GRFClassifier
 
 __all__ = ["FieldModel", "Model", "last_step", "make_model"]
@@ -13,6 +18,11 @@ __all__ = ["FieldModel", "Model", "last_step", "make_model"]
 
 def make_model(estimator: Any, X: Any) -> Model:
     """Wrap an unfitted estimator, which the model then owns, and its pool."""
-    if isinstance(last_step(estimator), GRFClassifier):
+    last = last_step(estimator)
+    if isinstance(last, GRFClassifier):
         return FieldModel(estimator, X)
+    if isinstance(last, KernelCRF):
+        features = unlabeled_features(clone(estimator), X)
+        if last.sequence_column is not None or is_example_list(features):
+            return SequenceModel(estimator, X, features)
     return RefitModel(estimator, X)

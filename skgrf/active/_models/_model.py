@@ -60,6 +60,11 @@ class Model(ABC):
         return None if -1 in self.answers.classes.tolist() else -1
 
     @property
+    def _own_marker(self) -> Any:
+        """The value that means unlabelled in `teach`, where -1 is a class."""
+        return None if is_auto(self._missing_label) else self._missing_label
+
+    @property
     def _missing_label(self) -> Any:
         return getattr(last_step(self.template), "missing_label", "auto")
 
@@ -107,16 +112,21 @@ class Model(ABC):
 
     def read_labels(self, labels: Any, rows: Ints) -> list:
         """Return one checked label for each of `rows`."""
-        marker = None if is_auto(self._missing_label) else self._missing_label
-        return list(check_labels(labels, rows, marker))
+        return list(check_labels(labels, rows, self._own_marker))
 
     def read_y(self, y: Any) -> tuple[list[int], list]:
         """Return the labelled rows of a y for the whole pool, and their labels."""
-        y = as_labels(y)
-        if len(y) != self.n_rows:
-            raise ValueError(
-                f"X has {self.n_rows} rows and y has {len(y)}. Give one entry of "
-                "y for each row, or leave y out and use teach."
-            )
+        y = flat_y(y, self.n_rows)
         rows = np.flatnonzero(~find_missing(y, self.marker))
         return rows.tolist(), list(y[rows])
+
+
+def flat_y(y: Any, n_rows: int) -> np.ndarray:
+    """Return a y that has one entry for each row of a table."""
+    y = as_labels(y)
+    if len(y) != n_rows:
+        raise ValueError(
+            f"X has {n_rows} rows and y has {len(y)}. Give one entry of y for each "
+            "row, or leave y out and use teach."
+        )
+    return y

@@ -24,7 +24,7 @@ def fit_transformers(estimator: Any, X: Any) -> Any:
     """Fit the transformers in place, without labels, and return their output."""
     for step in transformers(estimator):
         try:
-            X = fit_transform(step, X)
+            X = _fit_transform(step, X)
         except (TypeError, ValueError) as error:
             error.add_note(
                 f"{type(step).__name__} was fitted to the whole pool with no y. If it "
@@ -34,7 +34,17 @@ def fit_transformers(estimator: Any, X: Any) -> Any:
     return X
 
 
-def fit_transform(step: Any, X: Any) -> Any:
+def unlabeled_features(estimator: Any, X: Any) -> Any:
+    """Do as `fit_transformers` does, up to the first step that needs labels."""
+    for step in transformers(estimator):
+        try:
+            X = _fit_transform(step, X)
+        except (TypeError, ValueError):
+            break
+    return X
+
+
+def _fit_transform(step: Any, X: Any) -> Any:
     """Fit one transformer without labels, and return its output."""
     if hasattr(step, "fit_transform"):
         return step.fit_transform(X, None)

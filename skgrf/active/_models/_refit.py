@@ -21,8 +21,9 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers
 from skgrf.active._models._field import FieldModel
 from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import fit_transform, last_step, transformers
+from skgrf.active._models._pipelines import last_step, unlabeled_features
 from skgrf.active._models._rows import count_rows, take_rows
+from skgrf.crf import GraphKernel, KernelCRF
 from skgrf.grf import GRFClassifier, Predictor
 from skgrf.grf._base import BaseGRF
 
@@ -42,7 +43,7 @@ class RefitModel(Model):
         self._fit: tuple[Answers, Any] | None = None
         self._field: FieldModel | None = None
         self._last = last_step(estimator)
-        self._pool_description = self._describe_pool()
+        self._pool_description = self._describe_pool(X)
         if isinstance(self._last, BaseGRF):  # its own graph is the one to pick on
             self._field = self._make_field()
             self.nodes, self.network = self._field.nodes, self._field.network
@@ -51,7 +52,7 @@ class RefitModel(Model):
         if self.n_classes_seen < 2:
             return self.template
         if self._fit is None or self._fit[0] is not self.answers:
-            self._fit = self.answers, self._fresh().fit(*self._training_data())
+            self._fit = self.answers, self._to_fit().fit(*self._training_data())
         return self._fit[1]
 
     def predictor(self) -> Predictor:
@@ -104,10 +105,10 @@ class RefitModel(Model):
         scores = np.c_[-scores, scores] / 2 if scores.ndim == 1 else scores
         return self._widened(softmax(scores, axis=1))
 
-    def _describe_pool(self) -> Any:
+    def _describe_pool(self, X: Any) -> Any:
         """Return an object that bears the number and names of the pool's columns."""
         bearer = GRFClassifier()
-        validate_data(bearer, self.X, skip_check_array=True)
+        validate_data(bearer, X, skip_check_array=True)
         return bearer
 
     def _row_probabilities(self, rows: Ints) -> Floats:
@@ -124,6 +125,20 @@ class RefitModel(Model):
         wide = np.zeros((len(probabilities), len(self.answers.classes)))
         wide[:, self.seen] = probabilities
         return wide
+
+    @property
+    def _uses_unlabeled(self) -> bool:
+        """Whether the estimator learns from rows whose label is None."""
+        if isinstance(self._last, KernelCRF):
+            kernels = self._last.kernel, self._last.edge_kernel
+            return any(isinstance(kernel, GraphKernel) for kernel in kernels)
+        return isinstance(self._last, BaseGRF)
+
+    def _to_fit(self) -> Any:
+        # Other estimators' warm starts assume that the classes stay as they are.
+        if self._fit and isinstance(self._last, KernelCRF) and self._last.warm_start:
+            return self._fit[1]
+        return self._fresh()
 
     def _fresh(self) -> Any:
         """Return a clone that draws by the learner's seed unless it has its own."""
@@ -143,7 +158,7 @@ class RefitModel(Model):
             y = np.full(self.n_rows, -1)
             y[answers.rows] = answers.codes
             return self.X, y
-        if isinstance(self._last, BaseGRF):
+        if self._uses_unlabeled:
             y = np.full(self.n_rows, None)
             y[answers.rows] = answers.labels
             return self.X, y
@@ -175,13 +190,8 @@ class RefitModel(Model):
             raise
 
     def _features(self) -> Any:
-        """Return the pool as transformed up to the first step that needs labels."""
-        X = self.X
-        for step in transformers(self._fresh()):
-            try:
-                X = fit_transform(step, X)
-            except (TypeError, ValueError):
-                break
+        """Return what the graph is built from."""
+        X = unlabeled_features(self._fresh(), self.X)
         if get_tags(self._last).input_tags.allow_nan:
             X = SimpleImputer().fit_transform(X)
         return X
