@@ -1,0 +1,56 @@
+"""The manual's code runs, and its notebooks are stored clean."""
+
+import json
+import re
+from pathlib import Path
+
+import matplotlib
+import matplotlib.pyplot as plt
+import pytest
+
+from tests.active.pools import start
+
+DOCS = Path(__file__).parents[1] / "docs"
+# The pages whose code needs no file and no download.
+PAGES = [
+    "getting-started",
+    "journal",
+    "notebook",
+    "other-models",
+    "plots",
+    "spreadsheets",
+    "stopping",
+]
+
+
+def run_page(name):
+    text, names = (DOCS / f"{name}.md").read_text(encoding="utf-8"), {}
+    blocks = re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+    exec("".join(blocks), names)
+    return names, re.findall(r"^print\(.*\)  # (.*)$", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_runs_and_prints_what_it_says(name, tmp_path, monkeypatch, capsys):
+    matplotlib.use("agg")
+    monkeypatch.chdir(tmp_path)
+    names, promised = run_page(name)
+    plt.close("all")
+    assert "learner" in names
+    assert set(promised) <= set(capsys.readouterr().out.splitlines())
+
+
+def test_the_recipe_for_a_damaged_journal(tmp_path):
+    path = tmp_path / "labels.jsonl"
+    start(path).teach(0, "cat").teach(1, "dog").teach(2, "emu").skip(3)
+    path.write_bytes(path.read_bytes().replace(b'"dog"', b"\xff"))
+    salvage = run_page("troubleshooting")[0]["salvage"]
+    assert salvage(path, 3) == {0: "cat", 2: "emu"}
+
+
+@pytest.mark.parametrize(
+    "path", sorted(DOCS.glob("examples/*.ipynb")), ids=lambda p: p.stem
+)
+def test_a_notebook_has_no_outputs(path):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    assert not any(cell.get("outputs") for cell in cells)
