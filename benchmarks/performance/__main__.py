@@ -1,5 +1,6 @@
 """Measure speed and memory beside peers, and print the tables as Markdown."""
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -27,13 +28,14 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--plot", type=Path, help="where to save the scaling plot")
     options = parser.parse_args()
+    os.environ["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryDirectory() as scratch:
         graphs = Graphs(options.graphs, Path(scratch))
         for name in options.only:
             print(f"\n## {name}\n", flush=True)
             if name == "scaling":
                 _scaling.scaling(graphs, options.plot)
-            elif name in ("compilation", "memory", "auto"):  # these start their own
+            elif name in ("compilation", "memory"):  # these start their own
                 SECTIONS[name](graphs)
             else:
                 in_new_process(SECTIONS[name], graphs)

@@ -4,6 +4,7 @@ import resource
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
@@ -46,12 +47,10 @@ class Graphs:
             np.save(f"{stem}.npy", labels)
 
 
-def in_new_process(function: Callable, *args: Any, timeout: float | None = None) -> Any:
-    """Return a result from a process with its own peak memory, or None on timeout."""
-    with get_context("spawn").Pool(1) as pool:
-        result = pool.apply_async(function, args)
-        result.wait(timeout)
-        return result.get() if result.ready() else None
+def in_new_process(function: Callable, *args: Any) -> Any:
+    """Return a result from a process with its own peak memory."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        return fresh.submit(function, *args).result()
 
 
 def fastest(

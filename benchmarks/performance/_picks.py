@@ -74,6 +74,7 @@ def _measure_memory(graphs: Graphs, name: str) -> tuple[str, str, str]:
 def one_step(graphs: Graphs) -> None:
     """Time a label, the next query and new predictions for every node, on PubMed."""
     weights, labels = graphs.load("pubmed")
+    warm_up()
     theirs = _their_step(weights, labels)
     table("loop", "median step", "share of GraphLearning's")
     row("GraphLearning: `laplace`, `unc_sampling`", duration(theirs), 1)

@@ -1,5 +1,8 @@
 """The two routes beside each other."""
 
+import signal
+import time
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -13,7 +16,6 @@ from benchmarks.performance._measure import (
     Graphs,
     duration,
     fastest,
-    in_new_process,
     pick,
     row,
     some_labels,
@@ -31,8 +33,8 @@ _TASKS = [
     ("core_with_chains 100000", 50),
     ("power_law 100000", 100),
     ("square 100000", 100),
-    ("power_law 1000000", 100),
-    ("square 1000000", 100),
+    ("power_law 1000000", 10),
+    ("square 1000000", 10),
 ]
 
 
@@ -67,51 +69,50 @@ def _agree(weights: csr_array, n_picks: int, model: dict[str, Any]) -> str:
 
 def auto(graphs: Graphs) -> None:
     """Time "auto", and then each route for as long as it could still be the better."""
+    warm_up()
     table("graph", "task", "auto chose", "auto", "direct", "cg", "auto / better")
     for name, n_picks in _TASKS:
-        in_new_process(graphs.prepare, name)
-        for task in 0, n_picks:
-            measure = partial(_time_route, graphs, name, task)
-            seconds, route = in_new_process(measure, "auto")
-            times, cells = [], []
-            for solver in "direct", "cg":
-                # The process needs a few seconds to start.
-                limit = (
-                    None if solver == route else 6 + 1.5 * seconds + 9 * (seconds < 1)
-                )
-                found = in_new_process(measure, solver, timeout=limit)
-                if found is None:
-                    cells.append("stopped")
-                elif found[1] == "refused":
-                    cells.append(f"refused in {duration(found[0])}")
-                else:
-                    times.append(found[0])
-                    cells.append(duration(found[0]))
-            what = f"{task} picks" if task else "fit"
-            row(
-                name,
-                what,
-                route,
-                duration(seconds),
-                *cells,
-                f"{seconds / min(times):.2f}",
+        weights, labels = graphs.load(name)
+        known = some_labels(labels)
+        for task, run in [
+            ("fit", partial(_fit, weights, known, labels[known])),
+            (f"{n_picks} picks", partial(_pick, weights, n_picks)),
+        ]:
+            seconds, route = fastest(partial(run, "auto"), 20, 1)
+            times, cells = zip(
+                *(
+                    _time_route(run, solver, 2 + 2 * seconds)
+                    for solver in ("direct", "cg")
+                ),
+                strict=True,
             )
+            ratio = f"{seconds / min(times):.2f}"
+            row(name, task, route, duration(seconds), *cells, ratio)
+
+
+def _fit(weights: csr_array, known: np.ndarray, y: np.ndarray, solver: str) -> str:
+    return GRFClassifier(weights, solver=solver, **PAPER).fit(known, y).solver_
+
+
+def _pick(weights: csr_array, n_picks: int, solver: str) -> str:
+    return pick(weights, n_picks, solver=solver)[1]
 
 
 def _time_route(
-    graphs: Graphs, name: str, n_picks: int, solver: str
+    run: Callable[[str], str], solver: str, limit: float
 ) -> tuple[float, str]:
-    warm_up()
-    weights, labels = graphs.load(name)
-    known = some_labels(labels)
+    def stop(*_: Any) -> None:
+        raise TimeoutError
 
-    def run() -> str:
-        try:
-            if n_picks:
-                return pick(weights, n_picks, solver=solver)[1]
-            model = GRFClassifier(weights, solver=solver, **PAPER)
-            return model.fit(known, labels[known]).solver_
-        except MemoryError:
-            return "refused"
-
-    return fastest(run, 10, 1)
+    signal.signal(signal.SIGALRM, stop)
+    signal.setitimer(signal.ITIMER_REAL, limit)
+    start = time.perf_counter()
+    try:
+        seconds = fastest(partial(run, solver), 20, 1)[0]
+    except TimeoutError:
+        return limit, f"over {duration(limit)}"
+    except MemoryError:
+        return np.inf, f"refused in {duration(time.perf_counter() - start)}"
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+    return seconds, duration(seconds)

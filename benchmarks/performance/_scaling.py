@@ -63,7 +63,7 @@ def scaling(graphs: Graphs, plot: Path | None = None) -> None:
         small, large = (np.array(runs[kind, n][1:4]) for n in _SIZES[-2:])
         row(kind, *(f"{growth:.1f}×" for growth in large / small))
     print()
-    table("default strategy, 100 labels in tens", "time", "peak memory")
+    table("default strategy, 30 labels in tens", "time", "peak memory")
     for kind in _PEERS:
         name = f"{kind} {_SIZES[-1]}"
         row(name, *in_new_process(_label, graphs, name))
@@ -74,7 +74,7 @@ def scaling(graphs: Graphs, plot: Path | None = None) -> None:
 def _measure(graphs: Graphs, name: str, model: dict[str, Any]) -> _Run:
     warm_up()
     before, weights = peak_bytes(), graphs.load(name)[0]
-    seconds, (_, route) = fastest(lambda: pick(weights, 100, **model), 3, 20)
+    seconds, (_, route) = fastest(lambda: pick(weights, 100, **model), 3, 8)
     return _Run(route, seconds, peak_bytes(), peak_bytes() - before, weights.nnz // 2)
 
 
@@ -83,7 +83,7 @@ def _label(graphs: Graphs, name: str) -> tuple[str, str]:
     weights, labels = graphs.load(name)
     learner = ActiveLearner(GRFClassifier(weights)).fit(np.arange(len(labels)))
     settings = {"batch_size": 10, "progress": False}
-    seconds = fastest(lambda: learner.run(labels.__getitem__, 100, **settings), 1)[0]
+    seconds = fastest(lambda: learner.run(labels.__getitem__, 30, **settings), 1)[0]
     return duration(seconds), f"{peak_bytes() / 1e9:.2f} GB"
 
 

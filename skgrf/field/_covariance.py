@@ -294,7 +294,8 @@ class Covariance:
             self._squares.subtract(influence, cross, *label)
         self._sums.subtract(influence, column.sum(keepdims=True), *label)
         if self._weighted.values is not None:
-            self._weighted.subtract(influence, column[None] @ self._weighting, *label)
+            total = np.einsum("i,i", column, self._weighting)  # with no BLAS threads
+            self._weighted.subtract(influence, np.array([total]), *label)
         self._diagonal.subtract(influence, column, *label)
         if self._search:
             self._search.downdate(node, self.prior.beta * column, influence)

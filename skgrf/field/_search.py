@@ -6,7 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy.linalg.blas import daxpy
+from numba import njit
 
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
@@ -110,7 +110,7 @@ class Search:
         """Follow a label at `node`, before the solver is told."""
         self.columns.pop(node, None)
         for other in self.columns.values():
-            daxpy(influence, other, a=-other[node])
+            _take_off(other, other[node], influence)
         self._move(-influence * column)
 
     def anchor(self, piece: Floats, change: Floats) -> None:
@@ -200,6 +200,12 @@ class Search:
 
     def _raise(self, nodes: Ints, bounds: Floats) -> None:
         self._floor[nodes] = np.maximum(self._floor[nodes], bounds)
+
+
+@njit(cache=True, nogil=True)
+def _take_off(values: Floats, factor: float, amounts: Floats) -> None:
+    for i in range(len(values)):
+        values[i] -= factor * amounts[i]
 
 
 def _contenders(scores: Floats, exact: np.ndarray) -> Ints:

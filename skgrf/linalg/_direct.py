@@ -1,10 +1,14 @@
 """The direct route: one sparse factorisation, updated in place."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
+from threadpoolctl import ThreadpoolController
 
 from skgrf._memory import require_memory
 from skgrf._progress import progress
@@ -20,6 +24,10 @@ USE_CG = 'Use solver="cg", which needs no factor.'
 _FLOPS_PER_PART = 5e9
 # Unlike the factorisation, updates subtract. Starting afresh bounds what they lose.
 _MAX_UPDATES = 1000
+# Between these numbers of entries, BLAS would start threads for products too small to
+# gain from them. On a busy machine that takes many times longer.
+_SMALL, _LARGE = 50_000, 200_000_000
+_blas = cache(ThreadpoolController)
 
 
 class DirectSolver(Solver):
@@ -75,7 +83,7 @@ class DirectSolver(Solver):
         values = self._allocate(shift.dtype) if zeros is None else zeros
         pivots = shift[pattern.order]
         assemble(weights.indptr, weights.indices, weights.data, pattern, values, pivots)
-        with progress("Factorising", len(self._parts), "part") as advance:
+        with self._working("Factorising") as advance:
             for part in self._parts:
                 factorise(pattern, values, pivots, *part)
                 advance(1)
@@ -83,11 +91,19 @@ class DirectSolver(Solver):
 
     def _invert_diagonal(self, values: np.ndarray, pivots: np.ndarray) -> np.ndarray:
         work, diagonal = self._allocate(values.dtype), np.empty_like(pivots)
-        with progress("Variances", len(self._parts), "part") as advance:
+        with self._working("Variances") as advance:
             for part in reversed(self._parts):
                 invert(self._pattern, values, pivots, work, diagonal, *part)
                 advance(1)
         return diagonal[self._pattern.column]
+
+    @contextmanager
+    def _working(self, description: str) -> Iterator[Callable[[int], None]]:
+        """Show progress, and keep BLAS to one thread where more would only wait."""
+        with ExitStack() as stack:
+            if _SMALL < self._pattern.value_start[-1] < _LARGE:
+                stack.enter_context(_blas().limit(limits=1, user_api="blas"))
+            yield stack.enter_context(progress(description, len(self._parts), "part"))
 
     def _allocate(self, dtype: np.dtype) -> np.ndarray:
         size = self._pattern.value_start[-1]
