@@ -10,11 +10,11 @@ from benchmarks.performance._measure import Graphs, in_new_process
 
 SECTIONS = {
     "compilation": _costs.compilation,
+    "scaling": _scaling.scaling,
     "dense": _picks.against_dense,
     "memory": _picks.memory,
     "step": _picks.one_step,
     "fit": _fitting.against_peers,
-    "scaling": _scaling.scaling,
     "agreement": _routes.agreement,
     "auto": _routes.auto,
     "long": _costs.long_run,

@@ -23,7 +23,7 @@ _MAX_EXACT_WORK = 5e8
 # A factor is worth as many solves as this if it spares an estimate.
 _MAX_SOLVES_SPARED = 10_000
 # How many columns of a batch are kept for when its labels arrive.
-_MAX_TRAIL = 16
+_MAX_TRAIL = 10
 
 
 class Covariance:

@@ -27,6 +27,8 @@ _FIRST_VOLUME, _GROWTH = 256, 8
 _COLUMN_STEPS = 50
 # Landmarks are not worth starting on for balls that cost less than this many columns.
 _FREE_COLUMNS = 64
+# How much of earlier columns is kept while new ones are solved for.
+_SPARE_ENTRIES = 2**22
 # An entry that downdates have shrunk by this factor has lost too many digits.
 _SHRINKAGE = 1e-3
 
@@ -92,13 +94,14 @@ class Search:
 
     def fetch(self, nodes: Ints) -> None:
         """Solve for the columns of `nodes`, the most wanted last, and keep them."""
+        room = np.clip(_SPARE_ENTRIES // len(self._floor), 6, 32)
+        while len(self.columns) > room:
+            del self.columns[next(iter(self.columns))]
         for node, column in zip(
             nodes.tolist(), self._solver.columns(nodes), strict=True
         ):
             self._floor[node], self._exact[node] = column[node], True
             self.columns[node] = column.copy()
-        while len(self.columns) > 3 * self._solver.block_size:
-            del self.columns[next(iter(self.columns))]
 
     def prefetch(self, nodes: list[int]) -> None:
         """Have the first node's column at hand, with later ones' in the spare lanes."""

@@ -12,11 +12,13 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._lanes import Width, load, spread, store
+from skgrf.linalg._lanes import Width, load, prefetch, spread, store
 
 # The rows of the table of scalars, which has a column for each right-hand side.
 RESIDUAL, GOAL, _ALPHA, _BETA, _NEW = range(5)
 N_SCALARS = 5
+# On a large graph a sweep waits for memory, unless it asks this many entries early.
+_AHEAD = 48
 
 
 class Rows(NamedTuple):
@@ -99,9 +101,12 @@ def unpack(
 
 
 @njit(cache=True, inline="always")
-def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width) -> Any:
-    """Return ``total + rows[i] @ x``."""
+def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int) -> Any:
+    """Return ``total + rows[i] @ x``, fetching for the entry so many places `ahead`."""
     for k in range(rows.start[i], rows.start[i + 1]):
+        later = k + np.uint64(ahead)  # a negative one wraps round to past the end
+        if later < np.uint64(len(rows.indices)):
+            prefetch(x, rows.indices[later], width)
         total = total + spread(rows.values[k], width) * load(x, rows.indices[k], width)
     return total
 
@@ -137,7 +142,8 @@ def iterate_gauss_seidel(
     upper: Rows,
     diagonal: Floats,
     reciprocal: Floats,
-    vectors: Floats,
+    x: Floats,
+    work: Floats,
     scalars: Floats,
     width: Width,
     tolerance: float,
@@ -146,15 +152,15 @@ def iterate_gauss_seidel(
     """Iterate with symmetric Gauss-Seidel as the preconditioner.
 
     In Eisenstat's (1981) form it costs no more than the product with A alone: the
-    system is ``(D - lower)⁻¹ A (D - upper)⁻¹``, scaled by D. `vectors` holds the
-    solution, the right-hand side and two of work space. All but the second start at 0.
+    system is ``(D - lower)⁻¹ A (D - upper)⁻¹``, scaled by D. At first ``work[0]``
+    holds the right-hand side, and the other two vectors and the solution `x` are 0.
     """
-    x, r, p, t = vectors[0], vectors[1], vectors[2], vectors[3]
+    r, p, t = work[0], work[1], work[2]
     n, zero = len(diagonal), spread(0.0, width)
     if steps[0] == 0:
         total = zero
         for i in range(n):
-            ri = _gather(load(r, i, width), lower, i, r, width)
+            ri = _gather(load(r, i, width), lower, i, r, width, _AHEAD)
             ri = ri * spread(reciprocal[i], width)
             store(r, i, ri)
             total = total + spread(diagonal[i], width) * ri * ri
@@ -166,7 +172,7 @@ def iterate_gauss_seidel(
         for i in range(n - 1, -1, -1):
             d = spread(diagonal[i], width)
             pi = d * load(r, i, width) + beta * load(p, i, width)
-            ti = _gather(pi, upper, i, t, width) * spread(reciprocal[i], width)
+            ti = _gather(pi, upper, i, t, width, -_AHEAD) * spread(reciprocal[i], width)
             store(p, i, pi)
             store(t, i, ti)
             total = total + ti * (pi + pi - d * ti)
@@ -175,7 +181,7 @@ def iterate_gauss_seidel(
         alpha, total = load(scalars, _ALPHA, width), zero
         for i in range(n):
             d, ti = spread(diagonal[i], width), load(t, i, width)
-            ui = _gather(load(p, i, width) - d * ti, lower, i, t, width)
+            ui = _gather(load(p, i, width) - d * ti, lower, i, t, width, _AHEAD)
             ui = ui * spread(reciprocal[i], width)
             ri = load(r, i, width) - alpha * (ti + ui)
             store(t, i, ui)
@@ -202,14 +208,15 @@ def iterate_factored(
     upper: Rows,
     diagonal: Floats,
     factor: SampledFactor,
-    vectors: Floats,
+    x: Floats,
+    work: Floats,
     scalars: Floats,
     width: Width,
     tolerance: float,
     steps: tuple[int, int],
 ) -> bool:
     """Iterate as `iterate_gauss_seidel` does, with a factor as the preconditioner."""
-    x, r, p, t = vectors[0], vectors[1], vectors[2], vectors[3]
+    r, p, t = work[0], work[1], work[2]
     n, zero = len(diagonal), spread(0.0, width)
     order, columns, reciprocal = factor
     for _ in range(steps[0], steps[1]):
@@ -228,14 +235,16 @@ def iterate_factored(
         if _advance(scalars, tolerance):
             return True
         for k in range(n - 1, -1, -1):
-            store(t, order[k], _gather(load(t, order[k], width), columns, k, t, width))
+            ti = _gather(load(t, order[k], width), columns, k, t, width, -_AHEAD)
+            store(t, order[k], ti)
         beta, total = load(scalars, _BETA, width), zero
         for i in range(n):
             pi = load(t, i, width) + beta * load(p, i, width)
             store(p, i, pi if diagonal[i] else zero)
         for i in range(n):
             pi = load(p, i, width)
-            pulled = _gather(_gather(zero, lower, i, p, width), upper, i, p, width)
+            pulled = _gather(zero, lower, i, p, width, _AHEAD)
+            pulled = _gather(pulled, upper, i, p, width, _AHEAD)
             ti = spread(diagonal[i], width) * pi - pulled
             store(t, i, ti)
             total = total + pi * ti

@@ -172,18 +172,20 @@ class IterativeSolver(Solver):
         rhs, into = block
         width = (0,) * (1 if len(rhs) == 1 else 4 if len(rhs) <= 4 else LANES)
         reciprocal = np.divide(1, diagonal, np.zeros_like(diagonal), where=diagonal > 0)
-        vectors = aligned_zeros(4, len(diagonal), len(width))
+        x = aligned_zeros(len(diagonal), len(width))
+        work = aligned_zeros(3, *x.shape)
         scalars = np.zeros((N_SCALARS, len(width)))
-        scales = pack(np.ascontiguousarray(rhs), self._rank, reciprocal, vectors[1])
+        scales = pack(np.ascontiguousarray(rhs), self._rank, reciprocal, work[0])
         system: tuple = *self._triangles, diagonal, self._factor or reciprocal
         iterate: Callable = iterate_factored if self._factor else iterate_gauss_seidel
         limit = _MAX_ITERATIONS if self._factor else _PATIENCE
         for step in range(0, limit, _STEPS):
             steps = step, step + _STEPS
-            done = iterate(*system, vectors, scalars, width, TOLERANCE, steps)
+            done = iterate(*system, x, work, scalars, width, TOLERANCE, steps)
             if done or (not self._factor and _is_stalling(scalars, steps[1])):
                 break
-        growth = unpack(vectors[0], self._rank, diagonal, scales, into)
+        del work  # before the solution takes up memory
+        growth = unpack(x, self._rank, diagonal, scales, into)
         if done:
             return 0.0 if growth < _MAX_GROWTH else 1e-16 * growth
         going = ~(scalars[RESIDUAL] <= scalars[GOAL])

@@ -81,6 +81,21 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def prefetch(_: Any, array: Any, row: Any, width: Any) -> Any:
+    """Start bringing ``array[row]`` into the cache."""
+    lanes = _Lanes(len(width))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        byte, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [byte, word, word, word])
+        hint = builder.module.declare_intrinsic("llvm.prefetch", [byte], kind)
+        address = builder.bitcast(_row(context, builder, signature, args, lanes), byte)
+        builder.call(hint, [address, word(0), word(3), word(1)])  # read, keep, data
+
+    return types.void(array, row, width), generate
+
+
+@intrinsic
 def spread(_: Any, number: Any, width: Any) -> Any:
     """Return the float `number` in every lane."""
     lanes = _Lanes(len(width))

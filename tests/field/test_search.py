@@ -130,7 +130,7 @@ def test_a_social_graph_needs_few_columns(model, solved):
     assert len(solved) < 4 * 40
 
 
-@pytest.mark.parametrize("n_rows", [1, 12])
+@pytest.mark.parametrize("n_rows", [1, 10])
 def test_teaching_solves_for_no_column_again(n_rows, solved):
     learner = start(GRAPHS["social"], "cg").teach([0, 1], [0, 1])
     rows = learner.query(n_rows)
