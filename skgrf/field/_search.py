@@ -64,11 +64,8 @@ class Search:
     def best(self, nodes: Ints, score: Scorer, level: Level) -> int:
         """Return the position in `nodes` that `first_best` would, given all scores."""
         bound_by_stars(self._stars, level, self._exact, self._floor)
-        positions, scores = (
-            np.arange(len(nodes)),
-            score(slice(None), self._floor[nodes]),
-        )
-        exact = self._exact[nodes]
+        positions, exact = np.arange(len(nodes)), self._exact[nodes]
+        scores = score(slice(None), self._floor[nodes])
         with progress("Searching", None, "column") as advance:
             while True:
                 if exact.any():
@@ -97,9 +94,8 @@ class Search:
         room = np.clip(_SPARE_ENTRIES // len(self._floor), 6, 32)
         while len(self.columns) > room:
             del self.columns[next(iter(self.columns))]
-        for node, column in zip(
-            nodes.tolist(), self._solver.columns(nodes), strict=True
-        ):
+        columns = self._solver.columns(nodes)
+        for node, column in zip(nodes.tolist(), columns, strict=True):
             self._floor[node], self._exact[node] = column[node], True
             self.columns[node] = column.copy()
 

@@ -48,8 +48,10 @@ def make_solver(
     if max_flops:
         max_entries = _entries_that_fit(len(shift))
         order = order_nodes(weights, levels, max_entries, max_flops)
-        if order is not None:
-            return DirectSolver(weights, shift, analyse(weights, order))
+        pattern = None if order is None else analyse(weights, order)
+        # The ordering's count leaves out the rows of hubs, and the panels' zeros.
+        if pattern and pattern.value_start[-1] <= max_entries:
+            return DirectSolver(weights, shift, pattern)
         if method == "direct":
             free = max_entries * _BYTES_PER_ENTRY / 1e9
             raise MemoryError(
