@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg, splu
+from threadpoolctl import threadpool_limits
 
 from benchmarks.performance._measure import (
     PAPER,
@@ -92,11 +93,12 @@ def _time_scipy(graphs: Graphs, name: str) -> float:
     weights = graphs.load(name)[0]
     diagonal = weights.sum(axis=1) + make_prior(weights, 1, "auto", "auto").delta
     matrix = sparse.csr_array(sparse.diags_array(diagonal) - weights)
-    if name.startswith("square"):
-        symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
-        return fastest(lambda: splu(matrix.T, "MMD_AT_PLUS_A", **symmetric), 3)[0]
     unit, jacobi = np.eye(1, len(diagonal))[0], sparse.diags_array(1 / diagonal)
-    return fastest(lambda: cg(matrix, unit, rtol=1e-8, M=jacobi), 3)[0]
+    symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
+    with threadpool_limits(1):  # neither gains from more, and both can lose much
+        if name.startswith("square"):
+            return fastest(lambda: splu(matrix.T, "MMD_AT_PLUS_A", **symmetric), 3)[0]
+        return fastest(lambda: cg(matrix, unit, rtol=1e-8, M=jacobi), 5)[0]
 
 
 def _draw(runs: dict[tuple[str, int], _Run], path: Path) -> None:

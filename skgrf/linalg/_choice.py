@@ -71,7 +71,9 @@ def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> f
     """Return the most that a factor may cost, or 0 if no factor is likely to pay."""
     n = weights.shape[0]
     sweep = 4 * weights.nnz + 8 * n
-    iterative = sweep * _count_sweeps(weights, levels, math.ceil(n_solves / LANES))
+    # Many solves are not free with a factor either, and most sessions end early.
+    n_blocks = math.ceil(n_solves / LANES)
+    iterative = sweep * _count_sweeps(weights, levels, min(n_blocks, 3 + n_blocks // 4))
     before_any_flop = 250 * weights.nnz + 700 * n
     spare = iterative - before_any_flop
     if before_any_flop < _TRIFLE:
