@@ -31,10 +31,8 @@ _TASKS = [
     ("coauthor_cs", 50),
     ("blobs 70000", 50),
     ("core_with_chains 100000", 50),
-    ("power_law 100000", 100),
-    ("square 100000", 100),
-    ("power_law 1000000", 10),
-    ("square 1000000", 10),
+    ("power_law 1000000", 3),
+    ("square 1000000", 3),
 ]
 
 
@@ -81,7 +79,7 @@ def auto(graphs: Graphs) -> None:
             seconds, route = fastest(partial(run, "auto"), 20, 1)
             times, cells = zip(
                 *(
-                    _time_route(run, solver, 2 + 2 * seconds)
+                    _time_route(run, solver, 1 + 1.5 * seconds)
                     for solver in ("direct", "cg")
                 ),
                 strict=True,

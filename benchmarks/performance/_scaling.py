@@ -20,7 +20,6 @@ from benchmarks.performance._measure import (
     table,
     warm_up,
 )
-from skgrf import ActiveLearner, GRFClassifier
 from skgrf.field import make_prior
 
 _SIZES = 10_000, 100_000, 1_000_000
@@ -63,11 +62,6 @@ def scaling(graphs: Graphs, plot: Path | None = None) -> None:
     for kind in _PEERS:
         small, large = (np.array(runs[kind, n][1:4]) for n in _SIZES[-2:])
         row(kind, *(f"{growth:.1f}×" for growth in large / small))
-    print()
-    table("default strategy, 30 labels in tens", "time", "peak memory")
-    for kind in _PEERS:
-        name = f"{kind} {_SIZES[-1]}"
-        row(name, *in_new_process(_label, graphs, name))
     if plot:
         _draw(runs, plot)
 
@@ -77,15 +71,6 @@ def _measure(graphs: Graphs, name: str, model: dict[str, Any]) -> _Run:
     before, weights = peak_bytes(), graphs.load(name)[0]
     seconds, (_, route) = fastest(lambda: pick(weights, 100, **model), 3, 8)
     return _Run(route, seconds, peak_bytes(), peak_bytes() - before, weights.nnz // 2)
-
-
-def _label(graphs: Graphs, name: str) -> tuple[str, str]:
-    warm_up()
-    weights, labels = graphs.load(name)
-    learner = ActiveLearner(GRFClassifier(weights)).fit(np.arange(len(labels)))
-    settings = {"batch_size": 10, "progress": False}
-    seconds = fastest(lambda: learner.run(labels.__getitem__, 30, **settings), 1)[0]
-    return duration(seconds), f"{peak_bytes() / 1e9:.2f} GB"
 
 
 def _time_scipy(graphs: Graphs, name: str) -> float:
