@@ -102,15 +102,19 @@ def _time_route(
     def stop(*_: Any) -> None:
         raise TimeoutError
 
+    def limited() -> None:
+        signal.setitimer(signal.ITIMER_REAL, limit)
+        try:
+            run(solver)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+
     signal.signal(signal.SIGALRM, stop)
-    signal.setitimer(signal.ITIMER_REAL, limit)
     start = time.perf_counter()
     try:
-        seconds = fastest(partial(run, solver), 20, 1)[0]
+        seconds = fastest(limited, 20, 1)[0]
     except TimeoutError:
         return limit, f"over {duration(limit)}"
     except MemoryError:
         return np.inf, f"refused in {duration(time.perf_counter() - start)}"
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
     return seconds, duration(seconds)
