@@ -26,10 +26,8 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
     """Return the value that marks an unlabelled row of `y`, or None for gaps alone."""
     if not is_auto(missing_label):
         return missing_label
-    gaps = is_gap(y)
-    _warn_of_textual_gaps(y[~gaps])
-    if gaps.any():
-        _warn_of_two_kinds_of_gap(narrow(y[~gaps]))
+    warn_of_doubtful_gaps(y)
+    if is_gap(y).any():
         return -1
     minus, plus = y == -1, y == 1
     if minus.any() and plus.any() and (minus | plus).all():
@@ -43,6 +41,14 @@ def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
     return -1
 
 
+def warn_of_doubtful_gaps(y: np.ndarray) -> None:
+    """Warn where "auto" may mistake a class for a gap, or a gap for a class."""
+    gaps = is_gap(y)
+    _warn_of_textual_gaps(y[~gaps])
+    if gaps.any():
+        _warn_of_two_kinds_of_gap(narrow(y[~gaps]))
+
+
 def _warn_of_two_kinds_of_gap(labels: np.ndarray) -> None:
     """Warn of -1 among numbers whose gaps are already marked in another way."""
     if labels.dtype.kind in "if" and (labels == -1).any() and (labels != -1).any():
@@ -50,7 +56,7 @@ def _warn_of_two_kinds_of_gap(labels: np.ndarray) -> None:
             "y holds -1 as well as None or NaN, and all are read as unlabelled. If -1 "
             "is a class, pass missing_label=None. If not, pass missing_label=-1 to "
             "silence this warning.",
-            stacklevel=4,
+            stacklevel=5,
         )
 
 
@@ -62,7 +68,7 @@ def _warn_of_textual_gaps(y: np.ndarray) -> None:
                 f"y holds the text {text!r}, which is read as a class. If it means "
                 f"unlabelled, pass missing_label={text!r}. If it is a class, pass "
                 "missing_label=None to silence this warning.",
-                stacklevel=4,
+                stacklevel=5,
             )
 
 

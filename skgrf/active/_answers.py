@@ -127,6 +127,7 @@ def check_labels(labels: Any, rows: Ints, missing_label: Any) -> np.ndarray:
         )
     labels = labels.ravel()
     missing = find_missing(labels, missing_label)
+    missing[~missing] = labels[~missing] == ""  # as when Enter alone answers input()
     if missing.any():
         raise ValueError(
             f"The label of row {rows[missing][0]} is {show(labels[missing][0])}, which "

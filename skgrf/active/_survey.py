@@ -7,6 +7,7 @@ from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats
+from skgrf.active._models._pipelines import last_step
 from skgrf.field import Posterior
 from skgrf.grf import BaseGRF, Predictor
 
@@ -26,7 +27,7 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
 
     Parameters
     ----------
-    model : GRFClassifier, GRFClassifierCV, or an ActiveLearner of one
+    model : GRFClassifier, GRFClassifierCV, or a Pipeline or ActiveLearner of one
         Fitted, with at least one label.
     confidence : float, default=0.95
         The nominal coverage of each interval.
@@ -67,8 +68,7 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
 
 def _predictor_of(model: Any) -> Predictor:
     check_is_fitted(model)
-    classifier = getattr(model, "estimator_", model)
-    classifier = classifier[-1] if hasattr(classifier, "steps") else classifier
+    classifier = last_step(getattr(last_step(model), "estimator_", last_step(model)))
     if not isinstance(classifier, BaseGRF):
         raise TypeError(
             f"Class shares come from the field of a GRFClassifier, not {classifier!r}. "

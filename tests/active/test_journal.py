@@ -58,7 +58,7 @@ def test_it_is_plain_json_lines(learner, path):
         [True, False],
         ["1", "1.0"],
         ['a"\n\\', "猫\u2028\udc80"],
-        [',"crc":"00000000"}', ""],
+        [',"crc":"00000000"}', " "],
         [b"\xff", b"a"],
         [("a", 1), ("b", 2)],
         np.array([3, 4], np.uint8),

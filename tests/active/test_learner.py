@@ -45,6 +45,11 @@ def test_minus_one_does_not_become_a_class():
         assert (learner.predict(POOL) == 1).all()
 
 
+def test_minus_one_beside_other_gaps_warns():
+    with pytest.warns(UserWarning, match="-1 as well as None"):
+        assert start(y=[-1, 1, *[None] * 38]).classes_.tolist() == [1]
+
+
 def test_minus_one_is_a_class_when_taught_or_listed():
     assert start().teach([0, 1], [-1, 1]).classes_.tolist() == [-1, 1]
     learner = start(y=[-1, 1, *[None] * 38], classes=[-1, 1])
@@ -117,6 +122,7 @@ def test_more_rows_than_remain():
         ([3.5], ["a"], None, "row numbers"),
         (POOL < 2, ["a", "b"], None, "row numbers"),
         ([3, 4], ["a", None], None, "row 4 is None"),
+        ([3, 4], ["a", ""], None, "row 4 is ''"),
         ([3, 4], ["a", 1], None, "only numbers or only text"),
         ([3, 4], ["a", "c"], ["a", "b"], "'c' of row 4 is not in classes"),
     ],

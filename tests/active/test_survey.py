@@ -4,6 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from sklearn.datasets import load_digits
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import Normalizer
 
 from skgrf import ActiveLearner, GRFClassifier, RandomQuery, estimate_class_shares
 from skgrf.active._survey import _krige
@@ -74,6 +76,19 @@ def test_the_intervals_cover_the_shares_of_digits():
         covered.append((table["lower"] <= truth) & (truth <= table["upper"]))
         assert (table["upper"] - table["lower"]).mean() < 0.15
     assert np.mean(covered) > 0.9
+
+
+def test_pipelines_and_learners_are_looked_into():
+    X, y = load_digits(return_X_y=True)
+    X, y = X[:200], np.where(np.arange(200) < 30, y[:200], -1)
+    pipeline = make_pipeline(Normalizer(), GRFClassifier())
+    models = (
+        pipeline,
+        ActiveLearner(pipeline),
+        make_pipeline(Normalizer(), ActiveLearner()),
+    )
+    first, *others = (estimate_class_shares(m.fit(X, y))["share"] for m in models)
+    assert_allclose(others, [first, first])
 
 
 def test_what_cannot_be_surveyed():

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._labels import as_labels, find_missing, score_labeled
+from skgrf._labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers, check_labels
@@ -117,6 +117,8 @@ class Model(ABC):
     def read_y(self, y: Any) -> tuple[list[int], list]:
         """Return the labelled rows of a y for the whole pool, and their labels."""
         y = flat_y(y, self.n_rows)
+        if is_auto(self._missing_label) and not len(self.answers.classes):
+            warn_of_doubtful_gaps(y)
         rows = np.flatnonzero(~find_missing(y, self.marker))
         return rows.tolist(), list(y[rows])
 
