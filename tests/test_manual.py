@@ -11,8 +11,11 @@ import pytest
 from tests.active.pools import start
 
 DOCS = Path(__file__).parents[1] / "docs"
-# The pages whose code needs no file and no download.
+# The pages whose code needs no download.
 PAGES = [
+    "../README",
+    "active-learning",
+    "classifier",
     "getting-started",
     "journal",
     "notebook",
@@ -20,6 +23,7 @@ PAGES = [
     "plots",
     "spreadsheets",
     "stopping",
+    "strategies",
 ]
 
 
@@ -34,9 +38,10 @@ def run_page(name):
 def test_a_page_runs_and_prints_what_it_says(name, tmp_path, monkeypatch, capsys):
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
+    Path("edges.csv").write_text("source,target\na,b\nb,c\n")
     names, promised = run_page(name)
     plt.close("all")
-    assert "learner" in names
+    assert names.keys() & {"learner", "model"}
     assert set(promised) <= set(capsys.readouterr().out.splitlines())
 
 
