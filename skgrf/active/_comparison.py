@@ -91,7 +91,6 @@ def compare_strategies(
     seeds = check_random_state(random_state).randint(2**31, size=n_trials).tolist()
     plan = budgets, n_initial, batch_size, list(measures.values())
 
-    # The estimator is its own argument, so that Dask sends a large graph only once.
     trials = Parallel(n_jobs=n_jobs)(
         delayed(_run_trial)(estimator, strategy, X, y, seed, *plan)
         for strategy, seed in tqdm(

@@ -4,7 +4,7 @@ import copy
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array, diags_array
+from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field import Posterior, means_left_out
@@ -57,11 +57,11 @@ class Predictor:
 
     def extend(self, weights: csr_array) -> tuple[Floats, Mask]:
         """Average the reached nodes by each row of `weights`; mark rows with none."""
-        weights = weights @ diags_array((~self.unreached).astype(float))
-        result = weights @ self.probabilities
-        totals = result.sum(axis=1)
+        reached = (~self.unreached).astype(float)
+        result = weights @ (self.probabilities * reached[:, None])
+        totals = weights @ reached
         unreached = totals < _FAINT
-        result[~unreached] /= totals[~unreached, None]
+        result /= np.maximum(totals, _FAINT)[:, None]
         result[unreached] = _shares_of(self.counts)
         return result, unreached
 

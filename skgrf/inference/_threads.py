@@ -1,14 +1,13 @@
 """Running a compiled kernel on groups of examples at once."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-import numba
 import numpy as np
 
 from skgrf._typing import Ints
 from skgrf.inference._structure import Structure
+from skgrf.linalg import in_threads, n_threads
 
 T = TypeVar("T")
 
@@ -31,8 +30,4 @@ def over_examples(
     n_groups = min(_MAX_GROUPS, len(examples), work[-1] // _WORK_PER_GROUP + 1)
     cuts = np.searchsorted(work, np.arange(1, n_groups) * (work[-1] / n_groups))
     groups = np.split(examples, cuts)
-    n_threads = min(n_groups, numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
-    if n_threads == 1:
-        return [kernel(group) for group in groups]
-    with ThreadPoolExecutor(n_threads) as pool:
-        return list(pool.map(kernel, groups))
+    return in_threads(kernel, groups, n_threads())
