@@ -15,7 +15,7 @@ from skgrf.field._running import Running
 from skgrf.field._search import Scorer, Search
 from skgrf.field._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
 from skgrf.field._ties import first_best, first_best_gain
-from skgrf.linalg import IterativeSolver, make_solver
+from skgrf.linalg import IterativeSolver, Solver, make_solver
 
 # Without a factor, exact entries take a solve each. Past this many nodes times edges,
 # which is about half a minute, they are estimated instead.
@@ -38,12 +38,17 @@ class Covariance:
     """
 
     def __init__(
-        self, prior: Prior, observed: Mask, method: str, n_solves: int
+        self,
+        prior: Prior,
+        observed: Mask,
+        method: str,
+        n_solves: int,
+        like: Solver | None = None,
     ) -> None:
         self.prior = prior
         self.observed = observed.copy()
         shift = prior.delta + np.where(observed, prior.label_shift, 0)
-        self.solver = make_solver(prior.weights, shift, method, n_solves)
+        self.solver = make_solver(prior.weights, shift, method, n_solves, like)
         self.floating = (np.bincount(prior.pieces, shift) == 0)[prior.pieces]
         # The number of solves for which "auto" has turned a factor down.
         self._n_solves = n_solves if method == "auto" else np.inf

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numba import njit
 
 from skgrf._typing import Floats, Ints
 from skgrf.field._posterior import Posterior
@@ -35,16 +36,23 @@ def _leave_out(
     neighbors, weights = prior.weights.indices[edges], prior.weights.data[edges]
 
     mean[code] = np.maximum(mean[code] - influence, 0)
-    pull = mean[:, neighbors] @ weights
+    pull = mean.take(neighbors, 1) @ weights
     if pull.sum() < _CANCELLATION * (influence[neighbors] @ weights):
         kin = np.setdiff1d(np.flatnonzero(posterior.codes == code), node)
         mean[code] = posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
-        pull = mean[:, neighbors] @ weights
+        pull = mean.take(neighbors, 1) @ weights
 
     # The prediction is what flows in from the other labels, over all that flows out:
     # to those labels, by symmetry as much again, and through delta.
     inflow = pull / (1 + (weights.sum() + prior.delta[node]) / prior.label_shift)
     outflow = inflow.sum() + prior.delta @ influence
     if outflow > 0:
-        mean += (inflow / outflow)[:, None] * influence
+        _add_outer(mean, inflow / outflow, influence)
     return mean
+
+
+@njit(cache=True, nogil=True)
+def _add_outer(matrix: Floats, left: Floats, right: Floats) -> None:
+    for k, factor in enumerate(left):
+        for node in range(len(right)):
+            matrix[k, node] += factor * right[node]

@@ -8,6 +8,7 @@ import numpy as np
 from skgrf._typing import Floats, Ints
 from skgrf.field._covariance import Covariance
 from skgrf.field._prior import Prior
+from skgrf.linalg import Solver
 
 # From about this many new labels at once, starting afresh is the cheaper way.
 _MAX_UPDATES = 200
@@ -23,13 +24,19 @@ class Posterior:
     Parameters
     ----------
     prior : Prior
-    method, n_solves
+    method, n_solves, like
         As for `skgrf.linalg.make_solver`.
     """
 
-    def __init__(self, prior: Prior, method: str = "auto", n_solves: int = 1) -> None:
+    def __init__(
+        self,
+        prior: Prior,
+        method: str = "auto",
+        n_solves: int = 1,
+        like: Solver | None = None,
+    ) -> None:
         self.prior = prior
-        self._method, self._n_solves = method, n_solves
+        self._method, self._n_solves, self._like = method, n_solves, like
         self._labels: tuple[Ints, int] = np.full(len(prior.pieces), -1), 0
         self._state: tuple[Covariance, Floats | None, tuple[Ints, int]] | None = None
 
@@ -89,7 +96,10 @@ class Posterior:
         return self._state[:2]
 
     def _start(self) -> Covariance:
-        return Covariance(self.prior, self.codes >= 0, self._method, self._n_solves)
+        like, self._like = self._like, None  # so as not to keep its factor alive
+        return Covariance(
+            self.prior, self.codes >= 0, self._method, self._n_solves, like
+        )
 
     def _update(
         self, covariance: Covariance, mean: Floats | None, old: tuple[Ints, int]

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._conductance import mean_conductance, winners
+from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
@@ -27,9 +28,14 @@ class Ballot(NamedTuple):
     slope: Floats
     offset: Floats
 
+    def odds(self, shares: Floats) -> Floats:
+        """Return the exponentials of the logits, scaled to a maximum of 1 a column."""
+        odds = logits(shares, self.slope, self.offset)
+        return np.exp(odds, out=odds)
+
     def votes(self, shares: Floats, reached: Mask) -> Floats:
         """Return a distribution for each column of `shares`, or zeros if unreached."""
-        votes = _exp(self.slope[:, None] * shares + self.offset[:, None])
+        votes = self.odds(shares)
         votes *= reached / votes.sum(axis=0)
         return votes
 
@@ -49,7 +55,10 @@ def fit_ballot(
         mean_conductance(*graph, winners(shares, *ballot, reached), len(counts)) + 1e-6
         for ballot in (plain, balanced)
     )
-    need = (1 - purity**2) * np.interp(plain_cut / balanced_cut, _CUT_RATIOS, (0, 1))
+    low, high = _CUT_RATIOS
+    need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
+        1 - purity**2
+    )
     return Ballot(
         need * balanced.slope + (1 - need) * plain.slope, need * balanced.offset
     )
@@ -61,32 +70,17 @@ def _centre(shares: Floats, counts: Ints) -> tuple[Ballot, float]:
     With few labels the shares are nearly constant, and the class with the highest level
     would win almost everywhere. Also return their variance, as a part of its maximum.
     """
-    level = shares.mean(axis=1)
-    centred = shares - level[:, None]
-    variance = np.einsum("kn,kn->k", centred, centred) / shares.shape[1]
+    level, variance = moments(shares)
     # The floor keeps rounding error from being magnified into a decision.
     spread = np.sqrt(variance + 1e-16)
-    slope = _CONTRAST / np.sqrt(spread * np.linalg.norm(spread))
-    centred *= slope[:, None]
-    offset = _match_sizes(_exp(centred), counts) - slope * level
-    return Ballot(slope, offset), min(variance.sum() / max(1 - level @ level, 1e-16), 1)
-
-
-def _match_sizes(odds: Floats, counts: Ints) -> Floats:
-    """Return offsets that move the classes' sizes part of the way to the labels'."""
-    target = (counts + _PSEUDO_COUNT) / (counts + _PSEUDO_COUNT).sum() * odds.shape[1]
-    offset = np.zeros(len(counts))
-    for _ in range(_N_MATCHINGS):
-        factors = np.exp(offset)
-        sizes = factors * (odds @ (1 / (factors @ odds)))
-        offset += np.log(target / (sizes + 1e-3)) - _DAMPING * offset
-    return offset
-
-
-def _exp(logits: Floats) -> Floats:
-    """Exponentiate in place, with each column scaled to a maximum of 1."""
-    logits -= logits.max(axis=0)
-    return np.exp(logits, out=logits)
+    slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
+    centred = Ballot(slope, -slope * level)
+    # Then the classes' sizes move part of the way to the labels'.
+    target = counts + _PSEUDO_COUNT
+    target *= shares.shape[1] / target.sum()
+    moves = match_sizes(centred.odds(shares), target, _DAMPING, _N_MATCHINGS)
+    purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)
+    return Ballot(slope, centred.offset + moves), purity
 
 
 class Neighborhood:
@@ -102,28 +96,16 @@ class Neighborhood:
 
     def voters(self, node: int) -> tuple[Ints, Floats]:
         """Return the nodes whose votes `pool` sums at one node, and their weights."""
-        indptr, indices, data = (
-            self._weights.indptr,
-            self._weights.indices,
-            self._weights.data,
-        )
-        own = slice(indptr[node], indptr[node + 1])
-        near, first = indices[own], data[own] * self._inverse_degrees[node]
-        counts = indptr[near + 1] - indptr[near]
-        # The positions of all the neighbours' edges, end to end.
-        edges = np.repeat(indptr[near + 1] - counts.cumsum(), counts) + np.arange(
-            counts.sum()
-        )
-        second = np.repeat(first * self._inverse_degrees[near], counts) * data[edges]
-        weights = np.bincount(np.append(near, indices[edges]), np.append(first, second))
-        voters = np.flatnonzero(weights > 0)
-        return voters, weights[voters].astype(float, copy=False)
+        graph = self._weights.indptr, self._weights.indices, self._weights.data
+        visits = walk_twice(*graph, self._inverse_degrees, node)
+        voters = (visits > 0).nonzero()[0]
+        return voters, visits[voters]
 
     def calibrate(self, pooled: Floats, nodes: Ints | slice) -> Floats:
         """Turn pooled votes into probabilities, surer where more neighbours agree."""
         totals = pooled.sum(axis=0)
-        odds = np.log(pooled / np.where(totals > 0, totals, 1) + _FLOOR / len(pooled))
-        odds = _exp(odds * self._powers[nodes])
+        floored = pooled / np.maximum(totals, 1e-300) + _FLOOR / len(pooled)
+        odds = np.exp(np.log(floored / floored.max(axis=0)) * self._powers[nodes])
         return odds / odds.sum(axis=0)
 
     @cached_property

@@ -18,7 +18,7 @@ from skgrf.exceptions import UnreachedWarning
 from skgrf.field import Posterior, make_prior
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
 from skgrf.grf._predictor import Predictor
-from skgrf.linalg import SOLVERS
+from skgrf.linalg import SOLVERS, Solver
 
 
 class BaseGRF(ClassifierMixin, BaseEstimator):
@@ -236,10 +236,10 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         return classes, codes
 
     def _make_predictor(
-        self, beta: float, delta: float | str, n_solves: int
+        self, beta: float, delta: float | str, n_solves: int, like: Solver | None = None
     ) -> Predictor:
         prior = make_prior(self._inputs.adjacency, beta, delta, self.label_noise)
-        posterior = Posterior(prior, self.solver, n_solves)
+        posterior = Posterior(prior, self.solver, n_solves, like)
         return Predictor(posterior, balance=self.balance is not None)
 
     def _infer(self, classes: np.ndarray, codes: Ints) -> None:

@@ -105,9 +105,9 @@ class GRFClassifierCV(BaseGRF):
         truth = np.eye(len(classes))[codes[nodes]]
         columns = "beta", "delta", "brier_score", "accuracy"
         self.cv_results_: dict[str, list] = {name: [] for name in columns}
-        lowest = np.inf
+        lowest, like = np.inf, None
         for delta, beta in product(self._deltas(), self.betas):
-            predictor = self._make_predictor(beta, delta, len(nodes))
+            predictor = self._make_predictor(beta, delta, len(nodes), like)
             predictor.set_labels(classes, codes)
             probabilities = predictor.left_out(nodes)
             loss = float(((probabilities - truth) ** 2).sum(axis=1).mean())
@@ -117,6 +117,7 @@ class GRFClassifierCV(BaseGRF):
             if loss < lowest - 1e-9:  # more than rounding
                 lowest, self._predictor = loss, predictor
                 self.beta_, self.delta_ = beta, delta
+                like = predictor.posterior.covariance.solver
 
     def _deltas(self) -> Iterable[float | str]:
         if not is_auto(self.deltas):

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field import Posterior, means_left_out
 from skgrf.grf._balance import Ballot, Neighborhood, fit_ballot
+from skgrf.grf._passes import normalise
 
 # Below this total, a node's means have lost their digits to underflow.
 _FAINT = 1e-290
@@ -81,7 +82,7 @@ class Predictor:
             else:
                 ballot = self._fit_ballot(shares, reached, counts[seen])
                 voters, weights = near.voters(node)
-                pooled = ballot.votes(shares[:, voters], reached[voters]) @ weights
+                pooled = ballot.votes(shares.take(voters, 1), reached[voters]) @ weights
                 result[k, seen] = near.calibrate(pooled[:, None], nodes[[k]])[:, 0]
         return result
 
@@ -122,10 +123,7 @@ class Predictor:
 
 def _normalise(mean: Floats) -> tuple[Floats, Mask]:
     """Scale each column to a sum of 1, in place, and mark those that could be."""
-    totals = mean.sum(axis=0)
-    reached = totals >= _FAINT
-    mean *= 1 / np.maximum(totals, _FAINT)
-    return mean, reached
+    return mean, normalise(mean, _FAINT) >= _FAINT
 
 
 def _shares_of(counts: Ints) -> Floats:

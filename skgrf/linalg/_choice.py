@@ -28,7 +28,11 @@ _TRIFLE = 4e6
 
 
 def make_solver(
-    weights: csr_array, shift: Floats, method: str = "auto", n_solves: int = 1
+    weights: csr_array,
+    shift: Floats,
+    method: str = "auto",
+    n_solves: int = 1,
+    like: Solver | None = None,
 ) -> Solver:
     """Return a solver for ``L + diag(shift)``.
 
@@ -40,7 +44,11 @@ def make_solver(
         "auto" factorises if that fits in memory and is likely to cost less.
     n_solves : int
         About how many right-hand sides will be solved for.
+    like : Solver, default=None
+        Another solver for the same weights. If it has a factor, its layout is reused.
     """
+    if isinstance(like, DirectSolver):
+        return like.with_shift(shift)
     levels = search_levels(weights)
     max_flops = np.inf if method == "direct" else 0.0
     if method == "auto":

@@ -70,6 +70,10 @@ class DirectSolver(Solver):
             self._values.fill(0)
             self._values, self._pivots = self._factorise(self.shift, self._values)
 
+    def with_shift(self, shift: Floats) -> Self:
+        """Return a new factor of the same graph, sparing the ordering."""
+        return type(self)(self.weights, shift, self._pattern)
+
     def copy(self) -> Self:
         require_memory(self._values.nbytes, "A copy of the factor", USE_CG)
         twin = super().copy()

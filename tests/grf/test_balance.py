@@ -3,10 +3,12 @@ import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.datasets import make_blobs
 
 from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
+from skgrf.grf import _passes
 from skgrf.grf._conductance import mean_conductance, winners
 from tests.graphs import expander, graphs, random_graph
 
@@ -24,6 +26,30 @@ def test_the_kernels_equal_their_definitions(graph):
     leaving = [W[m][:, ~m].sum() / W[m].sum() if W[m].any() else 1 for m in members]
     result = mean_conductance(graph.indptr, graph.indices, graph.data, classes, 3)
     assert result == pytest.approx(np.mean(leaving))
+
+
+@given(graphs())
+def test_the_passes_equal_their_definitions(graph):
+    graph, rng = as_adjacency(graph), np.random.default_rng(0)
+    mean, (slope, offset, target) = rng.random((3, graph.shape[0])), rng.random((3, 3))
+    shares = mean.copy()
+    assert_allclose(_passes.normalise(shares, 1e-9), mean.sum(axis=0))
+    assert_allclose(shares, mean / mean.sum(axis=0))
+    assert_allclose(_passes.moments(mean), [mean.mean(1), mean.var(1)], atol=1e-15)
+
+    raw = (slope * mean.T + offset).T
+    assert_allclose(_passes.logits(mean, slope, offset), raw - raw.max(0), atol=1e-15)
+
+    moves = np.zeros(3)
+    for _ in range(4):
+        sizes = softmax(np.log(mean.T) + moves, axis=1).sum(axis=0)
+        moves += np.log(target / (sizes + 1e-3)) - 0.2 * moves
+    assert_allclose(_passes.match_sizes(mean, target, 0.2, 4), moves)
+
+    inverse = 1 / np.maximum(graph.sum(axis=1), 1e-9)
+    step = inverse[:, None] * graph.toarray()
+    visits = _passes.walk_twice(graph.indptr, graph.indices, graph.data, inverse, 0)
+    assert_allclose(visits, (step + step @ step)[0])
 
 
 def test_balancing_undoes_a_collapse():

@@ -1,0 +1,105 @@
+"""Balancing's passes over the nodes. Leave-one-out repeats them for every label.
+
+Arrays hold one class a row.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from skgrf._typing import Floats, Ints
+
+_FAST: dict[str, Any] = {
+    "cache": True,
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nnan", "nsz"},
+}
+
+
+@njit(**_FAST)
+def normalise(mean: Floats, least: float) -> Floats:
+    """Divide each column by its sum or by `least`, in place, and return the sums."""
+    n_classes, n = mean.shape
+    totals, scales = np.full(n, 0.0), np.empty(n)
+    for k in range(n_classes):
+        for node in range(n):
+            totals[node] += mean[k, node]
+    for node in range(n):
+        scales[node] = 1 / max(totals[node], least)
+    for k in range(n_classes):
+        for node in range(n):
+            mean[k, node] *= scales[node]
+    return totals
+
+
+@njit(**_FAST)
+def moments(shares: Floats) -> Floats:
+    """Return the mean and the variance of each row."""
+    n_classes, n = shares.shape
+    result = np.empty((2, n_classes))
+    for k in range(n_classes):
+        total = squares = 0.0
+        for node in range(n):
+            total += shares[k, node]
+        level = total / n
+        for node in range(n):
+            squares += (shares[k, node] - level) ** 2
+        result[0, k], result[1, k] = level, squares / n
+    return result
+
+
+@njit(**_FAST)
+def logits(shares: Floats, slope: Floats, offset: Floats) -> Floats:
+    """Return ``slope * shares + offset``, less the maximum of each column."""
+    n_classes, n = shares.shape
+    result, highest = np.empty((n_classes, n)), np.full(n, -1e300)
+    for k in range(n_classes):
+        gain, lift = slope[k], offset[k]
+        for node in range(n):
+            result[k, node] = value = gain * shares[k, node] + lift
+            highest[node] = max(highest[node], value)
+    for k in range(n_classes):
+        for node in range(n):
+            result[k, node] -= highest[node]
+    return result
+
+
+@njit(**_FAST)
+def match_sizes(odds: Floats, target: Floats, damping: float, n_steps: int) -> Floats:
+    """Return offsets to the log `odds` that move the rows' sizes towards `target`."""
+    n_classes, n = odds.shape
+    offset, scales = np.full(n_classes, 0.0), np.empty(n)
+    for _ in range(n_steps):
+        for node in range(n):
+            scales[node] = 0
+        for k in range(n_classes):
+            factor = np.exp(offset[k])
+            for node in range(n):
+                scales[node] += factor * odds[k, node]
+        for node in range(n):
+            scales[node] = 1 / scales[node]
+        for k in range(n_classes):
+            size = 0.0
+            for node in range(n):
+                size += odds[k, node] * scales[node]
+            size = size * np.exp(offset[k]) + 1e-3
+            offset[k] += np.log(target[k] / size) - damping * offset[k]
+    return offset
+
+
+@njit(**_FAST)
+def walk_twice(
+    indptr: Ints, indices: Ints, weights: Floats, inverse_degrees: Floats, start: int
+) -> Floats:
+    """Return the visits to each node in the first two steps of a random walk."""
+    visits = np.full(len(inverse_degrees), 0.0)
+    for edge in range(indptr[start], indptr[start + 1]):
+        middle, first = indices[edge], weights[edge] * inverse_degrees[start]
+        visits[middle] += first
+        for onward in range(indptr[middle], indptr[middle + 1]):
+            visits[indices[onward]] += first * (
+                weights[onward] * inverse_degrees[middle]
+            )
+    return visits
