@@ -1,5 +1,5 @@
 import pytest
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from skgrf import ActiveLearner, GRFClassifier, GRFClassifierCV
 
@@ -22,6 +22,14 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore:The graph is directed")
 @pytest.mark.filterwarnings("ignore:X should hold distances")
 @pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
-@parametrize_with_checks(ESTIMATORS)
+# parametrize_with_checks of scikit-learn 1.6 hands pytest a generator, which it refuses.
+@pytest.mark.parametrize(
+    ("estimator", "check"),
+    [
+        pytest.param(estimator, check, id=f"{estimator!r}-{check.func.__name__}")
+        for each in ESTIMATORS
+        for estimator, check in estimator_checks_generator(each)
+    ],
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
