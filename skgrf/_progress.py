@@ -30,7 +30,7 @@ def progress(
         if bar is not None:
             bar.update(count)
         # Even a hidden bar costs more than a small solve, so it is made late.
-        elif time.monotonic() - start > _DELAY_SECONDS:
+        elif done != total and time.monotonic() - start > _DELAY_SECONDS:
             bar = tqdm(
                 desc=description, total=total, initial=done, unit=unit, leave=False
             )

@@ -22,7 +22,7 @@ ESTIMATORS = [
 @pytest.mark.filterwarnings("ignore:The graph is directed")
 @pytest.mark.filterwarnings("ignore:X should hold distances")
 @pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
-# parametrize_with_checks of scikit-learn 1.6 hands pytest a generator, which it refuses.
+# In scikit-learn 1.6, parametrize_with_checks yields what pytest now refuses.
 @pytest.mark.parametrize(
     ("estimator", "check"),
     [

@@ -33,6 +33,11 @@ def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
             f"{model.n_rows:,} rows. Give one item for each row, in the pool's order, "
             "or a function from a row number to its item."
         )
+    if _is_reordered(items, model.X):
+        raise ValueError(
+            "items has the pool's index in another order, so one row would be shown "
+            "and another labelled. Pass items.loc[X.index]."
+        )
     if ids is not None and hasattr(items, "iloc") and items.ndim == 2:
         _warn_of_disorder(items, ids)
     return lambda row: _item(items, row)
@@ -52,6 +57,12 @@ def positions_of(item: Any, row: int, model: Model) -> list:
             f"{len(parts)}. Give a list of one token for each position."
         )
     return parts
+
+
+def _is_reordered(items: Any, X: Any) -> bool:
+    if not (hasattr(items, "iloc") and hasattr(X, "iloc")):
+        return False
+    return not items.index.equals(X.index) and set(items.index) == set(X.index)
 
 
 def _is_keyed(items: Any, model: Model) -> bool:

@@ -133,3 +133,12 @@ def test_items_are_found_by_node_and_cannot_be_formulas_or_answers():
         learner.query_table(1, items[:2])
     with pytest.raises(ValueError, match="items has 2 entries"):
         learner.query_table(1, ["A", "B"])
+
+
+def test_items_in_another_order_than_the_pool_are_refused():
+    frame = pd.DataFrame({"x": np.arange(6.0)}, index=range(100, 106))
+    learner = ActiveLearner().fit(frame)
+    with pytest.raises(ValueError, match=r"items\.loc\[X\.index\]"):
+        learner.query_table(2, frame[::-1])
+    table = learner.query_table(2, frame[::-1].loc[frame.index])
+    assert table["x"].tolist() == table["row"].tolist()
