@@ -1,7 +1,8 @@
 """Time GRFClassifierCV beside the same leave-one-out search through GridSearchCV."""
 
-import time
 import warnings
+from functools import partial
+from timeit import repeat
 
 import numpy as np
 from sklearn.model_selection import GridSearchCV, LeaveOneOut
@@ -20,12 +21,11 @@ def compare(subset: str) -> None:
     grid = [{"beta": BETAS, "delta": [delta]} for delta in DELTAS]
     ours = GRFClassifierCV(cora.graph, betas=BETAS, deltas=DELTAS)
     theirs = GridSearchCV(GRFClassifier(cora.graph), grid, cv=LeaveOneOut())
-    seconds = []
-    for search in ours, ours, theirs:  # the first run compiles
-        start = time.perf_counter()
-        search.fit(nodes, cora.target[nodes])
-        seconds.append(time.perf_counter() - start)
-    _, fast, slow = seconds
+    # The shortest of several runs, which also leaves out compilation.
+    fast, slow = (
+        min(repeat(partial(search.fit, nodes, cora.target[nodes]), number=1, repeat=5))
+        for search in (ours, theirs)
+    )
     same = np.allclose(
         ours.cv_results_["accuracy"], theirs.cv_results_["mean_test_score"]
     )

@@ -38,8 +38,12 @@ def _leave_out(
     mean[code] = np.maximum(mean[code] - influence, 0)
     pull = mean.take(neighbors, 1) @ weights
     if pull.sum() < _CANCELLATION * (influence[neighbors] @ weights):
-        kin = np.setdiff1d(np.flatnonzero(posterior.codes == code), node)
-        mean[code] = posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
+        piece = prior.pieces == prior.pieces[node]
+        kin = np.flatnonzero(piece & (posterior.codes == code))
+        kin = kin[kin != node]
+        mean[code, piece] = 0
+        if len(kin):
+            mean[code] += posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
         pull = mean.take(neighbors, 1) @ weights
 
     # The prediction is what flows in from the other labels, over all that flows out:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._conductance import mean_conductance, winners
+from skgrf.grf._conductance import mean_conductances, winners
 from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
@@ -44,17 +44,13 @@ def fit_ballot(
     weights: csr_array, shares: Floats, reached: Mask, counts: Ints
 ) -> Ballot:
     """Balance the classes, as far as the plain `shares` have collapsed."""
-    balanced, purity = _centre(
-        shares if reached.all() else shares.compress(reached, 1), counts
-    )
+    balanced, purity = _centre(shares, reached.astype(float), counts)
     plain = Ballot(np.full(len(counts), _TRUST), np.zeros(len(counts)))
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
     graph = weights.indptr, weights.indices, weights.data
-    plain_cut, balanced_cut = (
-        mean_conductance(*graph, winners(shares, *ballot, reached), len(counts)) + 1e-6
-        for ballot in (plain, balanced)
-    )
+    labellings = (winners(shares, *ballot, reached) for ballot in (plain, balanced))
+    plain_cut, balanced_cut = mean_conductances(*graph, *labellings, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
     need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
         1 - purity**2
@@ -64,21 +60,21 @@ def fit_ballot(
     )
 
 
-def _centre(shares: Floats, counts: Ints) -> tuple[Ballot, float]:
+def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[Ballot, float]:
     """Rank each class by how far it stands above its own level across the graph.
 
     With few labels the shares are nearly constant, and the class with the highest level
     would win almost everywhere. Also return their variance, as a part of its maximum.
     """
-    level, variance = moments(shares)
+    level, variance = moments(shares, mass)
     # The floor keeps rounding error from being magnified into a decision.
     spread = np.sqrt(variance + 1e-16)
     slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
     centred = Ballot(slope, -slope * level)
     # Then the classes' sizes move part of the way to the labels'.
     target = counts + _PSEUDO_COUNT
-    target *= shares.shape[1] / target.sum()
-    moves = match_sizes(centred.odds(shares), target, _DAMPING, _N_MATCHINGS)
+    target *= mass.sum() / target.sum()
+    moves = match_sizes(centred.odds(shares), mass, target, _DAMPING, _N_MATCHINGS)
     purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)
     return Ballot(slope, centred.offset + moves), purity
 

@@ -27,21 +27,30 @@ def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Int
 
 
 @njit(cache=True, nogil=True)
-def mean_conductance(
-    indptr: Ints, indices: Ints, weights: Floats, classes: Ints, n_classes: int
-) -> float:
-    """Return the share of a class's edge weight that leaves it, on average."""
-    volume, inside = np.zeros(n_classes), np.zeros(n_classes)
-    for node, own in enumerate(classes):
-        if own >= 0:
-            total = kept = 0.0
+def mean_conductances(
+    indptr: Ints, indices: Ints, weights: Floats, one: Ints, other: Ints, n_classes: int
+) -> Floats:
+    """Return the mean share of a class's edge weight that leaves it, in two labellings.
+
+    They have -1 at the same nodes. One pass for both costs little more than for one.
+    """
+    volume, inside = np.zeros((2, n_classes)), np.zeros((2, n_classes))
+    for node in range(len(one)):
+        first, second = one[node], other[node]
+        if first >= 0:
+            total = kept_first = kept_second = 0.0
             for edge in range(np.uint64(indptr[node]), np.uint64(indptr[node + 1])):
-                total += weights[edge]
-                kept += weights[edge] * (classes[np.uint64(indices[edge])] == own)
-            volume[own] += total
-            inside[own] += kept
-    result = 1.0
-    for k in range(n_classes):
-        if volume[k] > 0:
-            result -= inside[k] / volume[k] / n_classes
+                neighbor, weight = np.uint64(indices[edge]), weights[edge]
+                total += weight
+                kept_first += weight * (one[neighbor] == first)
+                kept_second += weight * (other[neighbor] == second)
+            volume[0, first] += total
+            volume[1, second] += total
+            inside[0, first] += kept_first
+            inside[1, second] += kept_second
+    result = np.full(2, 1.0)
+    for j in range(2):
+        for k in range(n_classes):
+            if volume[j, k] > 0:
+                result[j] -= inside[j, k] / volume[j, k] / n_classes
     return result

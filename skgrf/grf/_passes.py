@@ -35,18 +35,20 @@ def normalise(mean: Floats, least: float) -> Floats:
 
 
 @njit(**_FAST)
-def moments(shares: Floats) -> Floats:
-    """Return the mean and the variance of each row."""
+def moments(shares: Floats, mass: Floats) -> Floats:
+    """Return the mean and the variance of each row, given each column's `mass`."""
     n_classes, n = shares.shape
-    result = np.empty((2, n_classes))
+    result, whole = np.empty((2, n_classes)), 0.0
+    for node in range(n):
+        whole += mass[node]
     for k in range(n_classes):
         total = squares = 0.0
         for node in range(n):
-            total += shares[k, node]
-        level = total / n
+            total += mass[node] * shares[k, node]
+        level = total / whole
         for node in range(n):
-            squares += (shares[k, node] - level) ** 2
-        result[0, k], result[1, k] = level, squares / n
+            squares += mass[node] * (shares[k, node] - level) ** 2
+        result[0, k], result[1, k] = level, squares / whole
     return result
 
 
@@ -67,7 +69,9 @@ def logits(shares: Floats, slope: Floats, offset: Floats) -> Floats:
 
 
 @njit(**_FAST)
-def match_sizes(odds: Floats, target: Floats, damping: float, n_steps: int) -> Floats:
+def match_sizes(
+    odds: Floats, mass: Floats, target: Floats, damping: float, n_steps: int
+) -> Floats:
     """Return offsets to the log `odds` that move the rows' sizes towards `target`."""
     n_classes, n = odds.shape
     offset, scales = np.full(n_classes, 0.0), np.empty(n)
@@ -79,7 +83,7 @@ def match_sizes(odds: Floats, target: Floats, damping: float, n_steps: int) -> F
             for node in range(n):
                 scales[node] += factor * odds[k, node]
         for node in range(n):
-            scales[node] = 1 / scales[node]
+            scales[node] = mass[node] / scales[node]
         for k in range(n_classes):
             size = 0.0
             for node in range(n):

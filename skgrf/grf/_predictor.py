@@ -69,12 +69,13 @@ class Predictor:
     def left_out(self, nodes: Ints) -> Floats:
         """Return the probabilities at each labelled node, were its label left out."""
         result = np.zeros((len(nodes), len(self.classes)))
-        codes, all_counts, near = self.posterior.codes, self.counts, self._neighborhood
+        codes, near = self.posterior.codes[nodes], self._neighborhood
+        others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
+        is_pooled = np.zeros(len(nodes), bool)
         for k, mean in enumerate(means_left_out(self.posterior, nodes)):
-            node, counts = int(nodes[k]), all_counts.copy()
-            counts[codes[node]] -= 1
-            seen = counts > 0
-            shares, reached = _normalise(mean if seen.all() else mean[seen])
+            node, counts = int(nodes[k]), others[k]
+            seen = slice(None) if counts.all() else counts > 0
+            shares, reached = _normalise(mean[seen])
             if not reached[node]:
                 result[k] = _shares_of(counts)
             elif near is None:
@@ -82,8 +83,13 @@ class Predictor:
             else:
                 ballot = self._fit_ballot(shares, reached, counts[seen])
                 voters, weights = near.voters(node)
-                pooled = ballot.votes(shares.take(voters, 1), reached[voters]) @ weights
-                result[k, seen] = near.calibrate(pooled[:, None], nodes[[k]])[:, 0]
+                votes = ballot.votes(shares.take(voters, 1), reached[voters])
+                result[k, seen], is_pooled[k] = votes @ weights, True
+        if near is not None:
+            for code in np.unique(codes[is_pooled]):  # these have seen the same classes
+                rows = np.flatnonzero(is_pooled & (codes == code))
+                block = np.ix_(rows, others[rows[0]] > 0)
+                result[block] = near.calibrate(result[block].T, nodes[rows]).T
         return result
 
     def copy(self) -> Self:

@@ -9,7 +9,7 @@ from sklearn.datasets import make_blobs
 from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
 from skgrf.grf import _passes
-from skgrf.grf._conductance import mean_conductance, winners
+from skgrf.grf._conductance import mean_conductances, winners
 from tests.graphs import expander, graphs, random_graph
 
 
@@ -22,10 +22,12 @@ def test_the_kernels_equal_their_definitions(graph):
     best = (slope * shares.T + offset).argmax(axis=1)
     assert_array_equal(classes, np.where(reached, best, -1))
 
-    W, members = graph.toarray(), [classes == k for k in range(3)]
-    leaving = [W[m][:, ~m].sum() / W[m].sum() if W[m].any() else 1 for m in members]
-    result = mean_conductance(graph.indptr, graph.indices, graph.data, classes, 3)
-    assert result == pytest.approx(np.mean(leaving))
+    W, labellings = graph.toarray(), (classes, winners(shares, offset, slope, reached))
+    results = mean_conductances(graph.indptr, graph.indices, graph.data, *labellings, 3)
+    for labelling, result in zip(labellings, results, strict=True):
+        members = [labelling == k for k in range(3)]
+        leaving = [W[m][:, ~m].sum() / W[m].sum() if W[m].any() else 1 for m in members]
+        assert result == pytest.approx(np.mean(leaving))
 
 
 @given(graphs())
@@ -35,16 +37,20 @@ def test_the_passes_equal_their_definitions(graph):
     shares = mean.copy()
     assert_allclose(_passes.normalise(shares, 1e-9), mean.sum(axis=0))
     assert_allclose(shares, mean / mean.sum(axis=0))
-    assert_allclose(_passes.moments(mean), [mean.mean(1), mean.var(1)], atol=1e-15)
+    mass = (np.arange(graph.shape[0]) % 3 < 2).astype(float)
+    some = mean[:, mass > 0]
+    assert_allclose(
+        _passes.moments(mean, mass), [some.mean(1), some.var(1)], atol=1e-15
+    )
 
     raw = (slope * mean.T + offset).T
     assert_allclose(_passes.logits(mean, slope, offset), raw - raw.max(0), atol=1e-15)
 
     moves = np.zeros(3)
     for _ in range(4):
-        sizes = softmax(np.log(mean.T) + moves, axis=1).sum(axis=0)
+        sizes = softmax(np.log(some.T) + moves, axis=1).sum(axis=0)
         moves += np.log(target / (sizes + 1e-3)) - 0.2 * moves
-    assert_allclose(_passes.match_sizes(mean, target, 0.2, 4), moves)
+    assert_allclose(_passes.match_sizes(mean, mass, target, 0.2, 4), moves)
 
     inverse = 1 / np.maximum(graph.sum(axis=1), 1e-9)
     step = inverse[:, None] * graph.toarray()
