@@ -175,8 +175,8 @@ class ActiveLearner(BaseLearner):
         rows : int or array-like of shape (n_rows,)
             Row numbers of the pool. A row taught before gets the new label.
         labels : object or array-like of shape (n_rows,)
-            Their classes. Here -1 is a class like any other. A sequence takes an array
-            of one label for each position, with None where that is unknown.
+            Their classes, of which -1 may be one. A sequence takes an array of one
+            label for each position, with unknown ones marked as in `fit`.
 
         Returns
         -------

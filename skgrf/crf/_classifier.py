@@ -29,6 +29,7 @@ from skgrf.inference import (
     marginals,
     n_best,
 )
+from skgrf.model_selection._sequences import warn_of_doubtful_ids
 
 
 class KernelCRF(ClassifierMixin, BaseEstimator):
@@ -56,8 +57,9 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         returns their kernel matrix, or a `GraphKernel` to learn from unlabelled data.
     gamma : float, "scale" or "auto", default="scale"
         The coefficient of a named kernel. As in `SVC`, "scale" is
-        ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``. For
-        "laplacian" and "chi2", "scale" takes the standard deviation instead.
+        ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``. But "scale"
+        centres the columns first for "rbf" and "laplacian", and takes the standard
+        deviation for "laplacian" and "chi2".
     alpha : float, default=0.1
         The strength of the penalty, ``1 / C`` in `LogisticRegression`'s terms.
     edge_kernel : str, callable, GraphKernel or None, default=None
@@ -108,7 +110,7 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         In a list, None also stands for an example with no label at all.
     warm_start : bool, default=False
         Whether `fit` starts from the previous fit's cliques and weights. The
-        examples, labels, classes and parameters may all have changed.
+        examples, labels, classes and parameters may have changed, but not the columns.
     verbose : bool, default=False
         Whether to print the number of cliques and the risk after each round. A long
         fit shows a progress bar in any case; ``TQDM_DISABLE=1`` hides it.
@@ -340,6 +342,11 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
             owner = batch.structure.vertex_example if batch.rows is None else batch.rows
             sample_weight = np.asarray(sample_weight)[owner[known]]
         truth = _class_numbers(self.classes_, labels[known])
+        if isinstance(labels[known][0], str) != isinstance(self.classes_[0], str):
+            raise ValueError(
+                f"y has labels such as {show(labels[known][0])}, but the classes are "
+                f"{self.classes_.tolist()}. Pass labels of the type that fit got."
+            )
         correct = self._decode(batch, unary, pairwise)[known] == truth
         return float(np.average(correct, weights=sample_weight))
 
@@ -352,6 +359,8 @@ class KernelCRF(ClassifierMixin, BaseEstimator):
         settings = read_settings(self)
         is_warm = self.warm_start and hasattr(self, "classes_")
         batch = self._read(X, reset=not is_warm)
+        if self.sequence_column is not None:
+            warn_of_doubtful_ids(X, self.sequence_column)
         values = batch.flatten(y)
         self._missing_label = resolve_missing_label(values, self.missing_label)
         classes, labels = encode_labels(values, self._missing_label)

@@ -41,6 +41,11 @@ class Batch:
         """Return the vertices' labels, from the form that goes with X."""
         if self.rows is None:
             return join_labels(y, np.diff(self.structure.offsets), name)
+        if isinstance(y, list) and len(y) and np.size(y[0]) > 1:
+            raise ValueError(
+                f"{name} is a list of arrays, but X is one table. Pass one label for "
+                "each row, or make X a list of 2-D arrays, one for each example."
+            )
         labels = as_labels(y)
         check_consistent_length(self.rows, labels)
         return labels[self.rows]
@@ -84,14 +89,14 @@ def read_batch(X: Any, sequence_column: Any) -> tuple[Batch, Any]:
         return _read_list(list(X), tables), tables[0]
     if sequence_column is not None:
         return _read_table(X, sequence_column), X
-    features = _numbers(X, finite=True)
+    features = _table_numbers(X, finite=True)
     n = features.shape[0]
     return Batch(features, Structure.chains(np.ones(n, int)), ROWS, np.arange(n)), X
 
 
 def _read_table(X: Any, column: Any) -> Batch:
     table, ids = split_table(X, column)
-    features, sequence = _numbers(table), number_sequences(ids)
+    features, sequence = _table_numbers(table), number_sequences(ids)
     bad = _first_not_finite(features)
     if bad is not None:
         raise _not_finite(f"Sequence {ids[[bad]].tolist()[0]!r}", f"row {bad} of X")
@@ -164,6 +169,19 @@ def _stacked_numbers(tables: list[Any]) -> Matrix:
         raise
 
 
+def _table_numbers(table: Any, finite: bool = False) -> Matrix:
+    try:
+        return _numbers(table, finite)
+    except ValueError as error:
+        if not hasattr(table, "select_dtypes") or "convert" not in str(error):
+            raise
+        names = table.select_dtypes(exclude=["number", "bool"]).columns.tolist()
+        raise ValueError(
+            f"The columns {names} do not hold numbers. Encode or drop them, or name "
+            "the one that holds the sequence ids with sequence_column."
+        ) from error
+
+
 def _numbers(table: Any, finite: bool = False) -> Matrix:
     features = check_array(
         table,
@@ -173,7 +191,10 @@ def _numbers(table: Any, finite: bool = False) -> Matrix:
         ensure_all_finite=finite,
         input_name="X",
     )
-    return sparse.csr_array(features) if sparse.issparse(features) else features
+    if not sparse.issparse(features):
+        return features
+    # check_array leaves the dtype of a DataFrame's sparse columns as it is.
+    return sparse.csr_array(features, dtype=np.result_type(features.dtype, np.float32))
 
 
 def _first_not_finite(features: Matrix) -> int | None:

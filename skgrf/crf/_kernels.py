@@ -38,7 +38,10 @@ class KernelSpec(NamedTuple):
         if not isinstance(self.gamma, str):
             return float(self.gamma)
         means, variances = _moments(inputs)
-        spread = variances.mean() + means.var()  # of all entries, as in SVC
+        spread = variances.mean()
+        # A column's offset changes no distance, so it must not widen those kernels.
+        if self.kernel not in ("rbf", "laplacian"):
+            spread += means.var()  # of all entries, as in SVC
         # These two take distances in the features' own units, not in their squares.
         if self.kernel in ("laplacian", "chi2"):
             spread = np.sqrt(spread)

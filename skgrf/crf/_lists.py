@@ -31,10 +31,13 @@ def is_example_list(X: Any) -> bool:
     if not (is_series or isinstance(X, list | tuple)) or not len(X):
         return False
     first = next(iter(X))
-    while isinstance(first, list | tuple) and len(first):
-        if np.ndim(first[0]):
-            return True
-        first = first[0]
+    if isinstance(first, list | tuple):
+        if len(first) and isinstance(first[0], dict):
+            raise ValueError(
+                "X holds dicts of features. Turn each example into a matrix, with one "
+                "DictVectorizer fitted on all of them."
+            )
+        return not len(first) or np.ndim(first[0]) > 0
     return isinstance(first, GraphExample) or np.ndim(first) >= 2
 
 

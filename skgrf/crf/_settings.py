@@ -52,9 +52,10 @@ def _read_kernel(crf: Any, prefix: str) -> KernelSpec:
     kernel, gamma = getattr(crf, f"{prefix}kernel"), getattr(crf, f"{prefix}gamma")
     names = sorted(kernel_metrics())
     is_name = isinstance(kernel, str) and kernel in names
-    if not (is_name or callable(kernel) or isinstance(kernel, GraphKernel)):
+    is_function = callable(kernel) and not isinstance(kernel, type)
+    if not (is_name or is_function or isinstance(kernel, GraphKernel)):
         raise ValueError(
-            f"{prefix}kernel must be a callable, a GraphKernel or one of {names}, not "
+            f"{prefix}kernel must be a function, GraphKernel() or one of {names}, not "
             f"{kernel!r}."
         )
     if isinstance(gamma, str):

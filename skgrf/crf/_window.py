@@ -1,5 +1,6 @@
 """Giving each position the features of those around it."""
 
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -26,8 +27,8 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
     padding : {"zero", "edge"}, default="zero"
         What lies beyond a sequence's ends: zeros, or copies of the end position.
     sequence_column : int, str or None, default=None
-        The id column of a table. With None, X is a list of chains. The id comes
-        first in the output: under its own name in a DataFrame, else as column 0.
+        The id column of a table. With None, X is a list of chains. The same value
+        finds the id in the output: a position is kept, and a name comes first.
 
     Attributes
     ----------
@@ -67,10 +68,14 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         self : SlidingWindow
         """
         self._read(X, reset=True)
-        self._id_index = None
+        self._id_index, self._id_place = None, 0
         if self.sequence_column is not None:
             names = getattr(X, "columns", range(self.n_features_in_))
             self._id_index = column_index(self.sequence_column, list(names))
+            if isinstance(self.sequence_column, Integral):
+                n_out = self.size * (len(names) - 1) + 1
+                is_from_end = int(self.sequence_column) < 0
+                self._id_place = self._id_index + is_from_end * (n_out - len(names))
         return self
 
     def transform(self, X: Any) -> Any:
@@ -116,7 +121,8 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         names = list(input_features)
         ids = [] if self._id_index is None else [names.pop(self._id_index)]
         windows = [f"{name}[{step:+d}]" for step in self._steps() for name in names]
-        return np.array(ids + windows, dtype=object)
+        windows[self._id_place : self._id_place] = ids
+        return np.array(windows, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -152,12 +158,14 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
 
     def _with_ids(self, X: Any, windows: Matrix) -> Any:
         _, ids = split_table(X, self.sequence_column)
+        place = self._id_place
         if hasattr(X, "iloc"):
-            name, *names = self.get_feature_names_out(X.columns)
+            names = list(self.get_feature_names_out(X.columns))
+            name = names.pop(place)
             values = windows.toarray() if sparse.issparse(windows) else windows
             frame = type(X)(values, index=X.index, columns=names)
-            frame.insert(0, name, ids)
+            frame.insert(place, name, ids)
             return frame
         if ids.dtype.kind not in "iuf":
             ids = ids.astype(object)  # or else the numbers would become text too
-        return side_by_side([ids[:, None], windows])
+        return side_by_side([windows[:, :place], ids[:, None], windows[:, place:]])

@@ -49,8 +49,8 @@ def fit_ballot(
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
     graph = weights.indptr, weights.indices, weights.data
-    labellings = (winners(shares, *ballot, reached) for ballot in (plain, balanced))
-    plain_cut, balanced_cut = mean_conductances(*graph, *labellings, len(counts)) + 1e-6
+    one, other = (winners(shares, *ballot, reached) for ballot in (plain, balanced))
+    plain_cut, balanced_cut = mean_conductances(*graph, one, other, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
     need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
         1 - purity**2

@@ -1,5 +1,6 @@
 """Telling sequences apart in X and y, and a splitter that keeps them whole."""
 
+import warnings
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
@@ -41,9 +42,30 @@ def column_index(column: Any, names: list) -> int:
         return names.index(column)
     if isinstance(column, Integral) and -len(names) <= int(column) < len(names):
         return int(column) % len(names)
+    renamed = [name for name in names if str(name).endswith(f"__{column}")]
     raise ValueError(
         f"sequence_column={column!r} is not one of the {len(names)} columns of X. Pass "
         "the table with its id column, named by position or, in a DataFrame, by name."
+        + "".join(f" A transformer may have renamed it {name!r}." for name in renamed)
+    )
+
+
+def warn_of_doubtful_ids(X: Any, column: Any) -> None:
+    """Warn if the id column looks like a feature, as after a transformer moved it."""
+    ids = narrow(split_table(X, column)[1])
+    distinct = set(ids.tolist())
+    if ids.dtype.kind == "f" and (ids != np.floor(ids)).any():
+        doubt = "holds fractions"
+    elif len(distinct) == len(ids) > 1:
+        doubt = "never repeats, so no sequence has two rows"
+    elif distinct == {0, 1} and np.count_nonzero(ids[1:] != ids[:-1]) > 1:
+        doubt = "switches between 0 and 1"
+    else:
+        return
+    warnings.warn(
+        f"sequence_column={column!r} names a column that {doubt}. Check that it holds "
+        "the sequence ids: a ColumnTransformer may have moved or dropped them.",
+        stacklevel=4,
     )
 
 

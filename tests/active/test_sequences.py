@@ -95,10 +95,21 @@ def test_independent_rows_are_labelled_one_by_one():
     assert start(pool=rows).run(y.__getitem__, 9, progress=False).labels_.shape == (9,)
 
 
+def test_minus_one_marks_an_unknown_position():
+    half = [np.resize([0, -1, 2, 1], len(y)) for y in Y[:6]]
+    taught = start().teach(range(6), half)
+    gaps = [[None if label == -1 else label for label in y] for y in half]
+    assert taught.classes_.tolist() == [0, 1, 2]
+    assert [record["label"] for record in taught.history_] == gaps
+    with pytest.warns(UserWarning, match=r"classes=\[-1, 1\]"):
+        start().teach(0, [-1, 1] * 6)
+
+
 def test_one_class_part_of_a_sequence_and_minus_one(path):
-    learner = start(journal=path).teach(0, [-1] * 3 + [None] * 9)
+    options = {"journal": path, "classes": [-1, 1]}
+    learner = start(**options).teach(0, [-1] * 3 + [None] * 9)
     assert learner.predict(X[:2])[1].tolist() == [-1] * 13
-    assert learner.predict_proba(X[:2])[1].shape == (13, 1)
+    assert learner.predict_proba(X[:2])[1].tolist() == [[1, 0]] * 13
     learner.teach([1], [np.ones(13, int)])
     assert learner.estimator_.classes_.tolist() == [-1, 1]
     assert start(journal=path).history_ == learner.history_

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy.sparse import csr_array
 
-from skgrf import KernelCRF
+from skgrf import GraphKernel, KernelCRF
 from tests.crf.data import chains, flat_proba, graphs, table
 
 X, Y = chains(8)
@@ -29,6 +29,10 @@ def graph(**changes):
         (X, np.concatenate(Y), "one array of labels for each example"),
         (X, fourth(Y, Y[3][1:]), r"Example 3 has 8 positions .* shape \(7,\)"),
         (X, [0] * 8, "Example 0 has 5 positions"),
+        ([[], *X[1:]], Y, "Example 0 has shape"),
+        ([[{"word": "a"}]], [[0]], "DictVectorizer"),
+        (np.vstack(X), Y, "y is a list of arrays, but X is one table"),
+        (*table(X, Y), r"\['id'\] do not hold numbers"),
         (X, 3, "one array of labels"),
         (X, [None] * 8, "no label at all"),
         (X, fourth(Y, ["a"] * 8), "only numbers or only text"),
@@ -151,3 +155,33 @@ def test_work_that_cannot_fit_in_memory_is_refused():
     rows = np.random.default_rng(0).normal(size=(10**6, 1))
     with pytest.raises(MemoryError, match="Lower max_cliques"):
         KernelCRF(selection="all").fit(rows, rows[:, 0] > 0)
+
+
+@pytest.mark.parametrize(
+    ("ids", "doubt"),
+    [
+        ([0.5, 0.5, 1.5, 1.5], "fractions"),
+        ([1, 2, 3, 4], "never repeats"),
+        ([0, 1, 0, 0], "between 0 and 1"),
+    ],
+)
+def test_a_feature_taken_for_the_id_gives_a_warning(ids, doubt):
+    with pytest.warns(UserWarning, match=doubt):
+        KernelCRF(sequence_column=0).fit(np.c_[ids, range(4)], [0, 0, 1, 1])
+
+
+def test_an_id_column_that_a_transformer_renamed_is_suggested():
+    frame, y = table(X, Y)
+    with pytest.raises(ValueError, match="renamed it 'rest__id'"):
+        KernelCRF(sequence_column="id").fit(frame.add_prefix("rest__"), y)
+
+
+def test_a_kernel_class_is_refused():
+    with pytest.raises(ValueError, match=r"GraphKernel\(\)"):
+        KernelCRF(GraphKernel).fit(X, Y)
+
+
+def test_score_refuses_numbers_for_text_classes():
+    crf = KernelCRF(max_cliques=3).fit(X, [y.astype(str) for y in Y])
+    with pytest.raises(ValueError, match="the type that fit got"):
+        crf.score(X, Y)

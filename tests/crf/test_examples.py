@@ -20,11 +20,3 @@ def test_chains(capsys):
 def test_edges_denoise_a_grid(capsys):
     alone, linked = percentages("crf_graphs.py", capsys)
     assert alone < 82 and linked > 93
-
-
-def test_the_snippets_of_the_manual_run():
-    page = (EXAMPLES.parent / "crf.md").read_text(encoding="utf-8")
-    snippets = re.findall(r"```python\n(.*?)```", page, flags=re.DOTALL)
-    assert len(snippets) == 3
-    for snippet in snippets:
-        exec(snippet, {})

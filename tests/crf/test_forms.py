@@ -203,3 +203,19 @@ def test_a_model_pickles_and_leaves_its_input_alone(kernel):
     assert_array_equal(flat_proba(restored, X), flat_proba(crf, X))
     assert pickle.dumps((X, y)) == before
     assert not hasattr(clone(crf), "classes_")
+
+
+def test_sparse_dummies_of_pandas():
+    frame = pd.DataFrame({"id": list("aabb"), "word": list("xyxy")})
+    X, y = pd.get_dummies(frame, columns=["word"], sparse=True), [0, 1, 0, 1]
+    assert KernelCRF(sequence_column="id").fit(X, y).predict(X).tolist() == y
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_a_column_s_offset_changes_nothing(kernel):
+    X, y = chains()
+    plain, moved = (
+        flat_proba(KernelCRF(kernel, selection="all", tol=1e-10).fit(data, y), data)
+        for data in (X, [x + np.array([0, 2024]) for x in X])
+    )
+    assert_allclose(moved, plain, atol=1e-4)

@@ -38,9 +38,21 @@ def test_a_table_keeps_its_ids_index_and_row_order():
     rows = [["a", 0, 1, 3], ["b", 0, 2, 4], ["a", 1, 3, 0], ["b", 2, 4, 0]]
     assert out.to_numpy().tolist() == rows
     window = SlidingWindow(sequence_column=1)
-    assert window.fit_transform(frame.to_numpy().tolist()).tolist() == rows
+    out = window.fit_transform(frame.to_numpy().tolist())
+    assert out[:, [1, 0, 2, 3]].tolist() == rows
     thin = window.fit_transform(sparse.csr_array([[1, 7], [2, 0], [3, 7]]))
-    assert thin.toarray().tolist() == [[7, 0, 1, 3], [0, 0, 2, 0], [7, 1, 3, 0]]
+    assert thin.toarray().tolist() == [[0, 7, 1, 3], [0, 0, 2, 0], [1, 7, 3, 0]]
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csr_array, pd.DataFrame])
+@pytest.mark.parametrize("column", [0, 1, 2, -1, -2, -3])
+def test_the_same_position_finds_the_id_in_the_output(column, form):
+    ids = [7, 7, 8, 8]
+    X = np.insert(np.arange(8.0).reshape(4, 2), column % 3, ids, axis=1)
+    out = SlidingWindow(sequence_column=column).fit_transform(form(X))
+    out = out.toarray() if sparse.issparse(out) else np.asarray(out)
+    assert out[:, column].tolist() == ids
+    assert np.delete(out, column, axis=1)[0].tolist() == [0, 0, 0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """A KernelCRF in the loop, where a row is a whole sequence or graph."""
 
+import warnings
 from itertools import pairwise
 from typing import Any
 
@@ -9,7 +10,7 @@ from sklearn.preprocessing import normalize
 
 from skgrf._labels import find_missing, score_labeled
 from skgrf._typing import Floats, Ints, Mask
-from skgrf._values import as_values
+from skgrf._values import as_values, is_gap
 from skgrf.active._models._model import flat_y
 from skgrf.active._models._pipelines import last_step
 from skgrf.active._models._refit import RefitModel
@@ -108,10 +109,19 @@ class SequenceModel(RefitModel):
                 f"Row {row} has {self.lengths[row]} positions, but its labels have "
                 f"shape {labels.shape}. Give one for each, with None where unknown."
             )
-        missing = find_missing(labels, self._own_marker)
+        missing = find_missing(labels, self.marker)
         if missing.all():
             raise ValueError(
                 f"Row {row} has no label at any position. Label one, or skip the row."
+            )
+        is_guess = self.marker != self._own_marker
+        met = {*labels[~missing].tolist(), *self.answers.classes.tolist()}
+        if is_guess and met == {1} and (missing & ~is_gap(labels)).any():
+            warnings.warn(
+                f"Row {row} holds only -1 and 1, and -1 is read as unknown. If it is a "
+                "class, give the learner classes=[-1, 1] and teach the row again. If "
+                "not, give the KernelCRF missing_label=-1 to silence this warning.",
+                stacklevel=4,
             )
         return _with_none(labels, missing).tolist()
 
