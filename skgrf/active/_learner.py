@@ -252,8 +252,8 @@ class ActiveLearner(BaseLearner):
         Returns
         -------
         table : pandas.DataFrame
-            The columns are "row", those of the item, an empty "label", and a "key"
-            that `teach_table` checks. A sequence has a line for each "position".
+            The columns are "row", those of the item, a "key" that `teach_table`
+            checks, and an empty "label". A sequence has a line for each "position".
         """
         return make_sheet(self._fitted().model, self.query(n_rows), items)
 

@@ -75,7 +75,9 @@ class Session:
 
     def _commit(self, step: Step, answers: Answers) -> None:
         if self.journal is not None:
-            self.journal.record(step)
+            network, nodes = self.model.network, self.model.nodes[step.rows]
+            ids = None if network is None else list(network.nodes[nodes])
+            self.journal.record(step, ids)
         self.ledger.take(step)
         self.answers = answers
         if step.action != "skip":
@@ -89,7 +91,8 @@ class Session:
             raise JournalError(
                 f"The journal {path} belongs to a different pool: {cause}. Pass the "
                 "same X as before, or a new path. To carry the labels over to a "
-                "changed pool, get them with read_journal."
+                "changed pool, get them with read_journal. In a network, match them "
+                "by its nodes, since the row numbers may have moved."
             )
 
     def _news(self, y: Any) -> tuple[list[int], list]:

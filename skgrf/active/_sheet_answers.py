@@ -1,6 +1,7 @@
 """The labels in a table that has been through a spreadsheet."""
 
 import io
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,23 +33,60 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
         [] if new_classes is None else [plain(each) for each in _listed(new_classes)]
     )
     classes = known + [each for each in named if each not in known]
+    if session.answers.fixed and len(classes) > len(known):
+        raise ValueError(
+            f"new_classes has {classes[len(known)]!r}, but the learner accepts only "
+            f"its classes, {known}. Add it to those and fit again."
+        )
     _check_gaps(_column(table, "label"), classes)
     lines = _answered_lines(session, table)
+    if len(table) and not lines:
+        warnings.warn(
+            "The table's column 'label' is empty, so nothing was taught. If the "
+            "answers are in another column, rename that one.",
+            stacklevel=3,
+        )
     classes = classes or _first_classes(lines)
+    _check_known(lines, classes, session.answers.fixed)
     labels: dict[tuple[int, int], Any] = {}
     for line in lines:
-        label = _resolve(line, classes, session.answers.fixed)
+        label = _resolve(line, classes)
         if labels.setdefault((line.row, line.position), label) != label:
             raise ValueError(
                 f"Row {line.row} is in the table twice, as "
                 f"{labels[line.row, line.position]!r} and as {label!r}. Keep one."
             )
-    answers = _by_row(session, labels)
-    return {
+    answers = {
         row: label
-        for row, label in answers.items()
+        for row, label in _by_row(session, labels).items()
         if label != plain(session.ledger.label_of(row))
     }
+    _warn_of_overruling(session, answers)
+    return answers
+
+
+def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
+    """Warn of changed and forgotten labels: an old table may undo a correction."""
+    latest = {record["row"]: record for record in session.ledger.history}
+
+    def overrules(row: int) -> bool:
+        old, new = latest[row]["label"], answers[row]
+        if isinstance(old, list):
+            return any(a is not None and a != b for a, b in zip(old, new, strict=True))
+        was_forgotten = latest[row]["action"] == "forget"
+        return old is not None or (was_forgotten and latest[row]["previous"] == new)
+
+    rows = [row for row in answers if row in latest and overrules(row)]
+    if rows:
+        warnings.warn(
+            f"The table replaces the label, or restores a forgotten one, of these "
+            f"rows: {_some(rows)}. If the table is out of date, call undo().",
+            stacklevel=4,
+        )
+
+
+def _some(values: list) -> str:
+    return ", ".join(map(repr, values[:10])) + (", …" if len(values) > 10 else "")
 
 
 def _listed(classes: Any) -> Any:
@@ -152,26 +190,39 @@ def _first_classes(lines: list[_Line]) -> list:
     if all(isinstance(value, bool) for value in values):
         return values
     numbers = [whole_number(value) for value in values]
+    if None in numbers and set(numbers) != {None}:
+        raise ValueError(
+            f"The table has whole numbers as well as {values[numbers.index(None)]!r}, "
+            "and no class is known yet. Empty that cell, or list the classes in "
+            "new_classes."
+        )
     return [tidy(value) for value in values] if None in numbers else numbers
 
 
-def _resolve(line: _Line, classes: list, fixed: bool) -> Any:
-    found = matching(line.label, classes)
-    if len(found) == 1:
-        return found[0]
-    start = f"The label {line.label!r} of row {line.row}"
-    if found:
-        raise ValueError(
-            f"{start} could be any of the classes {found}. Spell it exactly. "
-            + _HOW_TO_READ
-        )
-    close = nearest(line.label, classes)
+def _check_known(lines: list[_Line], classes: list, fixed: bool) -> None:
+    strange = [line for line in lines if not matching(line.label, classes)]
+    if not strange:
+        return
+    first, *others = strange
+    close = nearest(first.label, classes)
     guess = "" if close is None else f" Is it {close!r}?"
     remedy = "" if fixed else ", or list it in new_classes"
+    more = _some([(line.row, line.label) for line in others])
     raise ValueError(
-        f"{start} is not one of the classes, {classes}.{guess} Correct it, or empty "
-        f"the cell{remedy}."
+        f"The label {first.label!r} of row {first.row} is not one of the classes, "
+        f"{classes}.{guess} Correct it, or empty the cell{remedy}."
+        + (f" The same goes for these rows and labels: {more}." if others else "")
     )
+
+
+def _resolve(line: _Line, classes: list) -> Any:
+    found = matching(line.label, classes)
+    if len(found) > 1:
+        raise ValueError(
+            f"The label {line.label!r} of row {line.row} could be any of the classes "
+            f"{found}. Spell it exactly. {_HOW_TO_READ}"
+        )
+    return found[0]
 
 
 def _by_row(session: Session, labels: dict[tuple[int, int], Any]) -> dict[int, Any]:

@@ -23,7 +23,8 @@ def make_sheet(model: Model, rows: Ints, items: Any) -> Any:
     get_item = None if items is None else item_getter(items, model)
     lines = []
     for row in rows.tolist():
-        ends = {"label": None, "key": key_of(model, row)}
+        # The key stands between the item and its label, so no sort can leave it out.
+        ends = {"key": key_of(model, row), "label": None}
         node = {} if model.ids is None else {"node": _inert(model.ids[row])}
         item = None if get_item is None else get_item(row)
         if model.lengths is None:
@@ -31,7 +32,7 @@ def make_sheet(model: Model, rows: Ints, items: Any) -> Any:
             continue
         for position, part in enumerate(positions_of(item, row, model)):
             lines.append({"row": row, "position": position} | _cells(part) | ends)
-    return pd.DataFrame(lines, columns=None if lines else ["row", "label", "key"])
+    return pd.DataFrame(lines, columns=None if lines else ["row", "key", "label"])
 
 
 def key_of(model: Model, row: int) -> str:

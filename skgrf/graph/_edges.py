@@ -51,6 +51,8 @@ def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> N
         raise ValueError("Give the weights as a third column or as weights=, not both.")
     values = _check_weights(rest[0] if rest else weights, source, target)
     names, ends = _number_nodes(source, target, nodes)
+    if nodes is None:
+        _warn_of_lookalikes(names)
     adjacency = _merge_repeats(ends.min(axis=0), ends.max(axis=0), values, len(names))
     return Network(symmetrise(without_loops(as_weights(adjacency))), names)
 
@@ -75,6 +77,8 @@ def _split_columns(edges: Any) -> list[np.ndarray]:
         raise ValueError(
             f"edges has {len(columns)} columns. Pass source, target and, optionally, "
             "weight: select those columns, or transpose an array of shape (2, n_edges)."
+            + " Read a CSV with its separator, such as sep=';'."
+            * (len(columns) == 1)
         )
     return [as_values(column) for column in columns]
 
@@ -83,13 +87,21 @@ def _order_columns(names: list) -> list:
     """Put the columns as source, target, weight, going by their names if they say."""
     # pandas reads the index that it saved back as "Unnamed: 0".
     names = [name for name in names if not str(name).startswith("Unnamed: ")]
-    usual = {str(name).lower(): name for name in names}
+    usual = {str(name).strip().lower(): name for name in names}
     known = [usual[name] for name in ("source", "target", "weight") if name in usual]
     if "source" not in usual or "target" not in usual:
         return names
     rest = [name for name in names if name not in known]
     # Any other column is a weight only where a weight would stand.
-    return known if len(known) == 3 or rest == names[:1] else known + rest
+    if len(known) == 3 or rest == names[:1]:
+        return known
+    if len(rest) == 1:
+        warnings.warn(
+            f"The column {rest[0]!r} is read as the weights. If it is meant to be, "
+            "call it 'weight'. If not, pass only the source and target columns.",
+            stacklevel=4,
+        )
+    return known + rest
 
 
 def _check_weights(weights: Any, source: np.ndarray, target: np.ndarray) -> Floats:
@@ -159,20 +171,27 @@ def _list_nodes(ends: np.ndarray, nodes: Any) -> np.ndarray:
     if not names:
         raise ValueError("The graph is empty. Pass at least one edge or node.")
     if nodes is None:
-        _warn_of_lookalikes(names)
         with contextlib.suppress(TypeError):
             names = sorted(names)
     return narrow(as_values(names))
 
 
-def _warn_of_lookalikes(names: list) -> None:
-    texts = {name for name in names if isinstance(name, str)}
-    for name in names:
-        if not isinstance(name, str) and str(name) in texts:
+def _warn_of_lookalikes(names: np.ndarray) -> None:
+    if names.dtype.kind not in "OU":
+        return
+    texts = {name for name in names.tolist() if isinstance(name, str)}
+    for name in names.tolist():
+        twin = str(name).strip()
+        if twin != name and twin in texts:
+            remedy = (
+                "strip the spaces, as with read_csv's skipinitialspace=True"
+                if isinstance(name, str)
+                else "give both columns the same type, as with edges.astype(str)"
+            )
             warnings.warn(
-                f"{show(name)} and {str(name)!r} are two different nodes. If they are "
-                "one, give both columns the same type, as with edges.astype(str).",
-                stacklevel=5,
+                f"{show(name)} and {twin!r} are two different nodes. If they are one, "
+                f"{remedy}.",
+                stacklevel=3,
             )
             return
 

@@ -19,7 +19,7 @@ class Desk:
     def __init__(self, learner: ActiveLearner, classes: Any) -> None:
         self.learner = learner
         self.session = learner._fitted()
-        self.classes: list = []  # only ever appended to, so that no key moves
+        self.classes: list = []  # changed only at its end, so that no key moves
         self.row: int | None = None
         self._n_steps = -1  # how many the learner had taken when `row` was chosen
         if isinstance(classes, str):
@@ -94,7 +94,10 @@ class Desk:
         if not self.classes or not isinstance(self.classes[0], Number):
             return tidy(text)
         if whole_number(text) is None:
-            raise ValueError(f"The classes are whole numbers, and {text!r} is not.")
+            raise ValueError(
+                f"The classes are whole numbers, and {text!r} is not. Give the new "
+                "class a number."
+            )
         return whole_number(text)
 
     def counts(self) -> list[int]:
@@ -120,7 +123,10 @@ class Desk:
             met = answers.labels.tolist()
         listed = self.learner.classes if answers.fixed else []
         listed = known if isinstance(listed, set) else [plain(each) for each in listed]
-        order = dict.fromkeys([*self.classes, *self._offered, *listed, *met])
+        wanted = dict.fromkeys([*self._offered, *listed, *met])
+        while self.classes and self.classes[-1] not in wanted:
+            self.classes.pop()  # a slip that was undone
+        order = dict.fromkeys([*self.classes, *wanted])
         self.classes = [each for each in order if each is not None]
 
     def _draft_of(self, row: int) -> list:

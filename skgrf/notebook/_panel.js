@@ -128,6 +128,8 @@ function render({ model, el }) {
     journal.textContent = question.journal
       ? `Saving to ${question.journal}`
       : "No journal: labels end with the kernel";
+    // A double click's second press has put the focus on a button that is about to go.
+    if (classes.contains(document.activeElement)) scope.focus({ preventScroll: true });
     classes.replaceChildren();
     question.classes.forEach((each, index) => {
       const press = () => send({ action: "label", index });
@@ -139,6 +141,7 @@ function render({ model, el }) {
     undo.disabled = !question.can_undo;
     name.hidden = create.hidden = !question.can_add;
     if (typed && !question.error) name.value = "";
+    if (typed && question.error) name.select();
     note.textContent = question.note;
     error.textContent = question.error;
     title.textContent = question.title;

@@ -13,7 +13,13 @@ import pytest
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
-from skgrf import ActiveLearner, GRFClassifier, RandomQuery, read_journal
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    RandomQuery,
+    graph_from_edges,
+    read_journal,
+)
 from skgrf.exceptions import JournalError
 from tests.active.pools import GRAPH, POOL, Y, snapshot, start
 
@@ -218,6 +224,19 @@ def test_a_change_of_folder_does_not_move_the_journal(tmp_path, monkeypatch):
 def test_a_journal_is_a_file(journal, error):
     with pytest.raises(error, match="file"):
         start(journal)
+
+
+@pytest.mark.parametrize("ids", [[7, 3, 5], ["b", "a", "c"], [(0, 1), (0, 0), (1, 1)]])
+def test_a_network_s_labels_are_read_with_their_node_ids(path, ids):
+    graph = graph_from_edges([(ids[0], ids[1]), (ids[1], ids[2])])
+    learner = ActiveLearner(GRFClassifier(graph), journal=path).fit(ids)
+    learner.teach([2, 1, 0], ["x", "y", "z"]).forget(1)
+    assert read_journal(path).nodes == [ids[2], ids[0]]
+
+
+def test_a_table_has_no_node_ids(path):
+    ActiveLearner(journal=path).fit(np.eye(3)).teach(0, "x")
+    assert read_journal(path).nodes is None
 
 
 # These files were written by the first release. Never write them again.

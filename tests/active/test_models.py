@@ -167,3 +167,10 @@ def test_a_random_classifier_resumes_alike(path):
 def test_the_estimator_must_be_a_classifier(model):
     with pytest.raises(TypeError, match="instance of a classifier"):
         ActiveLearner(model).fit(X)
+
+
+def test_a_frame_of_texts_is_not_taken_for_one_document():
+    frame = pd.DataFrame({"text": ["red fox", "red hen", "old hen"]})
+    learner = ActiveLearner(make_pipeline(TfidfVectorizer(), GRFClassifier()))
+    with pytest.raises(ValueError, match="3 rows into 1"):
+        learner.fit(frame)

@@ -90,7 +90,7 @@ def test_new_classes_are_named():
     table = read("row,label\n4,emu\n5, Emu\n6,cat")
     learner = start().teach(0, "cat").teach_table(table, new_classes=["Emu"])
     assert learner.labels_.tolist() == ["cat", "Emu", "Emu", "cat"]
-    with pytest.raises(ValueError, match="not in classes"):
+    with pytest.raises(ValueError, match="accepts only its classes"):
         start(classes=["cat"]).teach_table(table, new_classes=["emu"])
 
 
@@ -101,7 +101,8 @@ def test_the_first_table_does_not_split_a_number():
 
 def test_a_table_read_again_adds_only_what_has_changed():
     learner = start().teach_table(read("row,label\n4,cat\n5,dog\n6,"))
-    learner.teach_table(read("row,label\n4,cat\n5,cat\n6,dog", index_col="row"))
+    with pytest.warns(UserWarning, match="rows: 5. "):
+        learner.teach_table(read("row,label\n4,cat\n5,cat\n6,dog", index_col="row"))
     assert [record["row"] for record in learner.history_] == [4, 5, 5, 6]
 
 
@@ -123,9 +124,10 @@ def test_items_are_found_by_node_and_cannot_be_formulas_or_answers():
     learner = ActiveLearner(GRFClassifier(graph)).fit(graph.nodes)
     items = pd.DataFrame({"text": ["=1+1", "C", "A"], "Label": 0}, index=list("bca"))
     table = learner.query_table(3, items).sort_values("row")
-    assert list(table) == ["row", "node", "text", "item Label", "label", "key"]
+    assert list(table) == ["row", "node", "text", "item Label", "key", "label"]
     assert table["text"].tolist() == ["A", "'=1+1", "C"]
-    assert not learner.teach_table(table).history_
+    with pytest.warns(UserWarning, match="is empty"):
+        assert not learner.teach_table(table).history_
     with pytest.warns(UserWarning, match=r"set_index\('index'\)"):
         learner.query_table(1, items.reset_index())
     learner.query_table(1, items.sort_index().reset_index())
@@ -142,3 +144,36 @@ def test_items_in_another_order_than_the_pool_are_refused():
         learner.query_table(2, frame[::-1])
     table = learner.query_table(2, frame[::-1].loc[frame.index])
     assert table["x"].tolist() == table["row"].tolist()
+
+
+def test_an_old_table_that_overrules_corrections_gives_a_warning():
+    table = read("row,label\n4,cat\n5,dog\n6,dog")
+    learner = start().teach_table(table).teach(4, "dog").forget(5)
+    with pytest.warns(UserWarning, match="rows: 4, 5. "):
+        learner.teach_table(table)
+    learner.undo()
+    assert labels_of(learner) == {4: "dog", 6: "dog"}
+
+
+def test_answers_in_another_column_give_a_warning():
+    learner = start()
+    with pytest.warns(UserWarning, match="'label' is empty"):
+        learner.teach_table(learner.query_table(3).assign(answer="cat"))
+
+
+def test_every_slip_is_named_at_once():
+    with pytest.raises(ValueError, match=r"'catt' of row 4 .* \(6, 'dgo'\)"):
+        start(classes=["cat", "dog"]).teach_table(read("row,label\n4,catt\n6,dgo"))
+
+
+def test_a_question_mark_does_not_turn_the_first_numbers_into_text():
+    with pytest.raises(ValueError, match=r"whole numbers as well as '\?'"):
+        start().teach_table(read("row,label\n4,1.0\n5,2.0\n6,?"))
+
+
+def test_sorting_items_and_labels_without_their_rows_is_refused():
+    learner = start()
+    table = learner.query_table(3, Y).assign(label=["a", "b", "c"])
+    table.loc[:, "item":"label"] = table.loc[::-1, "item":"label"].to_numpy()
+    with pytest.raises(ValueError, match="does not go with row"):
+        learner.teach_table(table)

@@ -104,3 +104,15 @@ def test_a_number_beside_its_text_warns():
 def test_bad_tables(edges, options, message):
     with pytest.raises(ValueError, match=message):
         graph_from_edges(edges, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("source,target\na, b\nb, c", "' b' and 'b' .*skipinitialspace"),
+        ("source,target,year\na,b,1999", "'year' is read as the weights"),
+    ],
+)
+def test_a_file_that_may_be_misread_gives_a_warning(text, message):
+    with pytest.warns(UserWarning, match=message):
+        graph_from_edges(pd.read_csv(StringIO(text)))

@@ -238,3 +238,11 @@ skgrf.notebook.LabelingWidget
         [sys.executable, "-c", script], capture_output=True, text=True
     )
     assert "needs the notebook extra" in result.stderr
+
+
+def test_a_misspelt_class_goes_when_it_is_undone():
+    widget = LabelingWidget(start(), classes=["fig"])
+    press(widget, "new", text="pera")
+    press(widget, "undo")
+    press(widget, "new", text="pear")
+    assert names(widget) == ["fig", "pear"]

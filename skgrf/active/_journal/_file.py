@@ -60,9 +60,9 @@ class Journal:
             self._append(header_line(n_rows, seed, pool))
             _sync_folder(self.path)
 
-    def record(self, step: Step) -> None:
+    def record(self, step: Step, nodes: list | None) -> None:
         """Put `step` on disk, or raise and leave the file as it was."""
-        line = step_line(step)
+        line = step_line(step, nodes)
         with Lock.turn:
             self._lock = Lock.claim(self.path)
             self._append(line)
@@ -116,7 +116,8 @@ def read_journal(path: str | os.PathLike) -> Bunch:
     -------
     journal : sklearn.utils.Bunch
         With ``labeled``, ``labels``, ``skipped`` and ``history``, which are as the
-        attributes of `ActiveLearner`, and ``n_rows``, the size of the pool.
+        attributes of `ActiveLearner`, and ``n_rows``, the size of the pool. For a pool
+        of node ids, ``nodes`` lists the ids of ``labeled``; otherwise it is None.
 
     Examples
     --------
@@ -133,8 +134,10 @@ def read_journal(path: str | os.PathLike) -> Bunch:
     if contents.torn:
         _warn_of_torn(contents.torn, str(path))
     answers = Answers.empty(None).updated(contents.ledger.entries)
+    nodes = contents.nodes
     return Bunch(
         labeled=answers.rows,
+        nodes=[nodes.get(row) for row in answers.rows.tolist()] if nodes else None,
         labels=answers.labels,
         skipped=answers.skipped,
         history=contents.ledger.history,

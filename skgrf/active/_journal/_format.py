@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from skgrf.active._ledger import ACTIONS, Ledger, Step, plain
@@ -22,6 +22,7 @@ class Contents:
     header: dict[str, Any] | None  # None until the first line is whole
     ledger: Ledger
     torn: bytes  # the start of a line that was never finished
+    nodes: dict[int, Any] = field(default_factory=dict)  # ids, by row
 
 
 def header_line(n_rows: int, seed: int, pool: dict[str, Any]) -> bytes:
@@ -30,10 +31,12 @@ def header_line(n_rows: int, seed: int, pool: dict[str, Any]) -> bytes:
     return _sealed(opening | {"n_rows": n_rows, "seed": seed, "pool": pool})
 
 
-def step_line(step: Step) -> bytes:
-    """Return the line that records `step`."""
+def step_line(step: Step, nodes: list | None = None) -> bytes:
+    """Return the line that records `step`, with its rows' ids in a network."""
     labels = [_to_json(label) for label in step.labels]
     record = {"step": step.number, "action": step.action, "rows": step.rows}
+    if nodes is not None:
+        record["nodes"] = [_id_to_json(node) for node in nodes]
     return _sealed(record | {"labels": labels, "time": step.time})
 
 
@@ -47,10 +50,16 @@ def parse(data: bytes, path: str) -> Contents:
         return Contents(None, Ledger(), tail)
     _check_version(lines[0], path)
     header, ledger, number = None, Ledger(), 0
+    nodes: dict[int, Any] = {}
     try:
         header = _read_header(_unsealed(lines[0]))
         for number in range(1, len(lines)):
-            ledger.take(_read_step(_unsealed(lines[number]), ledger, header["n_rows"]))
+            record = _unsealed(lines[number])
+            ledger.take(_read_step(record, ledger, header["n_rows"]))
+            if "nodes" in record:
+                nodes.update(
+                    zip(record["rows"], _from_json(record["nodes"]), strict=True)
+                )
     except (KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise JournalError(
@@ -58,7 +67,7 @@ def parse(data: bytes, path: str) -> Contents:
             "file from a backup, or see 'A damaged journal' in the manual's "
             "troubleshooting page to save the other lines."
         ) from None
-    return Contents(header, ledger, tail)
+    return Contents(header, ledger, tail, nodes)
 
 
 def _starts_line(tail: bytes, n_lines: int) -> bool:
@@ -141,6 +150,13 @@ def _to_json(label: Any) -> Any:
         f"A journal cannot give the label {label!r} back as a {type(label).__name__}. "
         "Use text, numbers, booleans, bytes or tuples of these."
     )
+
+
+def _id_to_json(node: Any) -> Any:
+    try:
+        return _to_json(node)
+    except TypeError:  # an id may be any hashable, and its text still names it
+        return str(node)
 
 
 def _from_json(value: Any) -> Any:

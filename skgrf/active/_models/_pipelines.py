@@ -4,6 +4,8 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from skgrf.active._models._rows import count_rows
+
 
 def last_step(estimator: Any) -> Any:
     """Return the estimator that predicts."""
@@ -24,13 +26,14 @@ def fit_transformers(estimator: Any, X: Any) -> Any:
     """Fit the transformers in place, without labels, and return their output."""
     for step in transformers(estimator):
         try:
-            X = _fit_transform(step, X)
+            given, X = X, _fit_transform(step, X)
         except (TypeError, ValueError) as error:
             error.add_note(
                 f"{type(step).__name__} was fitted to the whole pool with no y. If it "
                 "needs labels, leave it out, or apply it to X beforehand."
             )
             raise
+        _check_rows_kept(step, given, X)
     return X
 
 
@@ -38,10 +41,21 @@ def unlabeled_features(estimator: Any, X: Any) -> Any:
     """Do as `fit_transformers` does, up to the first step that needs labels."""
     for step in transformers(estimator):
         try:
-            X = _fit_transform(step, X)
+            given, X = X, _fit_transform(step, X)
         except (TypeError, ValueError):
             break
+        _check_rows_kept(step, given, X)
     return X
+
+
+def _check_rows_kept(step: Any, given: Any, made: Any) -> None:
+    # A vectoriser takes a DataFrame's column names for its documents.
+    if hasattr(given, "columns") and count_rows(made) != count_rows(given):
+        raise ValueError(
+            f"{type(step).__name__} turned {count_rows(given):,} rows into "
+            f"{count_rows(made):,}. For texts, pass the column itself, as in "
+            "df['text'], not a DataFrame."
+        )
 
 
 def _fit_transform(step: Any, X: Any) -> Any:
