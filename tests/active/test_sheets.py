@@ -147,12 +147,12 @@ def test_items_in_another_order_than_the_pool_are_refused():
 
 
 def test_an_old_table_that_overrules_corrections_gives_a_warning():
-    table = read("row,label\n4,cat\n5,dog\n6,dog")
+    table = read("row,label\n4,cat\n5,dog\n6,cat")
     learner = start().teach_table(table).teach(4, "dog").forget(5)
     with pytest.warns(UserWarning, match="rows: 4, 5. "):
         learner.teach_table(table)
     learner.undo()
-    assert labels_of(learner) == {4: "dog", 6: "dog"}
+    assert labels_of(learner) == {4: "dog", 6: "cat"}
 
 
 def test_answers_in_another_column_give_a_warning():
