@@ -191,7 +191,8 @@ class Covariance:
         self.solver.add_shift(node, self.prior.label_shift)
         if self._search:
             self._search.follow_shift(node)
-        self._clip_estimates()
+        if self._diagonal.is_estimate or self._squares.is_estimate:
+            self._clip_estimates()
 
     def copy(self) -> Self:
         """Return a covariance that can observe without changing this one."""

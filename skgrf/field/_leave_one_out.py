@@ -20,43 +20,60 @@ def means_left_out(posterior: Posterior, nodes: Ints) -> Iterator[Floats]:
     The mean is linear in the labels, and leaving one out is the same as replacing it
     by what the others predict there. So each costs one solve, for its influence.
     """
-    mean = np.ascontiguousarray(posterior.mean.T)
+    prior, mean = posterior.prior, np.ascontiguousarray(posterior.mean.T)
     size = max(_BLOCK_ENTRIES // mean.shape[1], 1)
     for block in np.split(nodes, range(size, len(nodes), size)):
         influences = posterior.respond(block, np.arange(len(block)), len(block))
-        for node, influence in zip(block.tolist(), influences.T, strict=True):
-            yield _leave_out(posterior, mean.copy(), node, influence)
+        influences = np.ascontiguousarray(influences.T)
+        edges, codes = prior.weights[block], posterior.codes[block]
+        owner = np.repeat(np.arange(len(block)), np.diff(edges.indptr))
+        own = edges.data * influences[owner, edges.indices]
+        kin = np.maximum(edges.data * mean[codes[owner], edges.indices] - own, 0)
+        pulls = edges @ mean.T
+        pulls[np.arange(len(block)), codes] = np.bincount(owner, kin, len(block))
+        is_lost = pulls.sum(1) < _CANCELLATION * np.bincount(owner, own, len(block))
+        slack = 1 + (edges.sum(axis=1) + prior.delta[block]) / prior.label_shift
+        leaks = np.einsum("ln,n", influences, prior.delta)  # with no BLAS threads
+        for k, code in enumerate(codes):
+            if is_lost[k]:
+                rest = _respond_to_kin(posterior, block[k])
+                pulls[k, code] = (
+                    edges.data[owner == k] @ rest[edges.indices[owner == k]]
+                )
+            else:
+                rest = np.maximum(mean[code] - influences[k], 0)
+            # The prediction is what flows in from the other labels, over all that flows
+            # out: to those labels, by symmetry as much again, and through delta.
+            inflow = pulls[k] / slack[k]
+            yield _replace(mean, code, rest, inflow, leaks[k], influences[k])
 
 
-def _leave_out(
-    posterior: Posterior, mean: Floats, node: int, influence: Floats
-) -> Floats:
-    prior, code = posterior.prior, posterior.codes[node]
-    edges = slice(*prior.weights.indptr[node : node + 2])
-    neighbors, weights = prior.weights.indices[edges], prior.weights.data[edges]
-
-    mean[code] = np.maximum(mean[code] - influence, 0)
-    pull = mean.take(neighbors, 1) @ weights
-    if pull.sum() < _CANCELLATION * (influence[neighbors] @ weights):
-        piece = prior.pieces == prior.pieces[node]
-        kin = np.flatnonzero(piece & (posterior.codes == code))
-        kin = kin[kin != node]
-        mean[code, piece] = 0
-        if len(kin):
-            mean[code] += posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
-        pull = mean.take(neighbors, 1) @ weights
-
-    # The prediction is what flows in from the other labels, over all that flows out:
-    # to those labels, by symmetry as much again, and through delta.
-    inflow = pull / (1 + (weights.sum() + prior.delta[node]) / prior.label_shift)
-    outflow = inflow.sum() + prior.delta @ influence
-    if outflow > 0:
-        _add_outer(mean, inflow / outflow, influence)
-    return mean
+def _respond_to_kin(posterior: Posterior, node: int) -> Floats:
+    """Return the mean of a node's class without its label, and with no subtraction."""
+    pieces, codes = posterior.prior.pieces, posterior.codes
+    piece = pieces == pieces[node]
+    kin = np.flatnonzero(piece & (codes == codes[node]))
+    kin = kin[kin != node]
+    rest = np.where(piece, 0, posterior.mean[:, codes[node]])
+    if len(kin):
+        rest += posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
+    return rest
 
 
 @njit(cache=True, nogil=True)
-def _add_outer(matrix: Floats, left: Floats, right: Floats) -> None:
-    for k, factor in enumerate(left):
-        for node in range(len(right)):
-            matrix[k, node] += factor * right[node]
+def _replace(
+    mean: Floats,
+    code: int,
+    rest: Floats,
+    inflow: Floats,
+    leak: float,
+    influence: Floats,
+) -> Floats:
+    """Return `mean`, with `rest` as its row `code`, and the prediction as the label."""
+    result, outflow = np.empty_like(mean), inflow.sum() + leak
+    for k in range(len(mean)):
+        row = rest if k == code else mean[k]
+        share = inflow[k] / outflow if outflow > 0 else 0.0
+        for node in range(len(row)):
+            result[k, node] = row[node] + share * influence[node]
+    return result
