@@ -11,6 +11,7 @@ from skgrf.datasets import fetch_cb513, fetch_ocr_letters, fetch_rs126
 
 Data = tuple[list, list]
 WINDOW = 13
+PROTEIN_CLIQUES = 4000
 
 
 def take(data: Data, keep: Iterable[bool]) -> Data:
@@ -36,7 +37,7 @@ def other_proteins() -> tuple[Data, Data]:
         [x.tobytes() not in in_rs126 for x in proteins.data],
     )
     data, part = (SlidingWindow(WINDOW).fit_transform(X), y), np.arange(len(X)) % 4
-    return take(data, part == 0), take(data, part == 1)
+    return take(data, part == 0), take(data, part % 2 == 1)
 
 
 def ocr(folds: Iterable[int], blur: float = 0.0) -> Data:

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from benchmarks.crf._data import Data, rs126
+from benchmarks.crf._data import PROTEIN_CLIQUES, Data, rs126
 from benchmarks.crf._models import Result, chosen, crfsuite, kernel_crf, svc, warm_up
 from skgrf import GraphKernel, KernelCRF
 from skgrf.datasets import make_galaxy, make_mixture_hmm
@@ -89,13 +89,13 @@ def mixture() -> Figure:
 
 def protein_models() -> dict[str, Callable[[Data, Data], Result]]:
     """Return the models that are compared on RS126."""
-    crf = partial(kernel_crf, max_cliques=2000)
+    crf = partial(kernel_crf, max_cliques=PROTEIN_CLIQUES, tol=1e-4)
     return {
         "CRFsuite": partial(crfsuite, **chosen("rs126", "crfsuite")),
         "SVC": partial(svc, **chosen("rs126", "svc")),
         **{
             f"KernelCRF, {n} cliques": partial(
-                kernel_crf, max_cliques=n, **chosen("rs126", "vertex")
+                kernel_crf, max_cliques=n, **chosen("rs126", "few cliques")
             )
             for n in (50, 100, 200)
         },

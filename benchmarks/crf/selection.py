@@ -35,7 +35,7 @@ def main() -> None:
     """Compare on RS126 and on both OCR splits."""
     argparse.ArgumentParser(description=__doc__).parse_args()
     print("rs126, 7 folds")
-    compare([rs126(fold) for fold in range(7)], **chosen("rs126", "vertex"))
+    compare([rs126(fold) for fold in range(7)], **chosen("rs126", "few cliques"))
     for task, n_seeds in ("ocr_small", 2), ("ocr_large", 1):
         print(f"\n{task}, seeds: {n_seeds}")
         compare([ocr_split(task)] * n_seeds, **chosen(task, "raw"))

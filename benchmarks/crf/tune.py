@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import ParameterGrid
 
-from benchmarks.crf._data import Data, ocr, other_proteins, take
+from benchmarks.crf._data import PROTEIN_CLIQUES, Data, ocr, other_proteins, take
 from benchmarks.crf._models import SETTINGS_FILE, Result, crfsuite, kernel_crf, svc
 
 Splits = Callable[[float], list[tuple[Data, Data]]]
@@ -36,12 +36,17 @@ def tune_proteins() -> dict[str, Any]:
     """Tune the models of RS126."""
     pair = other_proteins()
     find = partial(search, splits=lambda blur: [pair])
-    crf = partial(kernel_crf, max_cliques=2000)
-    vertex = find(crf, gamma=[0.01, 0.02, 0.04], alpha=[0.03, 0.1, 0.3])
+    crf = partial(kernel_crf, max_cliques=PROTEIN_CLIQUES, tol=1e-4)
+    vertex = find(crf, gamma=[0.02, 0.04, 0.06], alpha=[0.3, 1, 2])
     edge = find(
         partial(crf, edge_kernel="rbf", **vertex), edge_gamma=[0.003, 0.01, 0.03]
     )
     return {
+        "few cliques": find(
+            partial(kernel_crf, max_cliques=200),
+            gamma=[0.01, 0.02, 0.04],
+            alpha=[0.1, 0.3, 1],
+        ),
         "vertex": vertex,
         "edge": vertex | edge,
         "svc": find(svc, gamma=[0.02, 0.04, 0.08], C=[1, 3]),
