@@ -25,6 +25,9 @@ _BYTES_PER_ENTRY = 20
 _FLOPS_PER_NANOSECOND = 6
 # A factor this cheap is always taken, for its accuracy.
 _TRIFLE = 4e6
+# The ordering is lost if its factor is turned down, so iterating must cost this many
+# times a factor's set-up before one is tried.
+_ODDS = 3
 
 
 def make_solver(
@@ -83,7 +86,7 @@ def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> f
     n_blocks = math.ceil(n_solves / LANES)
     iterative = sweep * _count_sweeps(weights, levels, min(n_blocks, 3 + n_blocks // 4))
     before_any_flop = 250 * weights.nnz + 700 * n
-    spare = iterative - before_any_flop
+    spare = iterative - before_any_flop if iterative > _ODDS * before_any_flop else 0.0
     if before_any_flop < _TRIFLE:
         spare = max(spare, _TRIFLE)
     flops = _FLOPS_PER_NANOSECOND * spare

@@ -49,6 +49,13 @@ def test_a_wide_graph_is_not_even_ordered(monkeypatch):
     assert route(SOCIAL, 1) == "cg"
 
 
+def test_a_graph_is_not_ordered_for_a_small_gain(monkeypatch):
+    graph = sparse.block_diag([grid_graph(15)] * 40)
+    assert route(graph, 1000) == "direct"
+    monkeypatch.delattr(_choice, "order_nodes")
+    assert route(graph, 1) == "cg"
+
+
 def test_a_few_hubs_are_not_mistaken_for_a_core(monkeypatch):
     set_free_memory(monkeypatch, 1e7)
     ties = sparse.csr_array(np.ones((3, 30_000)))
