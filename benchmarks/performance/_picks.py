@@ -1,6 +1,7 @@
 """Σ-optimal picks and the labelling loop, beside GraphLearning."""
 
 import time
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +26,7 @@ from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, UncertaintyQu
 
 # GraphLearning inverts the matrix, so it needs delta > 0. The noise is its default.
 _DELTA, _NOISE = 0.01, 0.01
-_N_STEPS = 30
+_N_STEPS, _N_TURNS = 30, 5
 
 
 def against_dense(graphs: Graphs) -> None:
@@ -35,8 +36,13 @@ def against_dense(graphs: Graphs) -> None:
     table("graph", "skgrf", "GraphLearning", "ratio", "same picks")
     for name in "cora_paper", "lastfm_asia":
         weights, model = graphs.load(name)[0], {"delta": _DELTA, "label_noise": _NOISE}
-        ours, (picks, _) = fastest(lambda: pick(weights, 50, **model), 100, 3)  # noqa: B023
-        theirs, their_picks = fastest(lambda: _dense_picks(weights, 50), 100, 10)  # noqa: B023
+        ours = theirs = np.inf
+        # In turns, so that a slow spell of the machine falls on both sides.
+        for _ in range(_N_TURNS):
+            seconds, (picks, _) = fastest(partial(pick, weights, 50, **model), 500, 2)
+            ours = min(ours, seconds)
+            seconds, their_picks = fastest(partial(_dense_picks, weights, 50), 500, 2)
+            theirs = min(theirs, seconds)
         same = "yes" if picks == their_picks else "no"
         row(name, duration(ours), duration(theirs), f"{theirs / ours:.0f}×", same)
 
