@@ -23,13 +23,13 @@ def parser_with_graphs(description: str | None) -> argparse.ArgumentParser:
 
 
 def load_graph(folder: Path, largest: bool = True) -> tuple[csr_array, np.ndarray]:
-    """Return the weights and class numbers of a graph, or of its largest piece."""
+    """Return the weights and class numbers of a graph, or of its largest component."""
     nodes = pd.read_csv(folder / "nodes.csv.gz")
     edges = pd.read_csv(folder / "edges.csv.gz")
     weights = graph_from_edges(edges, nodes=nodes["node"]).adjacency
     labels = nodes["label"]
     if largest:
-        pieces = connected_components(weights)[1]
-        keep = np.flatnonzero(pieces == np.bincount(pieces).argmax())
+        components = connected_components(weights)[1]
+        keep = np.flatnonzero(components == np.bincount(components).argmax())
         weights, labels = weights[keep][:, keep], labels.iloc[keep]
     return weights, pd.factorize(labels, sort=True)[0]

@@ -13,7 +13,7 @@ def precision(graph, beta=1.0, delta=0.0):
 
 
 def covariance(Q, labeled, noise=0.0):
-    """Return the posterior covariance. Every piece needs a label or delta > 0."""
+    """Return the posterior covariance. Every component needs a label or delta > 0."""
     observed = np.isin(np.arange(len(Q)), labeled)
     if noise:
         return np.linalg.inv(Q + np.diag(observed / noise))

@@ -6,7 +6,7 @@ from scipy import sparse
 
 
 def random_graph(sizes=(30,), density=0.1, seed=0, weighted=True):
-    """Return connected pieces of the given sizes, with their nodes shuffled."""
+    """Return connected components of the given sizes, with their nodes shuffled."""
     rng = np.random.default_rng(seed)
     blocks = []
     for size in sizes:
@@ -50,12 +50,12 @@ def core_with_chain(n_core, n_chain):
     return sparse.csr_array(core + path_graph(n_core + n_chain))
 
 
-def graphs(max_size=12, max_pieces=3, min_size=1):
+def graphs(max_size=12, max_components=3, min_size=1):
     """Draw weighted graphs for hypothesis."""
     return st.builds(
         random_graph,
         sizes=st.lists(
-            st.integers(min_size, max_size), min_size=1, max_size=max_pieces
+            st.integers(min_size, max_size), min_size=1, max_size=max_components
         ),
         density=st.sampled_from([0.0, 0.2, 0.9]),
         seed=st.integers(0, 10_000),

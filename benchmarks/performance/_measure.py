@@ -30,7 +30,7 @@ class Graphs:
     scratch: Path
 
     def load(self, name: str) -> tuple[csr_array, np.ndarray]:
-        """Return the weights and classes of a graph's largest piece."""
+        """Return the weights and classes of a graph's largest component."""
         if " " not in name:
             return load_graph(self.folder / name)
         self.prepare(name)

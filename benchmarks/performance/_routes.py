@@ -37,15 +37,18 @@ _TASKS = [
 
 
 def agreement(graphs: Graphs) -> None:
-    """Compare picks on each whole graph. The paper's model first visits each piece."""
-    table("graph", "pieces", "defaults", "the paper's model")
+    """Compare picks on whole graphs. The paper's model first visits each component."""
+    table("graph", "components", "defaults", "the paper's model")
     for folder in sorted(graphs.folder.iterdir()):
         weights = load_graph(folder, largest=False)[0]
-        n_pieces = connected_components(weights)[0]
+        n_components = connected_components(weights)[0]
         # With delta = 0, a large mesh takes seconds a pick on the iterative route.
         further = 50 if weights.shape[0] < 100_000 else 5
-        verdicts = _agree(weights, 50, {}), _agree(weights, n_pieces + further, PAPER)
-        row(folder.name, n_pieces, *verdicts)
+        verdicts = (
+            _agree(weights, 50, {}),
+            _agree(weights, n_components + further, PAPER),
+        )
+        row(folder.name, n_components, *verdicts)
 
 
 def _agree(weights: csr_array, n_picks: int, model: dict[str, Any]) -> str:

@@ -99,10 +99,10 @@ class RiskReductionStop(_WindowStop):
     def _measure(self, learner: "ActiveLearner") -> float | None:
         model = learner._session.model
         covariance = model.predictor().posterior.covariance
-        if covariance.floating[model.nodes].any():  # the risk is infinite
+        if covariance.unanchored[model.nodes].any():  # the risk is infinite
             return None
-        # A floating piece that holds no row of the pool can never be helped.
-        ones = (~covariance.floating).astype(float)
+        # An unanchored component that holds no row of the pool can never be helped.
+        ones = (~covariance.unanchored).astype(float)
         return float(ones @ covariance.dot(ones))
 
     def _change(self, then: float, now: float) -> float:

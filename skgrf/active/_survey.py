@@ -92,7 +92,7 @@ def _krige(posterior: Posterior) -> tuple[Floats, float]:
     unexplained = max(1 - (target @ mean).sum(), 0)
     shares = target @ mean + unexplained * level
 
-    anchored = np.where(covariance.floating, 0, target)
+    anchored = np.where(covariance.unanchored, 0, target)
     variance = anchored @ covariance.dot(anchored)
     if prior.delta.any():
         variance += unexplained**2 / level_precision
@@ -101,8 +101,8 @@ def _krige(posterior: Posterior) -> tuple[Floats, float]:
     if n_labels > 1 and impurity > 1e-9:
         relative = _misfit(posterior, level) / (n_labels - 1) * variance / impurity
         inverse = max(relative, inverse / _MAX_EFFICIENCY)
-    # A floating piece may be wholly of any class.
-    inverse += np.sum(np.bincount(prior.pieces, target - anchored) ** 2)
+    # An unanchored component may be wholly of any class.
+    inverse += np.sum(np.bincount(prior.components, target - anchored) ** 2)
     return shares, 1 / inverse
 
 

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from skgrf._labels import as_labels, find_missing
 from skgrf._parameters import is_auto
+from skgrf._sequences import join_labels
 from skgrf._values import narrow
 from skgrf.crf._example import GraphExample
 from skgrf.crf._lists import example_tables, is_example_list, stack, unstack
-from skgrf.model_selection._sequences import join_labels
 
 
 class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

@@ -13,6 +13,7 @@ from tqdm import tqdm
 from skgrf._labels import encode_labels, find_missing, resolve_missing_label
 from skgrf._parameters import check_count, check_option, restored_on_error
 from skgrf._progress import progress
+from skgrf._sequences import warn_of_doubtful_ids
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf.crf._estimation import Estimate
@@ -29,7 +30,6 @@ from skgrf.inference import (
     marginals,
     n_best,
 )
-from skgrf.model_selection._sequences import warn_of_doubtful_ids
 
 
 class KernelCRF(ClassifierMixin, BaseEstimator):

@@ -9,6 +9,7 @@ from sklearn.utils import check_array, check_consistent_length
 
 from skgrf._labels import as_labels
 from skgrf._memory import require_memory
+from skgrf._sequences import join_labels, number_sequences, split_table
 from skgrf._typing import Ints
 from skgrf.crf._example import GraphExample, read_edges
 from skgrf.crf._gram import Matrix
@@ -20,7 +21,6 @@ from skgrf.crf._lists import (
     unstack,
 )
 from skgrf.inference import Structure
-from skgrf.model_selection._sequences import join_labels, number_sequences, split_table
 
 ROWS, CHAINS = "independent rows", "chains"
 DIRECTED, UNDIRECTED = "directed graphs", "undirected graphs"

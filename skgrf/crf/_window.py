@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgrf._memory import require_memory
 from skgrf._parameters import check_count, check_option
+from skgrf._sequences import column_index, split_table
 from skgrf.crf._gram import Matrix
 from skgrf.crf._inputs import CHAINS, Batch, read_batch
 from skgrf.crf._lists import side_by_side
-from skgrf.model_selection._sequences import column_index, split_table
 
 
 class SlidingWindow(TransformerMixin, BaseEstimator):

@@ -36,8 +36,9 @@ def fetch_cora(
     Parameters
     ----------
     subset : {"whole", "paper"}, default="whole"
-        "whole" has 2,708 nodes in 78 pieces, with word features. "paper" is the
-        graph of Ma, Garnett and Schneider (2013): the largest piece, of 2,485 nodes.
+        "whole" has 2,708 nodes in 78 components, with word features. "paper" is the
+        graph of Ma, Garnett and Schneider (2013): the largest component, of 2,485
+        nodes.
     data_home : path, default=None
         The cache folder. By default ``$SKGRF_DATA``, or else ``~/skgrf_data``.
     download_if_missing : bool, default=True
@@ -71,8 +72,8 @@ def fetch_citeseer(
     Parameters
     ----------
     subset : {"whole", "paper"}, default="whole"
-        "whole" has 3,312 nodes in 438 pieces, with word features. "paper" is the
-        graph of Ma, Garnett and Schneider (2013): one piece of 2,109 nodes.
+        "whole" has 3,312 nodes in 438 components, with word features. "paper" is the
+        graph of Ma, Garnett and Schneider (2013): one component of 2,109 nodes.
     data_home : path, default=None
         The cache folder. By default ``$SKGRF_DATA``, or else ``~/skgrf_data``.
     download_if_missing : bool, default=True

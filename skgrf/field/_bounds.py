@@ -1,8 +1,9 @@
 """Lower bounds on the diagonal of ``A⁻¹``, each from a node's surroundings alone.
 
 For any x, ``A⁻¹[v, v] ≥ x_v² / xᵀAx``. A local x misses the variance that a whole
-piece has in common, so the bounds take the best mix of x and ``s = A⁻¹ 1``. That needs
-only x's value at v, its mass ``1ᵀx`` and its energy ``xᵀAx``, since ``xᵀAs = 1ᵀx``.
+component has in common, so the bounds take the best mix of x and ``s = A⁻¹ 1``. That
+needs only x's value at v, its mass ``1ᵀx`` and its energy ``xᵀAx``, since ``xᵀAs =
+1ᵀx``.
 """
 
 from typing import NamedTuple
@@ -27,20 +28,20 @@ class Matrix(NamedTuple):
 
 
 class Level(NamedTuple):
-    """What the nodes of each piece have in common."""
+    """What the nodes of each component have in common."""
 
     sums: Floats  # s, by node
-    floating: Mask  # by node
-    pieces: Ints  # by node
-    totals: Floats  # of s, by piece
-    sizes: Ints  # by piece
+    unanchored: Mask  # by node
+    components: Ints  # by node
+    totals: Floats  # of s, by component
+    sizes: Ints  # by component
 
 
 @njit(cache=True, inline="always")
 def _bound(level: Level, node: int, value: float, mass: float, energy: float) -> float:
-    own, piece = level.sums[node], level.pieces[node]
-    total, size = level.totals[piece], level.sizes[piece]
-    if level.floating[node]:
+    own, component = level.sums[node], level.components[node]
+    total, size = level.totals[component], level.sizes[component]
+    if level.unanchored[node]:
         # A bound on the pseudo-inverse, moved to the generalised inverse in use.
         centred = (value - mass / size) ** 2 / energy if energy > 0 else 0.0
         return centred + (2 * own - total / size) / size

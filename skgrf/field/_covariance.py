@@ -10,8 +10,8 @@ import numpy as np
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.exceptions import EstimateWarning
 from skgrf.field._bounds import Level
+from skgrf.field._downdated import DowndatedVector
 from skgrf.field._prior import Prior
-from skgrf.field._running import Running
 from skgrf.field._search import Scorer, Search
 from skgrf.field._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
 from skgrf.field._ties import first_best, first_best_gain
@@ -29,8 +29,8 @@ _MAX_TRAIL = 10
 class Covariance:
     """The covariance C given the `observed` nodes, updated one node at a time.
 
-    A piece with ``delta = 0`` and no label is *floating*: its level is free, so its
-    covariance is infinite. There `dot`, `diagonal`, `sums` and `squares` describe a
+    A component with ``delta = 0`` and no label is *unanchored*: its level is free, so
+    its covariance is infinite. There `dot`, `diagonal`, `sums` and `squares` describe a
     generalised inverse, which is enough to give the exact limit as delta → 0.
 
     On a large graph with no factor, `diagonal`, `squares` and `variances` are
@@ -49,14 +49,14 @@ class Covariance:
         self.observed = observed.copy()
         shift = prior.delta + np.where(observed, prior.label_shift, 0)
         self.solver = make_solver(prior.weights, shift, method, n_solves, like)
-        self.floating = (np.bincount(prior.pieces, shift) == 0)[prior.pieces]
+        self.unanchored = (np.bincount(prior.components, shift) == 0)[prior.components]
         # The number of solves for which "auto" has turned a factor down.
         self._n_solves = n_solves if method == "auto" else np.inf
         # The squares span twice as many digits, and cost the most to recompute.
-        self._diagonal, self._sums = Running(1e-4), Running(1e-4)
-        self._squares = Running(1e-7)
-        self._weighted, self._weighting = Running(1e-4), np.empty(0)
-        self._sizes = np.bincount(prior.pieces)
+        self._diagonal, self._sums = DowndatedVector(1e-4), DowndatedVector(1e-4)
+        self._squares = DowndatedVector(1e-7)
+        self._weighted, self._weighting = DowndatedVector(1e-4), np.empty(0)
+        self._sizes = np.bincount(prior.components)
         self._search: Search | None = None
         # What the latest copy went on to observe, and where this one reports that.
         self._trail: list[tuple[int, Floats]] = []
@@ -100,7 +100,7 @@ class Covariance:
         if self._squares.values is not None:
             return self._squares.values
         if solver := self._solver_to_sketch(len(self.observed)):
-            squares = sketch_squares(solver, self.prior.pieces, beta * self.sums())
+            squares = sketch_squares(solver, self.prior.components, beta * self.sums())
             return self._squares.set(squares / beta**2, True)
         return self._squares.set(self.solver.squared_inverse_diagonal() / beta**2)
 
@@ -110,23 +110,23 @@ class Covariance:
         return self._squares.is_estimate
 
     def variances(self, nodes: Ints) -> Floats:
-        """Return the variances at `nodes`, which are infinite on floating pieces."""
+        """Return the variances at `nodes`, which are infinite where unanchored."""
         is_few = len(nodes) < len(self.observed) / 2 or self._diagonal.is_estimate
         if is_few and not self._has_exact_diagonal() and self._can_afford(len(nodes)):
             variances = self.solver.inverse_diagonal(nodes) / self.prior.beta
         else:
             variances = self.diagonal()[nodes]
-        return np.where(self.floating[nodes], np.inf, variances)
+        return np.where(self.unanchored[nodes], np.inf, variances)
 
     def centred_variances(self) -> Floats:
-        """Return the variance about each piece's mean: on a floating one, diag L⁺."""
+        """Return the variance about each component's mean: diag L⁺ if unanchored."""
         return np.maximum(self.diagonal() - self._centring(), 0)
 
     def best(self, nodes: Ints, numerators: Floats, noise: float) -> int:
         """Return where in `nodes` lies the highest ``numerators / (C_vv + noise)``.
 
         It is exact on either route, with ties as in `first_best`. The nodes must be
-        neither observed nor floating, and the numerators not negative.
+        neither observed nor unanchored, and the numerators not negative.
         """
 
         def score(at: Ints | slice, variances: Floats) -> Floats:
@@ -147,11 +147,11 @@ class Covariance:
         return int(left[self.best(nodes, np.square(numerators, out=numerators), noise)])
 
     def most_central(self, nodes: Ints) -> int:
-        """Return the position of the floating node whose label leaves least variance.
+        """Return the position of the unanchored node whose label leaves least variance.
 
-        That is the sum over its piece, ``size * (L⁺_vv + noise)``.
+        That is the sum over its component, ``size * (L⁺_vv + noise)``.
         """
-        sizes = self._sizes[self.prior.pieces[nodes]]
+        sizes = self._sizes[self.prior.components[nodes]]
         centring, noise = self._centring()[nodes], self.prior.noise
 
         def score(at: Ints | slice, variances: Floats) -> Floats:
@@ -162,8 +162,8 @@ class Covariance:
 
     def influence(self, node: int, column: Floats) -> Floats:
         """Return how far each mean moves per unit of surprise in a label at `node`."""
-        if self.floating[node]:
-            return (self.prior.pieces == self.prior.pieces[node]).astype(float)
+        if self.unanchored[node]:
+            return (self.prior.components == self.prior.components[node]).astype(float)
         return column / (column[node] + self.prior.noise)
 
     def schedule(self, nodes: Ints) -> Iterator[int]:
@@ -183,10 +183,10 @@ class Covariance:
         running = self._diagonal, self._sums, self._squares, self._weighted
         if self._search or any(each.values is not None for each in running):
             column = self.column(node) if column is None else column
-            (self._anchor if self.floating[node] else self._downdate)(node, column)
+            (self._anchor if self.unanchored[node] else self._downdate)(node, column)
         self._follow_trail(node, column)
-        if self.floating[node]:
-            self.floating &= self.prior.pieces != self.prior.pieces[node]
+        if self.unanchored[node]:
+            self.unanchored &= self.prior.components != self.prior.components[node]
         self.observed[node] = True
         self.solver.add_shift(node, self.prior.label_shift)
         if self._search:
@@ -200,7 +200,7 @@ class Covariance:
         twin.solver = self.solver.copy()
         for name in (
             "observed",
-            "floating",
+            "unanchored",
             "_diagonal",
             "_sums",
             "_squares",
@@ -236,7 +236,7 @@ class Covariance:
         solver = make_solver(self.prior.weights, self.solver.shift, "auto", n_solves)
         self._n_solves = n_solves
         if not isinstance(solver, IterativeSolver):
-            # The two routes ground a floating piece at different nodes.
+            # The two routes ground an unanchored component at different nodes.
             self._search, self._trail, self._report = None, [], None
             self._diagonal.values = self._sums.values = self._squares.values = None
             self._weighted.values, self.solver = None, solver
@@ -273,21 +273,24 @@ class Covariance:
             self._report.append((node, column))
 
     def _centring(self) -> Floats:
-        """Return how far each variance exceeds that about its piece's mean."""
-        pieces, sums = self.prior.pieces, self.sums()
-        sizes, totals = self._sizes[pieces], np.bincount(pieces, sums)[pieces]
+        """Return how far each variance exceeds that about its component's mean."""
+        components, sums = self.prior.components, self.sums()
+        sizes, totals = (
+            self._sizes[components],
+            np.bincount(components, sums)[components],
+        )
         return (2 * sums - totals / sizes) / sizes
 
     def _maximise(self, nodes: Ints, score: Scorer) -> int:
         """Find the best of scores that fall as the variance rises."""
-        solver, beta, pieces = self.solver, self.prior.beta, self.prior.pieces
+        solver, beta, components = self.solver, self.prior.beta, self.prior.components
         if self._has_exact_diagonal() or not isinstance(solver, IterativeSolver):
             return first_best(score(slice(None), self.diagonal()[nodes]))
         # Set aside meanwhile, so that an interrupted search is never used.
         search, self._search = self._search or Search(solver), None
         sums = beta * self.sums()
-        totals: np.ndarray = np.bincount(pieces, sums)
-        level = Level(sums, self.floating, pieces, totals, self._sizes)
+        totals: np.ndarray = np.bincount(components, sums)
+        level = Level(sums, self.unanchored, components, totals, self._sizes)
         position = search.best(nodes, lambda at, v: score(at, v / beta), level)
         self._search = search
         return position
@@ -307,11 +310,11 @@ class Covariance:
             self._search.downdate(node, self.prior.beta * column, influence)
 
     def _anchor(self, node: int, column: Floats) -> None:
-        """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on a floating piece."""
-        piece, label = self.influence(node, column), (node, not self.prior.noise)
-        offset = (column[node] + self.prior.noise) * piece - column
+        """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on its component."""
+        component, label = self.influence(node, column), (node, not self.prior.noise)
+        offset = (column[node] + self.prior.noise) * component - column
         self._squares.values = self._weighted.values = None
-        self._sums.subtract(piece, column.sum() - piece.sum() * offset, *label)
-        self._diagonal.subtract(piece, column - offset, *label)
+        self._sums.subtract(component, column.sum() - component.sum() * offset, *label)
+        self._diagonal.subtract(component, column - offset, *label)
         if self._search:
-            self._search.anchor(piece, self.prior.beta * (offset - column))
+            self._search.anchor(component, self.prior.beta * (offset - column))

@@ -42,9 +42,9 @@ class Landmarks:
         """Return what the local bounds need to know of the clamped graph."""
         if self._sums is None:
             self._sums = self.solver.solve(np.ones(len(self.explained)))
-        totals: np.ndarray = np.bincount(level.pieces, self._sums)
-        floating = np.zeros_like(level.floating)
+        totals: np.ndarray = np.bincount(level.components, self._sums)
+        unanchored = np.zeros_like(level.unanchored)
         return (
             matrix._replace(diagonal=self.solver.degrees + self.solver.shift),
-            level._replace(sums=self._sums, floating=floating, totals=totals),
+            level._replace(sums=self._sums, unanchored=unanchored, totals=totals),
         )

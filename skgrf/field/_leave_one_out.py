@@ -50,11 +50,11 @@ def means_left_out(posterior: Posterior, nodes: Ints) -> Iterator[Floats]:
 
 def _respond_to_kin(posterior: Posterior, node: int) -> Floats:
     """Return the mean of a node's class without its label, and with no subtraction."""
-    pieces, codes = posterior.prior.pieces, posterior.codes
-    piece = pieces == pieces[node]
-    kin = np.flatnonzero(piece & (codes == codes[node]))
+    components, codes = posterior.prior.components, posterior.codes
+    component = components == components[node]
+    kin = np.flatnonzero(component & (codes == codes[node]))
     kin = kin[kin != node]
-    rest = np.where(piece, 0, posterior.mean[:, codes[node]])
+    rest = np.where(component, 0, posterior.mean[:, codes[node]])
     if len(kin):
         rest += posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
     return rest

@@ -37,7 +37,7 @@ class Posterior:
     ) -> None:
         self.prior = prior
         self._method, self._n_solves, self._like = method, n_solves, like
-        self._labels: tuple[Ints, int] = np.full(len(prior.pieces), -1), 0
+        self._labels: tuple[Ints, int] = np.full(len(prior.components), -1), 0
         self._state: tuple[Covariance, Floats | None, tuple[Ints, int]] | None = None
 
     def set_labels(self, codes: Ints, n_classes: int) -> None:

@@ -19,7 +19,7 @@ class Prior:
     """The precision ``beta * (L + diag(delta))``, and the variance of a label."""
 
     weights: csr_array
-    pieces: Ints  # the connected piece of each node
+    components: Ints  # the connected component of each node
     mean_degree: float  # or 1 if there is no edge
     beta: float
     delta: Floats
@@ -36,14 +36,14 @@ def make_prior(
 ) -> Prior:
     """Resolve the "auto" settings for a graph."""
     # The graph is symmetric, and the strong search needs no transpose.
-    pieces = connected_components(weights, connection="strong")[1]
-    degrees = weights @ np.ones(len(pieces))
+    components = connected_components(weights, connection="strong")[1]
+    degrees = weights @ np.ones(len(components))
     typical = degrees.mean() or 1.0
     if is_auto(delta):
-        # A piece's common level has variance 1 / sum(delta). The second term keeps
-        # that near one ordinary node's, or small pieces would draw all the queries.
-        shifts = _AUTO_DELTA * degrees + typical / np.bincount(pieces)[pieces]
+        # A component's common level has variance 1 / sum(delta). The second term keeps
+        # that near one ordinary node's, or small components would draw all the queries.
+        shifts = _AUTO_DELTA * degrees + typical / np.bincount(components)[components]
     else:
-        shifts = np.full(len(pieces), float(delta))
+        shifts = np.full(len(components), float(delta))
     noise = _AUTO_NOISE / typical if is_auto(label_noise) else label_noise
-    return Prior(weights, pieces, float(typical), float(beta), shifts, float(noise))
+    return Prior(weights, components, float(typical), float(beta), shifts, float(noise))

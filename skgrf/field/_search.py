@@ -112,10 +112,10 @@ class Search:
             _take_off(other, other[node], influence)
         self._move(-influence * column)
 
-    def anchor(self, piece: Floats, change: Floats) -> None:
-        """Follow the first label on a floating piece, which `piece` marks."""
-        self.columns = {v: c for v, c in self.columns.items() if not piece[v]}
-        self._n_balls[piece > 0] = 0
+    def anchor(self, component: Floats, change: Floats) -> None:
+        """Follow the first label on the unanchored `component`, an indicator."""
+        self.columns = {v: c for v, c in self.columns.items() if not component[v]}
+        self._n_balls[component > 0] = 0
         self._move(change)
 
     def follow_shift(self, node: int) -> None:

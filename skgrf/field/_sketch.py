@@ -37,17 +37,17 @@ def sketch_diagonal(solver: IterativeSolver) -> Floats:
     return known + _mean_square(solver, draw, lambda z: known[:, None] * (weights @ z))
 
 
-def sketch_squares(solver: IterativeSolver, pieces: Ints, sums: Floats) -> Floats:
+def sketch_squares(solver: IterativeSolver, components: Ints, sums: Floats) -> Floats:
     """Estimate each row's sum of squares, given the `sums` of the rows.
 
-    A row's mean over its piece is known, so only the spread about it is estimated.
+    A row's mean over its component is known, so only the spread about it is estimated.
     """
-    sizes = np.bincount(pieces)[pieces]
+    sizes = np.bincount(components)[components]
 
     def draw(rng: np.random.Generator) -> Floats:
-        signs = _signs(rng, len(pieces))
+        signs = _signs(rng, len(components))
         for column in signs.T:
-            column -= np.bincount(pieces, column)[pieces] / sizes
+            column -= np.bincount(components, column)[components] / sizes
         return signs
 
     return sums**2 / sizes + _mean_square(solver, draw, lambda z: z)

@@ -29,7 +29,7 @@ def graph_with_features(
 
     The features are reduced to a few components and averaged twice over the links,
     which removes much of their noise. Each node is then joined to its nearest
-    neighbours. This also joins the pieces of a network that has several.
+    neighbours. This also joins the components of a network that has several.
 
     Parameters
     ----------

@@ -22,7 +22,7 @@ _PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
 _LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
 
 
-class Ballot(NamedTuple):
+class LogitMap(NamedTuple):
     """A linear map from each class's harmonic share to its logit."""
 
     slope: Floats
@@ -33,34 +33,36 @@ class Ballot(NamedTuple):
         odds = logits(shares, self.slope, self.offset)
         return np.exp(odds, out=odds)
 
-    def votes(self, shares: Floats, reached: Mask) -> Floats:
+    def probabilities(self, shares: Floats, reached: Mask) -> Floats:
         """Return a distribution for each column of `shares`, or zeros if unreached."""
         votes = self.odds(shares)
         votes *= reached / votes.sum(axis=0)
         return votes
 
 
-def fit_ballot(
+def fit_logit_map(
     weights: csr_array, shares: Floats, reached: Mask, counts: Ints
-) -> Ballot:
+) -> LogitMap:
     """Balance the classes, as far as the plain `shares` have collapsed."""
     balanced, purity = _centre(shares, reached.astype(float), counts)
-    plain = Ballot(np.full(len(counts), _TRUST), np.zeros(len(counts)))
+    plain = LogitMap(np.full(len(counts), _TRUST), np.zeros(len(counts)))
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
     graph = weights.indptr, weights.indices, weights.data
-    one, other = (winners(shares, *ballot, reached) for ballot in (plain, balanced))
+    one, other = (
+        winners(shares, *logit_map, reached) for logit_map in (plain, balanced)
+    )
     plain_cut, balanced_cut = mean_conductances(*graph, one, other, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
     need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
         1 - purity**2
     )
-    return Ballot(
+    return LogitMap(
         need * balanced.slope + (1 - need) * plain.slope, need * balanced.offset
     )
 
 
-def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[Ballot, float]:
+def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[LogitMap, float]:
     """Rank each class by how far it stands above its own level across the graph.
 
     With few labels the shares are nearly constant, and the class with the highest level
@@ -70,32 +72,32 @@ def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[Ballot, float]:
     # The floor keeps rounding error from being magnified into a decision.
     spread = np.sqrt(variance + 1e-16)
     slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
-    centred = Ballot(slope, -slope * level)
+    centred = LogitMap(slope, -slope * level)
     # Then the classes' sizes move part of the way to the labels'.
     target = counts + _PSEUDO_COUNT
     target *= mass.sum() / target.sum()
     moves = match_sizes(centred.odds(shares), mass, target, _DAMPING, _N_MATCHINGS)
     purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)
-    return Ballot(slope, centred.offset + moves), purity
+    return LogitMap(slope, centred.offset + moves), purity
 
 
-class Neighborhood:
+class Smoother:
     """Pooling the votes within two steps of a node, which evens out stray ones."""
 
     def __init__(self, weights: csr_array) -> None:
         self._weights = weights
 
-    def pool(self, votes: Floats) -> Floats:
+    def smooth(self, votes: Floats) -> Floats:
         """Return the pooled votes at every node."""
         near = self._step(votes.T)
         return np.ascontiguousarray(self._step(near + votes.T).T)
 
-    def voters(self, node: int) -> tuple[Ints, Floats]:
+    def sources(self, node: int) -> tuple[Ints, Floats]:
         """Return the nodes whose votes `pool` sums at one node, and their weights."""
         graph = self._weights.indptr, self._weights.indices, self._weights.data
         visits = walk_twice(*graph, self._inverse_degrees, node)
-        voters = (visits > 0).nonzero()[0]
-        return voters, visits[voters]
+        sources = (visits > 0).nonzero()[0]
+        return sources, visits[sources]
 
     def calibrate(self, pooled: Floats, nodes: Ints | slice) -> Floats:
         """Turn pooled votes into probabilities, surer where more neighbours agree."""

@@ -39,7 +39,7 @@ class GRFClassifier(BaseGRF):
         predictions when ``label_noise=0``.
     delta : float or "auto", default="auto"
         How fast a label's influence fades with distance; 0 is solved exactly. "auto"
-        gives each node a value from its degree and the size of its piece.
+        gives each node a value from its degree and the size of its component.
     label_noise : float or "auto", default="auto"
         The variance of an observed label; 0 clamps the labelled nodes. "auto" is a
         small value in units of the mean degree.

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field import Posterior, means_left_out
-from skgrf.grf._balance import Ballot, Neighborhood, fit_ballot
+from skgrf.grf._balance import LogitMap, Smoother, fit_logit_map
 from skgrf.grf._passes import normalise
 
 # Below this total, a node's means have lost their digits to underflow.
@@ -21,7 +21,7 @@ class Predictor:
     def __init__(self, posterior: Posterior, balance: bool) -> None:
         self.posterior = posterior
         self.classes = np.empty(0)
-        self._neighborhood = Neighborhood(posterior.prior.weights) if balance else None
+        self._smoother = Smoother(posterior.prior.weights) if balance else None
         self._cache: tuple[Ints, Floats, Mask] | None = None
 
     def set_labels(self, classes: np.ndarray, codes: Ints) -> None:
@@ -32,7 +32,7 @@ class Predictor:
     @property
     def is_balanced(self) -> bool:
         """Whether the probabilities are balanced, or else the harmonic shares."""
-        return self._neighborhood is not None
+        return self._smoother is not None
 
     @property
     def probabilities(self) -> Floats:
@@ -69,7 +69,7 @@ class Predictor:
     def left_out(self, nodes: Ints) -> Floats:
         """Return the probabilities at each labelled node, were its label left out."""
         result = np.zeros((len(nodes), len(self.classes)))
-        codes, near = self.posterior.codes[nodes], self._neighborhood
+        codes, smoother = self.posterior.codes[nodes], self._smoother
         others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
         is_pooled = np.zeros(len(nodes), bool)
         for k, mean in enumerate(means_left_out(self.posterior, nodes)):
@@ -78,18 +78,20 @@ class Predictor:
             shares, reached = _normalise(mean[seen])
             if not reached[node]:
                 result[k] = _shares_of(counts)
-            elif near is None:
+            elif smoother is None:
                 result[k, seen] = shares[:, node]
             else:
-                ballot = self._fit_ballot(shares, reached, counts[seen])
-                voters, weights = near.voters(node)
-                votes = ballot.votes(shares.take(voters, 1), reached[voters])
+                logit_map = self._fit_logit_map(shares, reached, counts[seen])
+                sources, weights = smoother.sources(node)
+                votes = logit_map.probabilities(
+                    shares.take(sources, 1), reached[sources]
+                )
                 result[k, seen], is_pooled[k] = votes @ weights, True
-        if near is not None:
+        if smoother is not None:
             for code in np.unique(codes[is_pooled]):  # these have seen the same classes
                 rows = np.flatnonzero(is_pooled & (codes == code))
                 block = np.ix_(rows, others[rows[0]] > 0)
-                result[block] = near.calibrate(result[block].T, nodes[rows]).T
+                result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
         return result
 
     def copy(self) -> Self:
@@ -98,8 +100,8 @@ class Predictor:
         twin.posterior = self.posterior.copy()
         return twin
 
-    def _fit_ballot(self, shares: Floats, reached: Mask, counts: Ints) -> Ballot:
-        return fit_ballot(self.posterior.prior.weights, shares, reached, counts)
+    def _fit_logit_map(self, shares: Floats, reached: Mask, counts: Ints) -> LogitMap:
+        return fit_logit_map(self.posterior.prior.weights, shares, reached, counts)
 
     def _evaluate(self) -> tuple[Floats, Mask]:
         codes = self.posterior.codes
@@ -108,14 +110,14 @@ class Predictor:
         return self._cache[1:]
 
     def _compute(self) -> tuple[Floats, Mask]:
-        codes, counts, near = self.posterior.codes, self.counts, self._neighborhood
+        codes, counts, smoother = self.posterior.codes, self.counts, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
         shares, reached = _normalise(np.ascontiguousarray(self.posterior.mean.T[seen]))
-        if near and reached.any():
-            votes = self._fit_ballot(shares, reached, counts[seen]).votes(
+        if smoother and reached.any():
+            votes = self._fit_logit_map(shares, reached, counts[seen]).probabilities(
                 shares, reached
             )
-            shares = near.calibrate(near.pool(votes), slice(None))
+            shares = smoother.calibrate(smoother.smooth(votes), slice(None))
             # A labelled node has better evidence than its neighbours' votes.
             shares[:, labeled] = votes[:, labeled]
         result = np.zeros((len(counts), len(codes))).T

@@ -98,9 +98,11 @@ class Structure:
         n = self.n_vertices
         if self.is_chains:
             return np.arange(n, dtype=np.int64), np.arange(n) - 1
-        _, piece = csgraph.connected_components(_links(self.edges, n), directed=False)
-        roots = np.unique(piece, return_index=True)[1]
-        # One search from an extra vertex above all the roots reaches every piece.
+        _, component = csgraph.connected_components(
+            _links(self.edges, n), directed=False
+        )
+        roots = np.unique(component, return_index=True)[1]
+        # One search from an extra vertex above all the roots reaches every component.
         above = np.column_stack([np.full_like(roots, n), roots])
         links = _links(np.vstack([self.edges, above]), n + 1)
         order, parent = csgraph.breadth_first_order(links, n, directed=False)

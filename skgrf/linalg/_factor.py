@@ -3,7 +3,7 @@
 The factor is ``(I - M) D (I - M)ᵀ`` with M strictly lower triangular and M ≥ 0. Each
 pivot is computed as its row's excess plus its remaining edges (Grassmann, Taksar and
 Heyman, 1985), so nothing is ever subtracted. That keeps every entry accurate however
-the weights are scaled, and makes the last pivot of a singular piece exactly zero.
+the weights are scaled, and makes the last pivot of a singular component exactly zero.
 
 The kernels also run on complex numbers, to differentiate by a complex step.
 """
@@ -47,7 +47,7 @@ def assemble(
 
 @njit(cache=True, inline="always")
 def is_regular(pivot: complex) -> bool:
-    """Tell a pivot from those of clamped nodes and of singular pieces."""
+    """Tell a pivot from those of clamped nodes and of singular components."""
     return 0 < pivot.real < np.inf
 
 

@@ -47,7 +47,7 @@ class IterativeSolver(Solver):
     """Solve by conjugate gradients, with a block of right-hand sides on each thread.
 
     The preconditioner is symmetric Gauss-Seidel, and once that stalls, a sampled
-    factor. A singular piece is solved with one of its nodes clamped.
+    factor. A singular component is solved with one of its nodes clamped.
     """
 
     name = "cg"
@@ -102,7 +102,7 @@ class IterativeSolver(Solver):
     def sharpen(self, solution: Floats, sources: Mask) -> None:
         # Each round takes the entries that are known well as the boundary of the rest,
         # and so reaches five more digits down.
-        start, order = self._levels.piece_start, self._order
+        start, order = self._levels.component_start, self._order
         reached = np.logical_or.reduceat(sources[order], start[:-1])
         free = np.repeat(reached, np.diff(start))[self._rank] & ~sources
         free &= self.shift < np.inf
@@ -121,8 +121,8 @@ class IterativeSolver(Solver):
             faint = totals < _FAINT * totals.max()
 
     def grounded_shift(self) -> Floats:
-        """Return the shifts, with the first node of each singular piece clamped."""
-        starts, shift = self._levels.piece_start[:-1], self.shift.copy()
+        """Return the shifts, with the first node of each singular component clamped."""
+        starts, shift = self._levels.component_start[:-1], self.shift.copy()
         if not shift.all():
             singular = np.maximum.reduceat(shift[self._order], starts) == 0
             shift[self._order[starts[singular]]] = np.inf

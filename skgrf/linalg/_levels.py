@@ -10,11 +10,11 @@ from skgrf._typing import Ints
 
 
 class Levels(NamedTuple):
-    """A breadth-first search of each piece. The first starts at the largest hub."""
+    """A breadth-first search of each component. The first starts at the largest hub."""
 
-    order: Ints  # the nodes as visited, piece by piece
-    piece_start: Ints  # where each piece begins in `order`, and then its length
-    depth: int  # the most levels in a piece
+    order: Ints  # the nodes as visited, component by component
+    component_start: Ints  # where each component begins in `order`, and then its length
+    depth: int  # the most levels in a component
     width: int  # the most nodes in one level that close a cycle with the level before
 
 
@@ -27,17 +27,17 @@ def search_levels(weights: csr_array) -> Levels:
 @njit(cache=True, nogil=True)
 def _search(indptr: Ints, indices: Ints, hub: int) -> tuple[Ints, Ints, int, int]:
     n = len(indptr) - 1
-    order, piece_start = np.empty(n, np.int64), np.empty(n + 1, np.int64)
+    order, component_start = np.empty(n, np.int64), np.empty(n + 1, np.int64)
     level = np.empty(n, np.int32)
     for node in range(n):
         level[node] = -1
-    head = tail = n_pieces = depth = width = 0
+    head = tail = n_components = depth = width = 0
     for k in range(-1, n):
         root = hub if k < 0 else k
         if level[root] >= 0:
             continue
-        piece_start[n_pieces], order[tail], level[root] = tail, root, 0
-        n_pieces += 1
+        component_start[n_components], order[tail], level[root] = tail, root, 0
+        n_components += 1
         tail += 1
         current = count = 0
         while head < tail:
@@ -54,5 +54,5 @@ def _search(indptr: Ints, indices: Ints, hub: int) -> tuple[Ints, Ints, int, int
                 n_parents += level[other] < current
             count += n_parents > 1
             depth, width = max(depth, current + 1), max(width, count)
-    piece_start[n_pieces] = n
-    return order, piece_start[: n_pieces + 1], depth, width
+    component_start[n_components] = n
+    return order, component_start[: n_components + 1], depth, width

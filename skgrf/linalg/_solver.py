@@ -14,8 +14,8 @@ class Solver(ABC):
     """The inverse of ``A = L + diag(shift)``, for the Laplacian L of `weights`.
 
     A node whose shift is infinite is clamped: its row and column of the inverse are
-    zero. On a piece of the graph with no shift at all A is singular, and a symmetric
-    generalised inverse stands in.
+    zero. On a component of the graph with no shift at all A is singular, and a
+    symmetric generalised inverse stands in.
 
     Parameters
     ----------

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skgrf.active._models import FieldModel
-from skgrf.notebook._desk import Desk
+from skgrf.notebook._controller import Controller
 
 # With fewer labels, an estimate says more about luck than about the model.
 _MIN_LABELS = 10
@@ -28,19 +28,21 @@ class AccuracyGauge:
         self._left_out = 0.0, 0  # the last accuracy, and of how many labels
         self._due = -np.inf
 
-    def foresee(self, desk: Desk) -> None:
+    def foresee(self, controller: Controller) -> None:
         """Note the model's guess for the row, before the answer comes."""
-        model = desk.session.model
-        if isinstance(model, FieldModel) or desk.row in (None, self._guess[0]):
+        model = controller.session.model
+        if isinstance(model, FieldModel) or controller.row in (None, self._guess[0]):
             return
-        self._guess = desk.row, None
+        self._guess = controller.row, None
         if model.n_classes_seen > 1:
-            self._guess = desk.row, model.guesses(np.array([desk.row]))[0]
+            self._guess = controller.row, model.guesses(np.array([controller.row]))[0]
 
-    def note_answer(self, desk: Desk, label: Any, position: int | None) -> None:
+    def note_answer(
+        self, controller: Controller, label: Any, position: int | None
+    ) -> None:
         """Compare an answer with the guess."""
         row, guess = self._guess
-        self._scored.append(row == desk.row and guess is not None)
+        self._scored.append(row == controller.row and guess is not None)
         if self._scored[-1]:
             self._hits.append(
                 bool(label == (guess if position is None else guess[position]))
@@ -51,9 +53,9 @@ class AccuracyGauge:
         if self._scored and self._scored.pop() and self._hits:
             self._hits.pop()
 
-    def text(self, desk: Desk) -> str:
+    def text(self, controller: Controller) -> str:
         """Return the estimate in words."""
-        model = desk.session.model
+        model = controller.session.model
         if not isinstance(model, FieldModel):
             if len(self._hits) >= _MIN_LABELS:
                 share, n = np.mean(self._hits), len(self._hits)

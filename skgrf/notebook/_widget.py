@@ -15,7 +15,7 @@ from skgrf.active._items import item_getter, positions_of
 from skgrf.active._stopping import as_rules, first_to_stop
 from skgrf.notebook._accuracy import AccuracyGauge
 from skgrf.notebook._content import Content, as_content, as_text, is_word, with_figures
-from skgrf.notebook._desk import Desk
+from skgrf.notebook._controller import Controller
 
 # S, U and N are skip, undo and a new class.
 _KEYS = "1234567890abcdefghijklmopqrtvwxyz"
@@ -83,12 +83,12 @@ class LabelingWidget(ipywidgets.VBox):
             raise TypeError(f"learner must be an ActiveLearner, not {learner!r}.")
         if budget is not None:
             check_count("budget", budget, 1)
-        self._desk = Desk(learner, classes)
+        self._controller = Controller(learner, classes)
         self._items, self._budget, self._rules = items, budget, as_rules(stop)
-        self._get_item = item_getter(items, self._desk.session.model)
+        self._get_item = item_getter(items, self._controller.session.model)
         self._gauge = AccuracyGauge()
         self._turn = 0
-        self._desk.advance()
+        self._controller.advance()
         self._panel, self._output = _Panel(), ipywidgets.Output()
         super().__init__([self._panel, self._output])
         self.add_class("skgrf-labeling")
@@ -96,14 +96,14 @@ class LabelingWidget(ipywidgets.VBox):
         self._show()
 
     def __repr__(self) -> str:
-        session = self._desk.session
+        session = self._controller.session
         n_labels, n_rows = len(session.answers.rows), session.model.n_rows
         return f"<LabelingWidget: {n_labels:,} of {n_rows:,} rows labelled>"
 
     def refresh(self) -> None:
         """Catch up with changes that other cells have made to the learner."""
-        self._desk.advance()
-        self._get_item = item_getter(self._items, self._desk.session.model)
+        self._controller.advance()
+        self._get_item = item_getter(self._items, self._controller.session.model)
         self._show()
 
     def _receive(self, panel: _Panel, message: dict, buffers: list) -> None:
@@ -111,7 +111,7 @@ class LabelingWidget(ipywidgets.VBox):
         if message.get("turn") != self._turn:
             return
         try:
-            if self._desk.is_current:
+            if self._controller.is_current:
                 self._show(self._act(message))
             else:
                 self.refresh()
@@ -123,54 +123,58 @@ class LabelingWidget(ipywidgets.VBox):
 
     def _act(self, message: dict) -> str:
         """Do what was asked, move on, and return what to tell the person."""
-        desk, action = self._desk, message["action"]
+        controller, action = self._controller, message["action"]
         if action == "undo":
-            if not desk.can_undo:
+            if not controller.can_undo:
                 return ""
-            was_label = desk.session.ledger.label_of(desk.session.ledger.undoable[0])
-            row = desk.undo()
+            was_label = controller.session.ledger.label_of(
+                controller.session.ledger.undoable[0]
+            )
+            row = controller.undo()
             if was_label is not None:
                 self._gauge.note_undo()
-            desk.advance(row)
+            controller.advance(row)
             return "Undone."
-        if desk.row is None:
+        if controller.row is None:
             return ""
-        row = desk.row
+        row = controller.row
         if action == "skip":
-            desk.advance(desk.skip())
+            controller.advance(controller.skip())
             return f"Row {row} skipped."
         is_new = action == "new"
         label = (
-            desk.read_class(message["text"])
+            controller.read_class(message["text"])
             if is_new
-            else desk.classes[message["index"]]
+            else controller.classes[message["index"]]
         )
-        position = None if desk.session.model.lengths is None else len(desk.draft)
-        desk.label(label)
-        self._gauge.note_answer(desk, label, position)
-        desk.advance()
+        position = (
+            None if controller.session.model.lengths is None else len(controller.draft)
+        )
+        controller.label(label)
+        self._gauge.note_answer(controller, label, position)
+        controller.advance()
         return f"Row {row} labelled {as_text(label)}"
 
     def _show(self, note: str = "", error: str = "") -> None:
-        desk, session = self._desk, self._desk.session
+        controller, session = self._controller, self._controller.session
         try:
             item = self._item()
         except Exception as failure:  # the row can still be skipped
             item, error = {}, f"This item cannot be shown. {_explain(failure)}"
         self._turn += 1
-        names = [as_text(label) for label in desk.classes]
+        names = [as_text(label) for label in controller.classes]
         self._panel.question = item | {
             "turn": self._turn,
             "title": self._title(),
-            "open": desk.row is not None,
+            "open": controller.row is not None,
             "classes": [
                 {"name": name, "key": key, "count": count}
                 for name, key, count in zip(
-                    names, _keys(names), desk.counts(), strict=True
+                    names, _keys(names), controller.counts(), strict=True
                 )
             ],
             "can_add": not session.answers.fixed,
-            "can_undo": desk.can_undo,
+            "can_undo": controller.can_undo,
             "n_labeled": len(session.answers.rows),
             "n_skipped": len(session.answers.skipped),
             "goal": int(self._budget or session.model.n_rows),
@@ -181,7 +185,7 @@ class LabelingWidget(ipywidgets.VBox):
         self._panel.estimate = self._estimate()
 
     def _title(self) -> str:
-        row, session = self._desk.row, self._desk.session
+        row, session = self._controller.row, self._controller.session
         if row is None:
             is_done = len(session.ledger.entries) == session.model.n_rows
             return "Every row is labelled or skipped" if is_done else "No row to show"
@@ -190,7 +194,7 @@ class LabelingWidget(ipywidgets.VBox):
 
     def _item(self) -> dict[str, Any]:
         """Return the row's content, and send what has none to the output area."""
-        row = self._desk.row
+        row = self._controller.row
         if get_ipython() is not None:  # elsewhere it prints terminal codes
             self._output.clear_output()
         if row is None:
@@ -207,10 +211,10 @@ class LabelingWidget(ipywidgets.VBox):
 
     def _split_sequence(self, item: Any, row: int) -> tuple[Any, list[dict]]:
         """Return what to show of the next position, and a token for each position."""
-        model = self._desk.session.model
+        model = self._controller.session.model
         if model.lengths is None:
             return item, []
-        draft, names = self._desk.draft, list(range(model.lengths[row]))
+        draft, names = self._controller.draft, list(range(model.lengths[row]))
         if not callable(self._items) or isinstance(item, list):
             parts = positions_of(item, row, model)
             names = [p if is_word(p) else k for k, p in enumerate(parts)]
@@ -223,16 +227,16 @@ class LabelingWidget(ipywidgets.VBox):
         ]
 
     def _estimate(self) -> str:
-        desk = self._desk
+        controller = self._controller
         try:
-            self._gauge.foresee(desk)
-            text = self._gauge.text(desk)
+            self._gauge.foresee(controller)
+            text = self._gauge.text(controller)
         except Exception as error:  # labelling can go on without it
             text = f"No estimate of the accuracy. {_explain(error)}"
-        if self._budget and len(desk.session.answers.rows) >= self._budget:
+        if self._budget and len(controller.session.answers.rows) >= self._budget:
             return f"{text}. The budget is used up."
         try:
-            rule = first_to_stop(self._rules, desk.learner)
+            rule = first_to_stop(self._rules, controller.learner)
         except Exception as error:
             return f"{text}. A stopping rule failed. {_explain(error)}"
         name = getattr(rule, "__name__", rule)

@@ -24,7 +24,7 @@ class AdaptiveSigmaQuery(QueryStrategy):
 
     Within a batch u stays as it is and C is conditioned on each pick. Small batches
     therefore make better use of the answers than large ones. With ``delta=0``, every
-    piece of the graph gets one Σ-optimal pick first.
+    component of the graph gets one Σ-optimal pick first.
 
     Parameters
     ----------
@@ -57,13 +57,13 @@ class AdaptiveSigmaQuery(QueryStrategy):
         scores : ndarray of shape (n_candidates,)
         """
         covariance, nodes = state._covariance, state._nodes
-        if covariance.floating[nodes].any():
+        if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
         return self._reach(state) ** 2 / (covariance.diagonal()[nodes] + _noise(state))
 
     def _best(self, state: QueryState) -> int:
         covariance, nodes = state._covariance, state._nodes
-        if covariance.floating[nodes].any():
+        if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery()._best(state)
         reach = self._reach(state)
         return covariance.best(nodes, (reach / reach.max()) ** 2, _noise(state))

@@ -80,7 +80,7 @@ class ExpectedErrorQuery(QueryStrategy):
             return np.arange(len(nodes))
         covariance, impurity = predictor.posterior.covariance, predictor.impurity
         reach = np.where(
-            covariance.floating, np.inf, impurity * covariance.dot(impurity)
+            covariance.unanchored, np.inf, impurity * covariance.dot(impurity)
         )
         return np.argsort(-reach[nodes], kind="stable")[: self.max_candidates]
 

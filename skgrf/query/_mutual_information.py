@@ -20,7 +20,7 @@ class MutualInformationQuery(QueryStrategy):
     information. It favours hubs, and needs the variance of every node, so it suits
     graphs that the direct solver can factorise.
 
-    With ``delta=0``, every piece of the graph that has an edge gets one pick first.
+    With ``delta=0``, every component of the graph that has an edge gets one pick first.
 
     Examples
     --------
@@ -45,13 +45,18 @@ class MutualInformationQuery(QueryStrategy):
         scores : ndarray of shape (n_candidates,)
         """
         covariance, nodes = state._covariance, state._nodes
-        prior, floating = covariance.prior, covariance.floating[nodes]
+        prior, unanchored = covariance.prior, covariance.unanchored[nodes]
         precision = _precision_given_unlabeled(covariance, nodes)
         precision /= 1 + prior.noise * precision
         scores = (covariance.diagonal()[nodes] + prior.noise) * precision
-        # As delta → 0, a floating node's variance tends to 1 / (delta * piece size).
-        ranks = floating * precision / np.bincount(prior.pieces)[prior.pieces[nodes]]
-        scores[floating] = 1
+        # As delta → 0, an unanchored node's variance tends to 1 / (delta * component
+        # size).
+        ranks = (
+            unanchored
+            * precision
+            / np.bincount(prior.components)[prior.components[nodes]]
+        )
+        scores[unanchored] = 1
         if ranks.any():
             scores += 2 * scores.max() * np.where(ranks > 0, 1 + ranks / ranks.max(), 0)
         return scores

@@ -13,7 +13,7 @@ from skgrf.query._state import QueryState
 class RiskQuery(QueryStrategy):
     """Score a candidate by how much its label lowers a risk.
 
-    On a floating piece that drop is infinite. Such candidates get finite scores
+    On an unanchored component that drop is infinite. Such candidates get finite scores
     above all others, in the order that they have in the limit as delta → 0.
     """
 
@@ -30,36 +30,38 @@ class RiskQuery(QueryStrategy):
         scores : ndarray of shape (n_candidates,)
         """
         covariance, nodes = state._covariance, state._nodes
-        floating = covariance.floating[nodes]
-        if not floating.any():
+        unanchored = covariance.unanchored[nodes]
+        if not unanchored.any():
             return self._gains(covariance, nodes)
         scores = np.zeros(len(nodes))
-        if not floating.all():
-            scores[~floating] = self._gains(covariance, nodes[~floating])
-        ranks = self._rank_floating(covariance, nodes[floating])
-        scores[floating] = (scores.max() or 1.0) * (2 + ranks)
+        if not unanchored.all():
+            scores[~unanchored] = self._gains(covariance, nodes[~unanchored])
+        ranks = self._rank_unanchored(covariance, nodes[unanchored])
+        scores[unanchored] = (scores.max() or 1.0) * (2 + ranks)
         return scores
 
     def _best(self, state: QueryState) -> int:
         return self._best_node(state._covariance, state._nodes)
 
     def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
-        floating = nodes[:0]
-        if covariance.floating.any():
-            floating = np.flatnonzero(covariance.floating[nodes])
-        if not len(floating):
+        unanchored = nodes[:0]
+        if covariance.unanchored.any():
+            unanchored = np.flatnonzero(covariance.unanchored[nodes])
+        if not len(unanchored):
             return self._best_gain(covariance, nodes)
-        pieces = covariance.prior.pieces
-        tiers = self._floating_tiers(np.bincount(pieces)[pieces[nodes[floating]]])
-        floating = floating[tiers == tiers.max()]
-        return int(floating[covariance.most_central(nodes[floating])])
+        components = covariance.prior.components
+        tiers = self._unanchored_tiers(
+            np.bincount(components)[components[nodes[unanchored]]]
+        )
+        unanchored = unanchored[tiers == tiers.max()]
+        return int(unanchored[covariance.most_central(nodes[unanchored])])
 
-    def _rank_floating(self, covariance: Covariance, nodes: Ints) -> Floats:
-        """Order by `_floating_tiers`, then by the lowest risk left in the piece."""
-        pieces = covariance.prior.pieces
-        sizes = np.bincount(pieces)[pieces[nodes]]
+    def _rank_unanchored(self, covariance: Covariance, nodes: Ints) -> Floats:
+        """Order by `_unanchored_tiers`, then by the least risk that is left."""
+        components = covariance.prior.components
+        sizes = np.bincount(components)[components[nodes]]
         left = sizes * (covariance.centred_variances()[nodes] + covariance.prior.noise)
-        _, tiers = np.unique(self._floating_tiers(sizes), return_inverse=True)
+        _, tiers = np.unique(self._unanchored_tiers(sizes), return_inverse=True)
         least = np.full(tiers.max() + 1, np.inf)
         np.minimum.at(least, tiers, left)
         closeness = np.divide(
@@ -69,12 +71,12 @@ class RiskQuery(QueryStrategy):
 
     @abstractmethod
     def _gains(self, covariance: Covariance, nodes: Ints) -> Floats:
-        """Return the drop in risk for nodes that are not floating."""
+        """Return the drop in risk for nodes that are not unanchored."""
 
     @abstractmethod
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
         """Return the position of the highest of `_gains`, sparing what work it can."""
 
     @abstractmethod
-    def _floating_tiers(self, sizes: Ints) -> Ints:
-        """Return the factor of 1 / delta in the drop, from the size of the piece."""
+    def _unanchored_tiers(self, sizes: Ints) -> Ints:
+        """Return the factor of 1 / delta in the drop, from the component's size."""

@@ -17,8 +17,8 @@ class SigmaOptimalQuery(RiskQuery):
     not on what they are, so a batch equals the same number of single picks.
 
     The score of node v is ``(Σ_t C_vt)² / (C_vv + label_noise)``, where t runs over
-    the whole graph, also when the pool is smaller. With ``delta=0``, every piece of
-    the graph gets one pick first, the largest piece first.
+    the whole graph, also when the pool is smaller. With ``delta=0``, every component of
+    the graph gets one pick first, the largest component first.
 
     Examples
     --------
@@ -53,5 +53,5 @@ class SigmaOptimalQuery(RiskQuery):
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
         return covariance.best_sum(nodes)
 
-    def _floating_tiers(self, sizes: Ints) -> Ints:
+    def _unanchored_tiers(self, sizes: Ints) -> Ints:
         return sizes

@@ -17,8 +17,8 @@ class VOptimalQuery(RiskQuery):
     than `SigmaOptimalQuery` does. A batch equals the same number of single picks.
 
     The score of node v is ``Σ_t C_vt² / (C_vv + label_noise)``, where t runs over the
-    whole graph, also when the pool is smaller. With ``delta=0``, every piece of the
-    graph gets one pick first, the tightest piece first.
+    whole graph, also when the pool is smaller. With ``delta=0``, every component of the
+    graph gets one pick first, the tightest component first.
 
     On a large graph with no factor, the scores are estimated, with an
     `~skgrf.exceptions.EstimateWarning`. The pick is then the best of the 16 highest.
@@ -49,5 +49,5 @@ class VOptimalQuery(RiskQuery):
         exact = (columns**2).sum(axis=0) / (columns[entries] + covariance.prior.noise)
         return int(shortlist[first_best(exact)])
 
-    def _floating_tiers(self, sizes: Ints) -> Ints:
+    def _unanchored_tiers(self, sizes: Ints) -> Ints:
         return np.ones_like(sizes)

@@ -14,7 +14,7 @@ from tests.real_data import fetch_or_skip
 
 
 @pytest.mark.parametrize(
-    ("fetcher", "options", "nodes", "edges", "classes", "pieces"),
+    ("fetcher", "options", "nodes", "edges", "classes", "components"),
     [
         (fetch_cora, {}, 2708, 5278, 7, 78),
         (fetch_cora, {"subset": "paper"}, 2485, 5069, 7, 1),
@@ -23,12 +23,12 @@ from tests.real_data import fetch_or_skip
         (fetch_dblp, {}, 1711, 2898, 4, 1),
     ],
 )
-def test_the_graphs(fetcher, options, nodes, edges, classes, pieces):
+def test_the_graphs(fetcher, options, nodes, edges, classes, components):
     data = fetch_or_skip(fetcher, **options)
     assert data.target.shape == (nodes,)
     assert data.graph.nnz == 2 * edges
     assert np.unique(data.target).tolist() == list(range(classes))
-    assert connected_components(data.graph)[0] == pieces
+    assert connected_components(data.graph)[0] == components
     source, target = data.graph.nonzero()
     assert (data.target[source] == data.target[target]).mean() > 0.7
 

@@ -11,7 +11,7 @@ from tests.graphs import grid_graph, random_graph
 CLOSE = {"rtol": 1e-7, "atol": 1e-9}
 
 
-@pytest.fixture(params=[(40,), (20, 12, 2, 1)], ids=["connected", "pieces"])
+@pytest.fixture(params=[(40,), (20, 12, 2, 1)], ids=["connected", "components"])
 def graph(request):
     return as_adjacency(random_graph(request.param))
 
@@ -27,7 +27,7 @@ def prior(request, graph, delta):
 
 
 def labels_for(graph):
-    """Return nodes that begin with one of each piece, and their classes."""
+    """Return nodes that begin with one of each component, and their classes."""
     firsts = np.unique(connected_components(graph)[1], return_index=True)[1]
     nodes = np.r_[firsts, np.setdiff1d(np.arange(graph.shape[0]), firsts)[::4]]
     return nodes, np.arange(len(nodes)) % 3
@@ -87,7 +87,7 @@ def test_labels_can_change_and_go(graph, prior):
         assert_equals_dense(posterior, nodes_now, classes_now)
 
 
-def test_a_floating_piece_has_the_pseudo_inverse(graph):
+def test_a_unanchored_component_has_the_pseudo_inverse(graph):
     covariance = Posterior(make_prior(graph, 1, 0, 0)).covariance
     expected = np.diag(np.linalg.pinv(dense.laplacian(graph), hermitian=True))
     assert_allclose(covariance.centred_variances(), expected, **CLOSE)

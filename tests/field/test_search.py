@@ -83,7 +83,7 @@ def test_no_bound_exceeds_its_variance(delta, noise, monkeypatch):
     for _ in range(4):
         find = (
             covariance.most_central
-            if covariance.floating.any()
+            if covariance.unanchored.any()
             else covariance.best_sum
         )
         node = find(nodes)

@@ -20,7 +20,7 @@ RISKS = [(SigmaOptimalQuery(), dense.sigma_risk), (VOptimalQuery(), dense.v_risk
 @st.composite
 def fields(draw, max_size=8):
     """Draw a prior, and its nodes in some order."""
-    graph = as_adjacency(draw(graphs(max_size, max_pieces=2, min_size=4)))
+    graph = as_adjacency(draw(graphs(max_size, max_components=2, min_size=4)))
     delta = draw(st.sampled_from([0.01, 0.5]))
     prior = make_prior(graph, draw(st.floats(0.1, 10)), delta, 0)
     return prior, draw(st.permutations(range(graph.shape[0])))
@@ -30,7 +30,7 @@ def covariance_of(prior, labeled):
     covariance = Posterior(prior).covariance
     for node in labeled:
         covariance.observe(node)
-    return covariance.dot(np.eye(len(prior.pieces)))
+    return covariance.dot(np.eye(len(prior.components)))
 
 
 @given(fields(), st.integers(0, 3))

@@ -120,7 +120,7 @@ def test_raw_digits_with_two_labels_a_class(graph):
 
 @both_models
 @both_solvers
-def test_a_piece_without_a_label(settings, solver):
+def test_a_component_without_a_label(settings, solver):
     graph = sparse.block_diag([path_graph(6), path_graph(3), [[0]]])
     with pytest.warns(UnreachedWarning, match="4 of the 10 nodes") as warned:
         model = GRFClassifier(graph, solver=solver, **settings)

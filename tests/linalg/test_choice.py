@@ -82,9 +82,13 @@ def test_auto_passes_over_a_factor_that_cannot_fit(monkeypatch):
     assert route(grid_graph(120), 1000) == "cg"
 
 
-def test_levels_cover_each_piece_in_turn():
+def test_levels_cover_each_component_in_turn():
     graph = as_adjacency(sparse.block_diag([grid_graph(3), grid_graph(5), [[0]]]))
     levels = search_levels(graph)
-    pieces = np.split(levels.order, levels.piece_start[1:-1])
-    assert [sorted(piece) for piece in pieces] == [[*range(9)], [*range(9, 34)], [34]]
+    components = np.split(levels.order, levels.component_start[1:-1])
+    assert [sorted(component) for component in components] == [
+        [*range(9)],
+        [*range(9, 34)],
+        [34],
+    ]
     assert (levels.depth, levels.width) == (9, 4)

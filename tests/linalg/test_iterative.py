@@ -74,7 +74,7 @@ def test_the_sampled_factor_leads_to_the_dense_inverse(name, stalled):
     assert_inverts(solver, dense_inverse(graph, solver.shift))
 
 
-def test_a_label_frees_the_node_that_grounded_its_piece(stalled):
+def test_a_label_frees_the_node_that_grounded_its_component(stalled):
     graph = as_adjacency(grid_graph(6))
     solver = IterativeSolver(graph, np.zeros(36))
     solver.column(0)

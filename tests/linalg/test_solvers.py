@@ -14,7 +14,7 @@ from tests.graphs import graphs, grid_graph, path_graph, random_graph
 METHODS = ["direct", "cg"]
 STAR = sparse.csr_array(np.pad(np.ones((1, 299)), ((0, 299), (1, 0))))
 GRAPHS = {
-    "pieces": random_graph((25, 9, 2, 1)),
+    "components": random_graph((25, 9, 2, 1)),
     "grid": grid_graph(15),
     "wide panels": random_graph((260,), density=0.04),
     "complete": random_graph((140,), density=1),
@@ -59,7 +59,7 @@ def test_an_updated_factor_equals_dense(name):
 
 @pytest.mark.parametrize("method", METHODS)
 @given(graph=graphs(), amount=st.sampled_from([0.1, 1e6, np.inf]))
-def test_singular_pieces(graph, amount, method):
+def test_singular_components(graph, amount, method):
     graph, L = as_adjacency(graph), dense.laplacian(graph)
     solver = make_solver(graph, np.zeros(len(L)), method)
     G = solver.solve(np.eye(len(L)))

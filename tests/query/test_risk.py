@@ -10,7 +10,7 @@ from tests.graphs import grid_graph, random_graph
 GRAPHS = {
     "weighted": random_graph((30,)),
     "unweighted": random_graph((30,), density=0.03, weighted=False),
-    "pieces": random_graph((14, 6, 6, 3, 1), seed=1),
+    "components": random_graph((14, 6, 6, 3, 1), seed=1),
 }
 every_risk = pytest.mark.parametrize(
     ("strategy", "risk"),
@@ -63,7 +63,7 @@ def test_the_first_pick_has_the_least_pseudo_inverse_entry(strategy, risk):
 @every_risk
 @every_noise
 def test_scores_are_the_drops_in_risk(strategy, risk, noise):
-    graph, labeled = GRAPHS["pieces"], [3, 4]
+    graph, labeled = GRAPHS["components"], [3, 4]
     learner = start(graph, strategy, beta=3, delta=0.1, label_noise=noise)
     scores = learner.teach(labeled, ["a", "b"]).scores()
     Q, rest = dense.precision(graph, 3, 0.1), np.setdiff1d(np.arange(30), labeled)
@@ -73,8 +73,8 @@ def test_scores_are_the_drops_in_risk(strategy, risk, noise):
 
 
 @every_risk
-def test_scores_stay_finite_and_ordered_on_floating_pieces(strategy, risk):
-    learner = start(GRAPHS["pieces"], strategy, delta=0, label_noise=0)
+def test_scores_stay_finite_and_ordered_on_unanchored_components(strategy, risk):
+    learner = start(GRAPHS["components"], strategy, delta=0, label_noise=0)
     for _ in range(7):
         scores, row = learner.scores(), learner.query()
         assert np.isfinite(np.delete(scores, learner.labeled_)).all()
@@ -104,6 +104,6 @@ def test_a_batch_equals_single_picks_despite_ties(strategy, risk, settings):
 @every_risk
 def test_the_defaults_do_not_spend_queries_on_crumbs(strategy, risk):
     graph = random_graph((300, *[1] * 20, *[2] * 10), density=0.003)
-    pieces = connected_components(graph)[1]
+    components = connected_components(graph)[1]
     picks = start(graph, strategy).query(10)
-    assert (np.bincount(pieces)[pieces[picks]] == 300).all()
+    assert (np.bincount(components)[components[picks]] == 300).all()

@@ -106,7 +106,7 @@ def test_expected_error_equals_refitting_with_every_answer(delta, noise):
     assert_allclose(learner.scores()[REST], expected - confidence(KNOWN, LABELS))
 
 
-def test_expected_error_values_a_piece_with_no_label_at_its_size():
+def test_expected_error_values_a_component_with_no_label_at_its_size():
     graph = path_graph(12).tolil()
     graph[7, 8] = graph[8, 7] = 0
     assert_allclose(taught(ExpectedErrorQuery(), graph, **PAPER).scores()[8:], 4)

@@ -9,8 +9,7 @@ from skgrf.active._models._model import Model
 from skgrf.active._models._pipelines import last_step, unlabeled_features
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._sequences import SequenceModel
-from skgrf.crf import KernelCRF
-from skgrf.crf._lists import is_example_list
+from skgrf.crf import KernelCRF, is_example_list
 from skgrf.grf import GRFClassifier
 
 __all__ = ["FieldModel", "Model", "last_step", "make_model"]

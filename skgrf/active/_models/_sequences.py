@@ -9,15 +9,14 @@ from scipy.sparse import csr_array, issparse
 from sklearn.preprocessing import normalize
 
 from skgrf._labels import find_missing, score_labeled
+from skgrf._sequences import join_labels
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import as_values, is_gap
 from skgrf.active._models._model import flat_y
 from skgrf.active._models._pipelines import last_step
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows, take_rows
-from skgrf.crf._inputs import read_batch
-from skgrf.crf._lists import PerExample, example_tables, is_example_list, stack
-from skgrf.model_selection._sequences import join_labels
+from skgrf.crf import PerExample, example_tables, is_example_list, read_batch, stack
 
 
 class SequenceModel(RefitModel):

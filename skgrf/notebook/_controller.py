@@ -10,7 +10,7 @@ from skgrf.active._ledger import plain
 from skgrf.active._spelling import matching, tidy, whole_number
 
 
-class Desk:
+class Controller:
     """The row in front of the person, and the classes to choose from.
 
     A sequence is labelled one position at a time, each as a step of its own.

@@ -13,7 +13,7 @@ from skgrf._typing import Floats
 _STALE_SHARE = 0.01
 
 
-class Running:
+class DowndatedVector:
     """A vector that is kept up by subtraction, and recomputed before that drifts.
 
     An entry that has shrunk by the factor `shrinkage` has lost that many digits.
