@@ -16,8 +16,9 @@ from skgrf.crf import (
     SlidingWindow,
     position_scorer,
 )
+from skgrf.field import Covariance, Prior
 from skgrf.graph import graph_from_edges, graph_with_features, share_graph
-from skgrf.grf import GRFClassifier, GRFClassifierCV
+from skgrf.grf import Field, FieldEstimator, GRFClassifier, GRFClassifierCV
 from skgrf.query import (
     AdaptiveSigmaQuery,
     ExpectedErrorQuery,
@@ -35,7 +36,10 @@ __version__ = "0.1.0"
 __all__ = [
     "ActiveLearner",
     "AdaptiveSigmaQuery",
+    "Covariance",
     "ExpectedErrorQuery",
+    "Field",
+    "FieldEstimator",
     "GRFClassifier",
     "GRFClassifierCV",
     "GraphExample",
@@ -43,6 +47,7 @@ __all__ = [
     "KernelCRF",
     "MutualInformationQuery",
     "PositionTransformer",
+    "Prior",
     "QueryState",
     "QueryStrategy",
     "RandomQuery",

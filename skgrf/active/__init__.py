@@ -1,16 +1,38 @@
 """The active learning loop. The public names are exported by `skgrf`."""
 
+from skgrf.active._base import session_of, template_of
 from skgrf.active._comparison import compare_strategies
+from skgrf.active._items import item_getter, positions_of
 from skgrf.active._journal import read_journal
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._stopping import RiskReductionStop, StablePredictionsStop
+from skgrf.active._ledger import plain
+from skgrf.active._models import Model, last_step
+from skgrf.active._spelling import matching, tidy, whole_number
+from skgrf.active._stopping import (
+    RiskReductionStop,
+    StablePredictionsStop,
+    as_rules,
+    first_to_stop,
+)
 from skgrf.active._survey import estimate_class_shares
 
 __all__ = [
     "ActiveLearner",
+    "Model",
     "RiskReductionStop",
     "StablePredictionsStop",
+    "as_rules",
     "compare_strategies",
     "estimate_class_shares",
+    "first_to_stop",
+    "item_getter",
+    "last_step",
+    "matching",
+    "plain",
+    "positions_of",
     "read_journal",
+    "session_of",
+    "template_of",
+    "tidy",
+    "whole_number",
 ]

@@ -139,3 +139,13 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     def _fitted(self) -> Session:
         check_is_fitted(self)
         return self._session
+
+
+def session_of(learner: BaseLearner) -> Session:
+    """Return a fitted learner's session, for the widget, the plots and the rules."""
+    return learner._fitted()
+
+
+def template_of(learner: BaseLearner) -> Any:
+    """Return a learner's `estimator` parameter, or its default."""
+    return learner._template()

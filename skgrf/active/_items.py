@@ -8,8 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._values import show
-from skgrf.active._models import Model
-from skgrf.active._models._rows import count_rows
+from skgrf.active._models import Model, count_rows
 
 
 def item_getter(items: Any, model: Model) -> Callable[[int], Any]:

@@ -19,7 +19,7 @@ from skgrf.active._session import Session
 from skgrf.active._sheet_answers import read_sheet
 from skgrf.active._sheets import make_sheet
 from skgrf.active._stopping import as_rules, first_to_stop
-from skgrf.query import AdaptiveSigmaQuery, QueryState, QueryStrategy
+from skgrf.query import AdaptiveSigmaQuery, QueryState, QueryStrategy, checked_scores
 
 
 class ActiveLearner(BaseLearner):
@@ -36,7 +36,8 @@ class ActiveLearner(BaseLearner):
         refitted when next needed, and the graph strategies build their own graph from
         X. With a `KernelCRF`, a row is a whole sequence, and its label is an array.
     strategy : QueryStrategy, default=None
-        How to pick. By default ``AdaptiveSigmaQuery()``.
+        How to pick. By default ``AdaptiveSigmaQuery()``. `set_params` changes it at
+        once, also on a fitted learner.
     classes : array-like of shape (n_classes,), default=None
         The only labels to accept. By default a new class may arrive at any time.
     journal : str or path-like, default=None
@@ -118,7 +119,10 @@ class ActiveLearner(BaseLearner):
         self : ActiveLearner
         """
         with restored_on_error(self):
-            estimator, self.strategy_ = self._clone_parts()
+            estimator, self.strategy_ = (
+                self._clone_estimator(),
+                _clone_strategy(self.strategy),
+            )
             model = make_model(estimator, X)
             if not model.n_rows:
                 raise ValueError("The pool is empty. Pass at least one row in X.")
@@ -130,6 +134,25 @@ class ActiveLearner(BaseLearner):
             else:
                 keep_seed = isinstance(self.random_state, Integral)
                 self._session.resume(self.journal, y, keep_seed)
+        return self
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. The strategy's take effect at once, the others at `fit`.
+
+        Parameters
+        ----------
+        **params : dict
+            As for any scikit-learn estimator.
+
+        Returns
+        -------
+        self : ActiveLearner
+        """
+        is_new = any(name.partition("__")[0] == "strategy" for name in params)
+        with restored_on_error(self):
+            super().set_params(**params)
+            if is_new and hasattr(self, "strategy_"):
+                self.strategy_ = _clone_strategy(self.strategy)
         return self
 
     def query(self, n_rows: int = 1) -> Ints:
@@ -148,7 +171,7 @@ class ActiveLearner(BaseLearner):
         """
         check_count("n_rows", n_rows, 0)
         state = self._state()
-        return self.strategy_._select(state, min(n_rows, len(state.candidates)))
+        return self.strategy_.select_batch(state, min(n_rows, len(state.candidates)))
 
     def scores(self) -> Floats:
         """Return each row's utility to the strategy, higher being better.
@@ -161,7 +184,7 @@ class ActiveLearner(BaseLearner):
         state = self._state()
         scores = np.full(self._session.model.n_rows, -np.inf)
         if len(state.candidates):
-            scores[state.candidates] = self.strategy_._checked_scores(state)
+            scores[state.candidates] = checked_scores(self.strategy_, state)
         return scores
 
     def teach(self, rows: Any, labels: Any) -> Self:
@@ -344,21 +367,15 @@ class ActiveLearner(BaseLearner):
         if journal is not None:
             journal.close()
 
-    def _clone_parts(self) -> tuple[Any, QueryStrategy]:
+    def _clone_estimator(self) -> Any:
         estimator = self._template()
-        strategy = AdaptiveSigmaQuery() if self.strategy is None else self.strategy
         is_estimator = hasattr(estimator, "fit") and not isinstance(estimator, type)
         if not (is_estimator and is_classifier(estimator)):
             raise TypeError(
                 "estimator must be an instance of a classifier, such as "
                 f"GRFClassifier(), not {estimator!r}."
             )
-        if not isinstance(strategy, QueryStrategy):
-            raise TypeError(
-                "strategy must be an instance of QueryStrategy, such as "
-                f"SigmaOptimalQuery(), not {strategy!r}."
-            )
-        return clone(estimator), clone(strategy)
+        return clone(estimator)
 
     def _check_rows(self, rows: Any) -> Ints:
         return check_rows(rows, self._fitted().model.n_rows)
@@ -371,8 +388,20 @@ class ActiveLearner(BaseLearner):
             model.X,
             np.delete(np.arange(model.n_rows), taken),
             answers.rows.copy(),
-            model.predictor,
+            answers.classes,
+            model.field,
             model.nodes,
             model.seed,
             model.probabilities,
         )
+
+
+def _clone_strategy(strategy: Any) -> QueryStrategy:
+    if strategy is None:
+        return AdaptiveSigmaQuery()
+    if not isinstance(strategy, QueryStrategy):
+        raise TypeError(
+            "strategy must be an instance of QueryStrategy, such as "
+            f"SigmaOptimalQuery(), not {strategy!r}."
+        )
+    return clone(strategy)

@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from skgrf._parameters import check_count, check_number
-
-if TYPE_CHECKING:
-    from skgrf.active._learner import ActiveLearner
+from skgrf.active._base import BaseLearner, session_of
 
 Rule = Callable[[Any], bool]
 
@@ -45,9 +43,9 @@ class _WindowStop(ABC):
     def __repr__(self) -> str:
         return f"{type(self).__name__}(tol={self.tol}, window={self.window})"
 
-    def __call__(self, learner: "ActiveLearner") -> bool:
+    def __call__(self, learner: BaseLearner) -> bool:
         """Take note of the learner, and tell whether it should stop."""
-        n_labels, owner = len(learner.labeled_), learner._session.ledger
+        n_labels, owner = len(learner.labeled_), session_of(learner).ledger
         # Measures of another session, or of labels since undone, say nothing.
         measures = self._measures if owner is self._owner else {}
         measures = {n: value for n, value in measures.items() if n < n_labels}
@@ -61,7 +59,7 @@ class _WindowStop(ABC):
         return all(self._change(then, now) <= self.tol for then in earlier.values())
 
     @abstractmethod
-    def _measure(self, learner: "ActiveLearner") -> Any:
+    def _measure(self, learner: BaseLearner) -> Any:
         """Return the measure, or None if it has no meaning yet."""
 
     @abstractmethod
@@ -96,9 +94,9 @@ class RiskReductionStop(_WindowStop):
     def __init__(self, tol: float = 0.1, window: int = 10) -> None:
         super().__init__(tol, window)
 
-    def _measure(self, learner: "ActiveLearner") -> float | None:
-        model = learner._session.model
-        covariance = model.predictor().posterior.covariance
+    def _measure(self, learner: BaseLearner) -> float | None:
+        model = session_of(learner).model
+        covariance = model.field().covariance
         if covariance.unanchored[model.nodes].any():  # the risk is infinite
             return None
         # An unanchored component that holds no row of the pool can never be helped.
@@ -136,8 +134,8 @@ class StablePredictionsStop(_WindowStop):
     def __init__(self, tol: float = 0.01, window: int = 10) -> None:
         super().__init__(tol, window)
 
-    def _measure(self, learner: "ActiveLearner") -> np.ndarray | None:
-        model = learner._session.model
+    def _measure(self, learner: BaseLearner) -> np.ndarray | None:
+        model = session_of(learner).model
         if model.n_classes_seen < 2:
             return None
         try:

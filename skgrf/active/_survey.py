@@ -7,9 +7,8 @@ from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats
-from skgrf.active._models._pipelines import last_step
-from skgrf.field import Posterior
-from skgrf.grf import BaseGRF, Predictor
+from skgrf.active._models import last_step
+from skgrf.grf import Field
 
 # Labels that happen to agree perfectly with the graph would claim to be worth any
 # number of random ones.
@@ -48,44 +47,44 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
     """
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")
-    predictor = _predictor_of(model)
-    counts, unlabeled = predictor.counts, predictor.posterior.codes < 0
+    field = _field_of(model)
+    counts, unlabeled = field.counts, field.codes < 0
     rest = np.zeros((3, len(counts)))
     if unlabeled.any():
-        shares, n_effective = _krige(predictor.posterior)
-        if predictor.is_balanced:
+        shares, n_effective = _krige(field)
+        if field.is_balanced:
             # Kriging leans to the classes of labelled hubs, and balanced predictions
             # to the rare classes.
-            predicted = predictor.probabilities[unlabeled].argmax(axis=1)
+            predicted = field.probabilities[unlabeled].argmax(axis=1)
             shares = (
                 shares + np.bincount(predicted, None, len(counts)) / len(predicted)
             ) / 2
         rest[:] = shares, *_wilson(shares, n_effective, confidence)
     share, lower, upper = (counts + unlabeled.sum() * rest) / len(unlabeled)
-    classes = predictor.classes.copy()
+    classes = field.classes.copy()
     return {"class": classes, "share": share, "lower": lower, "upper": upper}
 
 
-def _predictor_of(model: Any) -> Predictor:
+def _field_of(model: Any) -> Field:
     check_is_fitted(model)
     classifier = last_step(getattr(last_step(model), "estimator_", last_step(model)))
-    if not isinstance(classifier, BaseGRF):
+    if not hasattr(classifier, "field_"):
         raise TypeError(
             f"Class shares come from the field of a GRFClassifier, not {classifier!r}. "
             "Fit one on the same labels."
         )
-    if not classifier._predictor.counts.any():
+    if not classifier.field_.counts.any():
         raise ValueError("There is no label to estimate from yet. Teach some.")
-    return classifier._predictor
+    return classifier.field_
 
 
-def _krige(posterior: Posterior) -> tuple[Floats, float]:
+def _krige(field: Field) -> tuple[Floats, float]:
     """Return the unlabelled nodes' shares, and how many random labels they are worth.
 
     This is ordinary kriging: the field's overall level is estimated, not taken as 0.
     """
-    prior, mean, covariance = posterior.prior, posterior.mean, posterior.covariance
-    target = (posterior.codes < 0) / np.sum(posterior.codes < 0)
+    prior, mean, covariance = field.prior, field.means, field.covariance
+    target = (field.codes < 0) / np.sum(field.codes < 0)
     # deltaᵀ mean is 1ᵀK⁻¹Y, for the prior covariance K of the labels.
     level = prior.delta @ mean if prior.delta.any() else mean.sum(axis=0)
     level_precision, level = prior.beta * level.sum(), level / level.sum()
@@ -96,27 +95,27 @@ def _krige(posterior: Posterior) -> tuple[Floats, float]:
     variance = anchored @ covariance.dot(anchored)
     if prior.delta.any():
         variance += unexplained**2 / level_precision
-    n_labels, impurity = np.sum(posterior.codes >= 0), 1 - shares @ shares
+    n_labels, impurity = np.sum(field.codes >= 0), 1 - shares @ shares
     inverse = 1 / n_labels
     if n_labels > 1 and impurity > 1e-9:
-        relative = _misfit(posterior, level) / (n_labels - 1) * variance / impurity
+        relative = _misfit(field, level) / (n_labels - 1) * variance / impurity
         inverse = max(relative, inverse / _MAX_EFFICIENCY)
     # An unanchored component may be wholly of any class.
     inverse += np.sum(np.bincount(prior.components, target - anchored) ** 2)
     return shares, 1 / inverse
 
 
-def _misfit(posterior: Posterior, level: Floats) -> float:
+def _misfit(field: Field, level: Floats) -> float:
     """Return ``tr YᵀK⁻¹Y`` for the centred labels Y: the field's scale."""
-    prior, mean = posterior.prior, posterior.mean
-    labeled = np.flatnonzero(posterior.codes >= 0)
+    prior, mean = field.prior, field.means
+    labeled = np.flatnonzero(field.codes >= 0)
     edges = prior.weights[labeled]
     # K⁻¹Y is the prior precision times the mean, which is zero off the labels.
     flux = (edges.sum(axis=1) + prior.delta[labeled])[:, None] * mean[
         labeled
     ] - edges @ mean
     flux -= flux.sum(axis=1, keepdims=True) * level
-    centred = np.eye(len(level))[posterior.codes[labeled]] - level
+    centred = np.eye(len(level))[field.codes[labeled]] - level
     return prior.beta * float(np.sum(centred * flux))
 
 

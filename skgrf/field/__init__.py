@@ -1,4 +1,4 @@
-"""The Gaussian random field and its posterior. Not part of the public API."""
+"""The Gaussian random field and its posterior. `skgrf` exports the public names."""
 
 from skgrf.field._covariance import Covariance
 from skgrf.field._leave_one_out import means_left_out

@@ -21,19 +21,24 @@ class DowndatedVector:
 
     def __init__(self, shrinkage: float) -> None:
         self.values: Floats | None = None
-        self.is_estimate = False
+        self._least: Floats | None = None
         self._floor = np.empty(0)
         self._shrinkage = shrinkage
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the values were last set to estimates."""
+        return self._least is not None
 
     def get(self, compute: Callable[[], Floats]) -> Floats:
         """Return the values, computing them if there are none."""
         return self.set(compute()) if self.values is None else self.values
 
-    def set(self, values: Floats, is_estimate: bool = False) -> Floats:
-        """Start afresh from `values`, and return them."""
+    def set(self, values: Floats, least: Floats | None = None) -> Floats:
+        """Start afresh from `values`, and return them. Estimates stay above `least`."""
         # An estimate's error stays as it is while the value shrinks.
-        self._floor = (0.5 if is_estimate else self._shrinkage) * values
-        self.values, self.is_estimate = values, is_estimate
+        self._floor = (self._shrinkage if least is None else 0.5) * values
+        self.values, self._least = values, least
         return values
 
     def subtract(self, left: Floats, right: Floats, node: int, clamped: bool) -> None:
@@ -43,6 +48,9 @@ class DowndatedVector:
         # No strategy reads a labelled node, so it may shrink to nothing.
         self._floor[node] = -np.inf
         n_low = _subtract(self.values, left, right, self._floor)
+        if self._least is not None:
+            self._least[node] = 0
+            np.maximum(self.values, self._least, out=self.values)
         self.values[node] = 0 if clamped else max(self.values[node], 0)
         if n_low > self.is_estimate * _STALE_SHARE * len(left):
             self.values = None
@@ -52,6 +60,7 @@ class DowndatedVector:
         twin = copy.copy(self)
         twin._floor = self._floor.copy()
         twin.values = None if self.values is None else self.values.copy()
+        twin._least = None if self._least is None else self._least.copy()
         return twin
 
 

@@ -14,29 +14,32 @@ _BLOCK_ENTRIES = 2**22
 _CANCELLATION = 1e-4
 
 
-def means_left_out(posterior: Posterior, nodes: Ints) -> Iterator[Floats]:
+def means_left_out(
+    posterior: Posterior, classes: Ints, nodes: Ints
+) -> Iterator[Floats]:
     """Yield the mean without each of the labelled `nodes`, one class a row.
 
+    The targets must be the indicators of `classes`, which is -1 at unlabelled nodes.
     The mean is linear in the labels, and leaving one out is the same as replacing it
     by what the others predict there. So each costs one solve, for its influence.
     """
     prior, mean = posterior.prior, np.ascontiguousarray(posterior.mean.T)
     size = max(_BLOCK_ENTRIES // mean.shape[1], 1)
     for block in np.split(nodes, range(size, len(nodes), size)):
-        influences = posterior.respond(block, np.arange(len(block)), len(block))
+        influences = posterior.mean_given(block, np.eye(len(block)))
         influences = np.ascontiguousarray(influences.T)
-        edges, codes = prior.weights[block], posterior.codes[block]
+        edges, codes = prior.weights[block], classes[block]
         owner = np.repeat(np.arange(len(block)), np.diff(edges.indptr))
         own = edges.data * influences[owner, edges.indices]
-        kin = np.maximum(edges.data * mean[codes[owner], edges.indices] - own, 0)
+        others = np.maximum(edges.data * mean[codes[owner], edges.indices] - own, 0)
         pulls = edges @ mean.T
-        pulls[np.arange(len(block)), codes] = np.bincount(owner, kin, len(block))
+        pulls[np.arange(len(block)), codes] = np.bincount(owner, others, len(block))
         is_lost = pulls.sum(1) < _CANCELLATION * np.bincount(owner, own, len(block))
         slack = 1 + (edges.sum(axis=1) + prior.delta[block]) / prior.label_shift
         leaks = np.einsum("ln,n", influences, prior.delta)  # with no BLAS threads
         for k, code in enumerate(codes):
             if is_lost[k]:
-                rest = _respond_to_kin(posterior, block[k])
+                rest = _class_mean_without(posterior, classes, block[k])
                 pulls[k, code] = (
                     edges.data[owner == k] @ rest[edges.indices[owner == k]]
                 )
@@ -48,15 +51,15 @@ def means_left_out(posterior: Posterior, nodes: Ints) -> Iterator[Floats]:
             yield _replace(mean, code, rest, inflow, leaks[k], influences[k])
 
 
-def _respond_to_kin(posterior: Posterior, node: int) -> Floats:
+def _class_mean_without(posterior: Posterior, codes: Ints, node: int) -> Floats:
     """Return the mean of a node's class without its label, and with no subtraction."""
-    components, codes = posterior.prior.components, posterior.codes
+    components = posterior.prior.components
     component = components == components[node]
-    kin = np.flatnonzero(component & (codes == codes[node]))
-    kin = kin[kin != node]
+    others = np.flatnonzero(component & (codes == codes[node]))
+    others = others[others != node]
     rest = np.where(component, 0, posterior.mean[:, codes[node]])
-    if len(kin):
-        rest += posterior.respond(kin, np.zeros_like(kin), 1)[:, 0]
+    if len(others):
+        rest += posterior.mean_given(others, np.ones((len(others), 1)))[:, 0]
     return rest
 
 

@@ -1,11 +1,11 @@
-"""The posterior that the classifier and the strategies share."""
+"""The posterior that the estimators and the strategies share."""
 
 import copy
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._covariance import Covariance
 from skgrf.field._prior import Prior
 from skgrf.linalg import Solver
@@ -14,73 +14,70 @@ from skgrf.linalg import Solver
 _MAX_UPDATES = 200
 
 
-class Posterior:
-    """One field per class, each observed as 1 on its class and 0 on the others.
+class _Labels(NamedTuple):
+    nodes: Ints
+    targets: Floats
 
-    Setting the labels is instant. The covariance and the mean catch up when they are
+
+class Posterior:
+    """Fields with one prior and the same labelled nodes: one for each target column.
+
+    Setting the targets is instant. The covariance and the mean catch up when they are
     next read, by a rank-one update for each new label, so an interruption can cost
     work but never a label.
 
     Parameters
     ----------
     prior : Prior
-    method, n_solves, like
+    method, n_solves
         As for `skgrf.linalg.make_solver`.
     """
 
-    def __init__(
-        self,
-        prior: Prior,
-        method: str = "auto",
-        n_solves: int = 1,
-        like: Solver | None = None,
-    ) -> None:
+    def __init__(self, prior: Prior, method: str = "auto", n_solves: int = 1) -> None:
         self.prior = prior
-        self._method, self._n_solves, self._like = method, n_solves, like
-        self._labels: tuple[Ints, int] = np.full(len(prior.components), -1), 0
-        self._state: tuple[Covariance, Floats | None, tuple[Ints, int]] | None = None
+        self._method, self._n_solves = method, n_solves
+        self._like: Solver | None = None
+        self._labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)))
+        self._state: tuple[Covariance, Floats | None, _Labels] | None = None
 
-    def set_labels(self, codes: Ints, n_classes: int) -> None:
-        """Give each node's class number, or -1. The array must not change later."""
-        self._labels = codes, n_classes
+    def reuse_layout(self, like: Solver | None) -> None:
+        """Spare the next factorisation its ordering, given a solver of this graph."""
+        self._like = like
 
-    @property
-    def codes(self) -> Ints:
-        """Each node's class number, or -1."""
-        return self._labels[0]
+    def set_targets(self, nodes: Ints, targets: Floats) -> None:
+        """Give all the labelled `nodes`, and a row of real `targets` for each."""
+        order = np.argsort(nodes)
+        self._labels = _Labels(nodes[order], np.asarray(targets, np.float64)[order])
 
     @property
     def covariance(self) -> Covariance:
-        """The covariance, which all the classes share."""
+        """The covariance, which all the columns share."""
         return self._catch_up()[0]
 
     @property
     def mean(self) -> Floats:
-        """The mean, of shape (n_nodes, n_classes): zero where no label reaches."""
+        """The mean, of shape (n_nodes, n_columns): zero where no label reaches."""
         covariance, mean = self._catch_up()
         if mean is None:
-            labeled = np.flatnonzero(self.codes >= 0)
-            mean = self.respond(labeled, self.codes[labeled], self._labels[1])
+            mean = self.mean_given(*self._labels)
             self._state = covariance, mean, self._labels
         return mean
 
-    def respond(self, nodes: Ints, columns: Ints, n_columns: int) -> Floats:
-        """Return the means if every label were 0, but for 1 at `nodes` in `columns`."""
+    def mean_given(self, nodes: Ints, targets: Floats) -> Floats:
+        """Return the mean for `targets` at some labelled `nodes` and 0 at the rest."""
         prior, solver = self.prior, self.covariance.solver
         # One Jacobi step from the labels leaves a residual on their neighbours alone.
         # Its size does not depend on the noise, and it is finite for clamped labels.
         edges = prior.weights[nodes]
         pull = (edges.sum(axis=1) + prior.delta[nodes]) / prior.label_shift
-        start = np.zeros((len(nodes), n_columns))
-        start[np.arange(len(nodes)), columns] = 1 / (1 + pull)
+        start = targets / (1 + pull)[:, None]
         mean = solver.solve(edges.T @ start)
         mean[nodes] += start
-        sources = np.bincount(nodes, minlength=len(mean)) > 0
-        solver.sharpen(np.maximum(mean, 0, out=mean), sources)
+        self._sharpen(solver, mean, _Labels(nodes, targets))
         return mean
 
     def copy(self) -> Self:
-        """Return a posterior whose labels can change without changing this one."""
+        """Return a posterior whose targets can change without changing this one."""
         covariance, mean = self._catch_up()
         twin = copy.copy(self)
         twin._state = covariance.copy(), mean, self._labels
@@ -97,34 +94,43 @@ class Posterior:
 
     def _start(self) -> Covariance:
         like, self._like = self._like, None  # so as not to keep its factor alive
-        return Covariance(
-            self.prior, self.codes >= 0, self._method, self._n_solves, like
-        )
+        observed = self._mask(self._labels.nodes)
+        return Covariance(self.prior, observed, self._method, self._n_solves, like)
 
     def _update(
-        self, covariance: Covariance, mean: Floats | None, old: tuple[Ints, int]
+        self, covariance: Covariance, mean: Floats | None, old: _Labels
     ) -> tuple[Covariance, Floats | None] | None:
         """Apply the changes since `old`, or return None if a fresh start is needed."""
-        (codes, n_classes), (old_codes, n_old_classes) = self._labels, old
-        changed = np.flatnonzero(codes != old_codes)
-        new = changed[old_codes[changed] < 0]
-        if len(new) > _MAX_UPDATES or (codes[changed] < 0).any():
+        nodes, targets = self._labels
+        is_old = covariance.observed[nodes]
+        new = nodes[~is_old]
+        if len(new) > _MAX_UPDATES or is_old.sum() < len(old.nodes):
             return None
-        # Each update of the mean costs a solve, and solving afresh costs one a class.
-        if (
-            n_classes != n_old_classes
-            or len(new) < len(changed)
-            or len(new) > n_classes
+        # Each update of the mean costs a solve, and solving afresh costs one a column.
+        if len(new) > targets.shape[1] or not np.array_equal(
+            targets[is_old], old.targets
         ):
             mean = None
         for node in covariance.schedule(new):
             column = None
             if mean is not None:
                 column = covariance.column(node)
-                surprise = (np.arange(n_classes) == codes[node]) - mean[node]
-                step = np.outer(covariance.influence(node, column), surprise)
-                mean = np.maximum(mean + step, 0)
+                residual = targets[np.searchsorted(nodes, node)] - mean[node]
+                mean = mean + np.outer(covariance.influence(node, column), residual)
             covariance.observe(node, column)
         if mean is not None and len(new):
-            covariance.solver.sharpen(mean, codes >= 0)
+            self._sharpen(covariance.solver, mean, self._labels)
         return covariance, mean
+
+    def _sharpen(self, solver: Solver, mean: Floats, labels: _Labels) -> None:
+        """Make tiny means accurate for their size, since classes are ratios of them.
+
+        This needs sums with no cancellation, and so targets that are not negative.
+        """
+        if (labels.targets >= 0).all():
+            solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(labels.nodes))
+
+    def _mask(self, nodes: Ints) -> Mask:
+        mask = np.zeros(len(self.prior.delta), bool)
+        mask[nodes] = True
+        return mask

@@ -16,11 +16,25 @@ _AUTO_NOISE = 0.4
 
 @dataclass(frozen=True)
 class Prior:
-    """The precision ``beta * (L + diag(delta))``, and the variance of a label."""
+    """The precision ``beta * (L + diag(delta))``, and the variance of a label.
+
+    Attributes
+    ----------
+    weights : scipy.sparse.csr_array of shape (n_nodes, n_nodes)
+        The graph, whose Laplacian is L.
+    components : ndarray of shape (n_nodes,)
+        The number of each node's connected component.
+    mean_degree : float
+        The mean of the weights' row sums, or 1 if there is no edge.
+    beta : float
+    delta : ndarray of shape (n_nodes,)
+    noise : float
+        The variance of a label.
+    """
 
     weights: csr_array
-    components: Ints  # the connected component of each node
-    mean_degree: float  # or 1 if there is no edge
+    components: Ints
+    mean_degree: float
     beta: float
     delta: Floats
     noise: float

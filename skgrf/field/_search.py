@@ -1,7 +1,6 @@
 """The exact best pick on the iterative route, from a few columns of the inverse."""
 
 import copy
-from collections.abc import Callable
 from functools import partial
 from typing import Self
 
@@ -18,6 +17,7 @@ from skgrf.field._bounds import (
     measure_stars,
 )
 from skgrf.field._landmarks import Landmarks
+from skgrf.field._route import Scorer
 from skgrf.field._ties import TIE, first_best
 from skgrf.linalg import IterativeSolver, in_threads, n_threads
 
@@ -31,9 +31,6 @@ _FREE_COLUMNS = 64
 _SPARE_ENTRIES = 2**22
 # An entry that downdates have shrunk by this factor has lost too many digits.
 _SHRINKAGE = 1e-3
-
-# The scores of the candidates at some positions, which fall as their variances rise.
-Scorer = Callable[[Ints | slice, Floats], Floats]
 
 
 class Search:
@@ -52,20 +49,20 @@ class Search:
         self._matrix = Matrix(weights.indptr, weights.indices, weights.data, diagonal)
         self._stars = np.empty((n, 2))
         measure_stars(self._matrix, np.arange(n), self._stars)
-        self._floor, self._peak = np.zeros(n), np.zeros(n)
+        self._bounds, self._highest_bounds = np.zeros(n), np.zeros(n)
         self._exact = np.zeros(n, bool)
         self._n_balls = np.zeros(n, np.int8)
         self._landmarks: Landmarks | None = None
         self._n_labels = 0
-        self._is_due = False
+        self._wants_columns = False
         # The columns of the likeliest next picks, the likeliest last.
         self.columns: dict[int, Floats] = {}
 
     def best(self, nodes: Ints, score: Scorer, level: Level) -> int:
         """Return the position in `nodes` that `first_best` would, given all scores."""
-        bound_by_stars(self._stars, level, self._exact, self._floor)
+        bound_by_stars(self._stars, level, self._exact, self._bounds)
         positions, exact = np.arange(len(nodes)), self._exact[nodes]
-        scores = score(slice(None), self._floor[nodes])
+        scores = score(slice(None), self._bounds[nodes])
         with progress("Searching", None, "column") as advance:
             while True:
                 if exact.any():
@@ -81,26 +78,26 @@ class Search:
                     size = self._solver.block_size
                     chosen = chosen[_highest(scores[contenders], size)]
                     if len(chosen) < size and exact.any():
-                        # The spare lanes cost little, and these may be picked next.
+                        # A full block costs little more, and these may be picked next.
                         spare = _highest(runners_up[1], size - len(chosen))
                         chosen = np.r_[nodes[runners_up[0][spare]], chosen]
                     self.fetch(chosen)
                     advance(len(chosen))
-                scores = score(positions, self._floor[nodes[positions]])
+                scores = score(positions, self._bounds[nodes[positions]])
                 exact = self._exact[nodes[positions]]
 
     def fetch(self, nodes: Ints) -> None:
         """Solve for the columns of `nodes`, the most wanted last, and keep them."""
-        room = np.clip(_SPARE_ENTRIES // len(self._floor), 6, 32)
+        room = np.clip(_SPARE_ENTRIES // len(self._bounds), 6, 32)
         while len(self.columns) > room:
             del self.columns[next(iter(self.columns))]
         columns = self._solver.columns(nodes)
         for node, column in zip(nodes.tolist(), columns, strict=True):
-            self._floor[node], self._exact[node] = column[node], True
+            self._bounds[node], self._exact[node] = column[node], True
             self.columns[node] = column.copy()
 
     def prefetch(self, nodes: list[int]) -> None:
-        """Have the first node's column at hand, with later ones' in the spare lanes."""
+        """Have the first node's column at hand, and fill its block with later ones'."""
         if nodes[0] not in self.columns:
             missing = [v for v in nodes if v not in self.columns]
             self.fetch(np.array(missing[: self._solver.block_size][::-1]))
@@ -140,12 +137,12 @@ class Search:
         return copy.deepcopy(self, memo)
 
     def _move(self, change: Floats) -> None:
-        np.maximum(self._peak, self._floor, out=self._peak)
-        self._floor += change
-        lost = np.flatnonzero(self._floor < _SHRINKAGE * self._peak)
+        np.maximum(self._highest_bounds, self._bounds, out=self._highest_bounds)
+        self._bounds += change
+        lost = np.flatnonzero(self._bounds < _SHRINKAGE * self._highest_bounds)
         for node in lost[self._exact[lost]].tolist():
             self.columns.pop(node, None)
-        self._floor[lost] = self._peak[lost] = 0
+        self._bounds[lost] = self._highest_bounds[lost] = 0
         self._exact[lost], self._n_balls[lost] = False, 0
         if self._landmarks:
             self._landmarks.explained += change
@@ -162,8 +159,8 @@ class Search:
         ball_in_columns = volume**1.5 / (_COLUMN_STEPS * n_edges + 1)
         if len(contenders) <= block or ball_in_columns > 0.5 or 4 * volume > n_edges:
             return False
-        if self._is_due:
-            self._is_due = False
+        if self._wants_columns:
+            self._wants_columns = False
             return False
         # As much is spent on landmarks as on balls, since either may be what helps.
         cost = len(nodes) * ball_in_columns
@@ -172,7 +169,7 @@ class Search:
         else:
             self._grow_balls(nodes, volume, level)
             # With much better bounds, columns are likely to raise the score to beat.
-            self._is_due = cost > block / 2
+            self._wants_columns = cost > block / 2
         return True
 
     def _grow_balls(self, nodes: Ints, volume: int, level: Level) -> None:
@@ -198,7 +195,7 @@ class Search:
         self._raise(inexact, landmarks.explained[inexact])
 
     def _raise(self, nodes: Ints, bounds: Floats) -> None:
-        self._floor[nodes] = np.maximum(self._floor[nodes], bounds)
+        self._bounds[nodes] = np.maximum(self._bounds[nodes], bounds)
 
 
 @njit(cache=True, nogil=True)

@@ -77,6 +77,9 @@ class ApproximateIndex(ExactIndex):
             neighbors[stranded] = self._brute_force(rows[stranded], k)
         return self._measure(rows, neighbors)
 
+    def _query_stably(self, rows: Any, k: int, n_fetched: int = 0) -> Neighbors:
+        return self._query(rows, k)  # Faiss searches for each row on its own
+
     def _single(self, rows: Floats) -> np.ndarray:
         return np.clip(rows / self._scale, -1e15, 1e15).astype(np.float32, order="C")
 

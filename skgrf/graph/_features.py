@@ -1,12 +1,12 @@
 """Graphs whose nodes are the rows of a feature table."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import pairwise_distances_chunked
 
 from skgrf._memory import require_memory
@@ -19,6 +19,7 @@ _DECAY = 6.0
 # A row this close to a node, in bandwidths, is that node. Rounding in a Pipeline's
 # transform keeps a training row from coming back exactly.
 _SAME = 1e-4
+_ROUNDING = 1e-6
 # A new row this far from every node, in the widest bandwidth, has no neighbours.
 _FAR = 6.0
 
@@ -35,11 +36,11 @@ class FeatureGraph(ABC):
     def __init__(
         self, X: Any, n_neighbors: int, index: type[Index] = ExactIndex
     ) -> None:
-        self._digest = digest(X)
         self._index = index(X, n_neighbors)
         distances, neighbors = self._index.search_own()
         self._bandwidths = _positive(_farthest(distances))
         self.adjacency = symmetrise(without_loops(self._connect(distances, neighbors)))
+        self.copies = self._find_copies(distances, neighbors)
 
     def attach(self, X: Any) -> csr_array:
         """Return each row's weights to the nodes, of shape (n_rows, n_nodes).
@@ -47,8 +48,6 @@ class FeatureGraph(ABC):
         A row that equals a node has weight on that node alone, and on its
         duplicates. A row far from every node has none.
         """
-        if self._index.is_metric and digest(X) == self._digest:
-            return sparse.eye_array(X.shape[0], format="csr")
         distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
@@ -62,6 +61,13 @@ class FeatureGraph(ABC):
     @abstractmethod
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
         """Return the weights from new rows to the nodes."""
+
+    def _find_copies(self, distances: Floats, neighbors: Ints) -> Ints:
+        """Return the first row that equals each row, but for rounding."""
+        widths = np.minimum(self._bandwidths[neighbors], self._bandwidths[:, None])
+        is_copy = (distances <= _ROUNDING * widths) & self._index.is_metric
+        groups = connected_components(self._spread(is_copy, neighbors), False)[1]
+        return np.unique(groups, return_index=True)[1][groups]
 
     def _spread(self, weights: np.ndarray, neighbors: Ints) -> csr_array:
         n_rows, k = neighbors.shape
@@ -138,9 +144,3 @@ def _positive(bandwidths: Floats) -> Floats:
     """Give rows whose neighbours are all duplicates the narrowest real bandwidth."""
     positive = bandwidths[bandwidths > 0]
     return np.maximum(bandwidths, positive.min() if len(positive) else 1.0)
-
-
-def digest(X: Any) -> tuple:
-    """Return a value by which the same matrix can be recognised."""
-    parts = (X.data, X.indices, X.indptr) if sparse.issparse(X) else (X,)
-    return X.shape, [hashlib.sha256(p.ravel().data).digest() for p in parts]

@@ -16,6 +16,9 @@ from skgrf._typing import Floats, Ints
 # row has too few, the distances are infinite.
 Neighbors = tuple[Floats, Ints]
 ROWS_PER_PART = 8192
+# Distances this close, relative to their size, tie.
+_TIE = 1e-9
+_MAX_FETCHED = 2**22
 
 
 class Index(Protocol):
@@ -40,16 +43,17 @@ class ExactIndex:
     def __init__(self, X: Any, n_neighbors: int) -> None:
         # Distances computed from dot products lose digits far from the origin. A
         # median keeps whole numbers exact, so that equal distances stay equal.
-        self._origin = None if sparse.issparse(X) else np.median(X[:1001], axis=0)
-        self.rows = X.copy() if self._origin is None else X - self._origin
+        self._origin, self._is_sparse = _medians(X[:1001]), sparse.issparse(X)
+        self.rows = self.centre(X)
         self._n_neighbors = min(n_neighbors, X.shape[0])
         self._build()
 
     def centre(self, X: Any) -> Any:
-        """Return new rows in the form of `rows`."""
-        if self._origin is None:
-            return csr_array(X)
-        return (X.toarray() if sparse.issparse(X) else X) - self._origin
+        """Return a copy of new rows in the form of `rows`."""
+        if not self._is_sparse:
+            return (X.toarray() if sparse.issparse(X) else X) - self._origin
+        ones = csr_array(np.ones((X.shape[0], 1)))
+        return csr_array(X) - ones @ csr_array(self._origin[None])
 
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row of `X`, other than itself."""
@@ -62,13 +66,50 @@ class ExactIndex:
 
     def search(self, X: Any) -> Neighbors:
         """Return the neighbours of new rows."""
-        return _in_parts(self._query, self.centre(X), self._n_neighbors)
+        return _in_parts(self._query_stably, self.centre(X), self._n_neighbors)
 
     def _build(self) -> None:
         self._exact = NearestNeighbors(n_neighbors=self._n_neighbors).fit(self.rows)
 
     def _query(self, rows: Any, k: int) -> Neighbors:
         return self._exact.kneighbors(rows, k)
+
+    def _query_stably(self, rows: Any, k: int, n_fetched: int = 0) -> Neighbors:
+        """Of the rows that tie for the last place, take the lowest numbers.
+
+        scikit-learn's choice among them depends on the other rows of the batch.
+        """
+        n_fetched = min(n_fetched or 2 * k, self.rows.shape[0])
+        distances, neighbors = self._query(rows, n_fetched)
+        last = distances[:, [k - 1]]
+        is_tied = np.abs(distances - last) <= _TIE * last + _rounding(rows)
+        order = np.lexsort((neighbors, np.where(is_tied, last, distances)))[:, :k]
+        distances = np.take_along_axis(distances, order, axis=1)
+        neighbors = np.take_along_axis(neighbors, order, axis=1)
+        if n_fetched < self.rows.shape[0]:
+            unsettled, more = np.flatnonzero(is_tied[:, -1]), 8 * n_fetched
+            step = max(_MAX_FETCHED // more, 1)
+            for start in range(0, len(unsettled), step):
+                part = unsettled[start : start + step]
+                distances[part], neighbors[part] = self._query_stably(
+                    rows[part], k, more
+                )
+        return distances, neighbors
+
+
+def _medians(X: Any) -> Floats:
+    if not sparse.issparse(X):
+        return np.median(X, axis=0)
+    # Only a column that is mostly filled has a median, so X stays sparse without it.
+    medians = np.zeros(X.shape[1])
+    filled = np.flatnonzero(2 * np.bincount(X.indices, None, X.shape[1]) > X.shape[0])
+    medians[filled] = np.median(X[:, filled].toarray(), axis=0)
+    return medians
+
+
+def _rounding(rows: Any) -> Floats:
+    """Return the distances that dot products cannot tell from a duplicate's."""
+    return 1e-7 * row_norms(rows)[:, None]
 
 
 def _in_parts(query: Callable[[Any, int], Neighbors], rows: Any, k: int) -> Neighbors:
@@ -79,6 +120,5 @@ def _in_parts(query: Callable[[Any, int], Neighbors], rows: Any, k: int) -> Neig
             part = slice(start, start + ROWS_PER_PART)
             distances[part], neighbors[part] = query(rows[part], k)
             advance(len(distances[part]))
-    # Dot products cannot tell these distances from a duplicate's.
-    distances[distances <= 1e-7 * row_norms(rows)[:, None]] = 0
+    distances[distances <= _rounding(rows)] = 0
     return distances, neighbors

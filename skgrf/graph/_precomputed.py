@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
@@ -20,18 +19,23 @@ class AffinityGraph:
     def __init__(self, X: Any) -> None:
         weights = as_weights(X)
         self.adjacency = as_adjacency(weights)
-        self._sketches = _sketch(weights)
+        sketches = _sketch(weights)
+        self._tree = KDTree(sketches)
+        _, firsts, groups = np.unique(
+            sketches, axis=0, return_index=True, return_inverse=True
+        )
+        # Empty rows are all alike, but say nothing about which node they are.
+        is_empty = np.diff(weights.indptr) == 0
+        self.copies = np.where(
+            is_empty, np.arange(len(is_empty)), firsts[groups.ravel()]
+        )
 
     def attach(self, X: Any) -> csr_array:
         """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""
         weights = as_weights(X)
-        sketches, known = _sketch(weights), self._sketches
-        if sketches.shape == known.shape and np.abs(sketches - known).max() <= _SAME:
-            return sparse.eye_array(len(known), format="csr")
-        # Empty rows are all alike, but say nothing about which node they are.
         rows = np.flatnonzero(np.diff(weights.indptr))
-        gaps, nodes = KDTree(known).query(sketches[rows], p=np.inf)
-        rows, nodes = rows[gaps <= _SAME], nodes[gaps <= _SAME]
+        gaps, nodes = self._tree.query(_sketch(weights)[rows], p=np.inf)
+        rows, nodes = rows[gaps <= _SAME], self.copies[nodes[gaps <= _SAME]]
         is_new = np.ones((weights.shape[0], 1))
         is_new[rows] = 0
         same = csr_array((np.ones(len(rows)), (rows, nodes)), shape=weights.shape)

@@ -1,20 +1,16 @@
 """The graph of a real table, whose rows may be repeated or blank."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import row_norms
 
 from skgrf._typing import Ints, Mask
-from skgrf.graph._adjacency import as_weights, symmetrise
-from skgrf.graph._features import FeatureGraph, digest
-
-# A new row takes the mean of at most this many copies of each neighbour.
-_MAX_SAMPLE = 100
+from skgrf.graph._adjacency import symmetrise
+from skgrf.graph._features import FeatureGraph
+from skgrf.graph._hashing import hash_rows
 
 
 class TableGraph:
@@ -31,22 +27,36 @@ class TableGraph:
     def __init__(
         self, X: Any, build: Callable[[Any], FeatureGraph], n_copies: int
     ) -> None:
-        self._digest = digest(X)
+        self._hashes, self._owners, inverse = np.unique(
+            hash_rows(X), return_index=True, return_inverse=True
+        )
+        self.copies = self._owners[inverse]  # the first row that equals each row
         self._is_normalised = _is_normalised(X)
         rows = np.flatnonzero(self._is_filled(X))
-        firsts, groups = (
-            _group_copies(X, rows) if n_copies else (rows, np.arange(len(rows)))
+        self._built, groups = np.unique(
+            self.copies[rows] if n_copies else rows, return_inverse=True
         )
-        self._copies = _Copies(rows, groups, X.shape[0], n_copies)
-        self._graph = build(X if len(firsts) == X.shape[0] else X[firsts])
-        self.adjacency = self._copies.expand(self._graph.adjacency)
+        self._graph = build(X if len(self._built) == X.shape[0] else X[self._built])
+        copies = _Copies(rows, groups, X.shape[0], n_copies)
+        self.adjacency = copies.expand(self._graph.adjacency)
+        # Rows that differ by rounding alone are copies too.
+        self.copies[rows] = self.copies[self._built[self._graph.copies[groups]]]
 
     def attach(self, X: Any) -> csr_array:
         """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""
-        if digest(X) == self._digest:  # which also tells copies apart
-            return sparse.eye_array(X.shape[0], format="csr")
-        weights = self._graph.attach(X).multiply(self._is_filled(X)[:, None])
-        return as_weights(weights @ self._copies.samples)
+        hashes = hash_rows(X)
+        at = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
+        is_known = self._hashes[at] == hashes  # these need no search
+        rows, nodes = np.flatnonzero(is_known), self._owners[at[is_known]]
+        weights = np.ones(len(rows))
+        new = np.flatnonzero(~is_known & self._is_filled(X))
+        if len(new):
+            found = self._graph.attach(X if len(new) == X.shape[0] else X[new]).tocoo()
+            rows = np.r_[rows, new[found.row]]
+            nodes = np.r_[nodes, self._built[found.col]]
+            weights = np.r_[weights, found.data]
+        shape = X.shape[0], len(self.copies)
+        return csr_array((weights, (rows, self.copies[nodes])), shape=shape)
 
     def _is_filled(self, X: Any) -> Mask:
         return row_norms(X) > 0 if self._is_normalised else np.ones(X.shape[0], bool)
@@ -87,15 +97,6 @@ class _Copies:
         shape = self._n_rows, self._n_rows
         return symmetrise(csr_array((np.concatenate(weights), ends), shape=shape))
 
-    @cached_property
-    def samples(self) -> csr_array:
-        """The weights that average a bounded sample of each group's rows."""
-        kept = np.arange(len(self._rows)) - self._starts[self._groups] < _MAX_SAMPLE
-        groups = self._groups[kept]
-        weights = 1 / np.minimum(self._sizes, _MAX_SAMPLE)[groups]
-        shape = len(self._sizes), self._n_rows
-        return csr_array((weights, (groups, self._rows[kept])), shape=shape)
-
 
 def _is_normalised(X: Any) -> bool:
     norms = row_norms(X)
@@ -103,19 +104,3 @@ def _is_normalised(X: Any) -> bool:
         return False
     # One-hot rows have unit length too, and there zeros are a category.
     return bool(np.any((X != 0).sum(axis=1) > 1))
-
-
-def _group_copies(X: Any, rows: Ints) -> tuple[Ints, Ints]:
-    """Return the first of each group of equal `rows`, and the group of each."""
-    if sparse.issparse(X):
-        X = csr_array(X, copy=True)
-        X.sum_duplicates()
-        X.eliminate_zeros()
-        spans = map(slice, X.indptr[rows], X.indptr[rows + 1])
-        keys = (hash((X.indices[s].tobytes(), X.data[s].tobytes())) for s in spans)
-    else:
-        keys = (hash((X[row] + 0.0).tobytes()) for row in rows)  # -0.0 becomes 0.0
-    hashes = np.fromiter(keys, np.int64, len(rows))
-    _, firsts, groups = np.unique(hashes, return_index=True, return_inverse=True)
-    firsts, rank = np.unique(firsts, return_inverse=True)
-    return rows[firsts], rank[groups]

@@ -1,8 +1,8 @@
-"""The Gaussian random field classifier. The public names are exported by `skgrf`."""
+"""The Gaussian random field classifiers. The public names are exported by `skgrf`."""
 
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._classifier import GRFClassifier
 from skgrf.grf._cv import GRFClassifierCV
-from skgrf.grf._predictor import Predictor
+from skgrf.grf._field import Field, FieldEstimator
 
-__all__ = ["BaseGRF", "GRFClassifier", "GRFClassifierCV", "Predictor"]
+__all__ = ["BaseGRF", "Field", "FieldEstimator", "GRFClassifier", "GRFClassifierCV"]

@@ -18,7 +18,7 @@ _CONTRAST = 10.0  # the logit of a share that is one spread above its class's le
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
 _CUT_RATIOS = 0.6, 0.95  # of plain to balanced: no balancing below, and all of it above
 _PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
-# The log of the power that calibrates a node's votes, and the floor under them.
+# The log of the power that calibrates a node's probabilities, and the floor under them.
 _LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
 
 
@@ -35,9 +35,9 @@ class LogitMap(NamedTuple):
 
     def probabilities(self, shares: Floats, reached: Mask) -> Floats:
         """Return a distribution for each column of `shares`, or zeros if unreached."""
-        votes = self.odds(shares)
-        votes *= reached / votes.sum(axis=0)
-        return votes
+        local = self.odds(shares)
+        local *= reached / local.sum(axis=0)
+        return local
 
 
 def fit_logit_map(
@@ -82,27 +82,27 @@ def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[LogitMap, float
 
 
 class Smoother:
-    """Pooling the votes within two steps of a node, which evens out stray ones."""
+    """Summing the probabilities within two steps of a node, to even out stray ones."""
 
     def __init__(self, weights: csr_array) -> None:
         self._weights = weights
 
-    def smooth(self, votes: Floats) -> Floats:
-        """Return the pooled votes at every node."""
-        near = self._step(votes.T)
-        return np.ascontiguousarray(self._step(near + votes.T).T)
+    def smooth(self, local: Floats) -> Floats:
+        """Return the smoothed probabilities at every node."""
+        near = self._step(local.T)
+        return np.ascontiguousarray(self._step(near + local.T).T)
 
     def sources(self, node: int) -> tuple[Ints, Floats]:
-        """Return the nodes whose votes `pool` sums at one node, and their weights."""
+        """Return the nodes that `smooth` sums at one node, and their weights."""
         graph = self._weights.indptr, self._weights.indices, self._weights.data
         visits = walk_twice(*graph, self._inverse_degrees, node)
         sources = (visits > 0).nonzero()[0]
         return sources, visits[sources]
 
-    def calibrate(self, pooled: Floats, nodes: Ints | slice) -> Floats:
-        """Turn pooled votes into probabilities, surer where more neighbours agree."""
-        totals = pooled.sum(axis=0)
-        floored = pooled / np.maximum(totals, 1e-300) + _FLOOR / len(pooled)
+    def calibrate(self, smoothed: Floats, nodes: Ints | slice) -> Floats:
+        """Normalise smoothed sums, making them surer where more neighbours agree."""
+        totals = smoothed.sum(axis=0)
+        floored = smoothed / np.maximum(totals, 1e-300) + _FLOOR / len(smoothed)
         odds = np.exp(np.log(floored / floored.max(axis=0)) * self._powers[nodes])
         return odds / odds.sum(axis=0)
 

@@ -1,7 +1,7 @@
 """What the Gaussian random field estimators share: their input and their output."""
 
 import warnings
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,18 +11,20 @@ from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
-from skgrf._parameters import check_count, check_number, check_option
+from skgrf._parameters import check_count, check_number, check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf.exceptions import UnreachedWarning
-from skgrf.field import Posterior, make_prior
+from skgrf.grf._field import Field, label_shares
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
-from skgrf.grf._predictor import Predictor
-from skgrf.linalg import SOLVERS, Solver
+from skgrf.grf._rows import average, merge_copies, uphold_labels
+from skgrf.linalg import SOLVERS
+
+F = TypeVar("F", bound=Field)
 
 
 class BaseGRF(ClassifierMixin, BaseEstimator):
-    """Predictions from `_predictor`, which a subclass's `fit` sets."""
+    """Predictions from `field_`, which a subclass's `fit` sets."""
 
     graph: Any
     n_neighbors: int
@@ -32,7 +34,7 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
     solver: str
     gamma: float | str
     _inputs: Inputs
-    _predictor: Predictor
+    field_: Field
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the most probable class of each row.
@@ -52,6 +54,9 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return class probabilities: a node's own, or the mean of a row's neighbours.
 
+        A row's result does not depend on the other rows of X. One that equals several
+        training rows gets the mean of the labelled ones, or else of them all.
+
         Parameters
         ----------
         X : array-like or sparse matrix
@@ -62,11 +67,12 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         probabilities : ndarray of shape (n_samples, n_classes)
         """
         self._require_classes()
-        weights = self._inputs.attach(self, X)
-        probabilities, unreached = self._predictor.extend(weights)
+        weights, unreached = self._inputs.attach(self, X), self._merged_unreached()
+        probabilities, is_lost = average(weights, self._merged(), unreached)
+        probabilities[is_lost] = label_shares(self.field_.counts)
         if self._has_warned:  # of every node, so only rows with no neighbour are news
-            unreached &= weights @ self.unreached_ == 0
-        _warn_of_unreached(unreached, "rows")
+            is_lost &= weights @ unreached == 0
+        _warn_of_unreached(is_lost, "rows")
         return probabilities
 
     def predict_variance(self, X: Any) -> Floats:
@@ -84,10 +90,15 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         -------
         variances : ndarray of shape (n_samples,)
         """
-        covariance = self._fitted().posterior.covariance
+        covariance = self._fitted().covariance
         weights = self._inputs.attach(self, X)
         needed = np.unique(weights.indices)
-        sums, totals = weights[:, needed] @ covariance.variances(needed), weights.sum(1)
+        stand_ins, copies = np.arange(weights.shape[1]), self._inputs.copies
+        if copies is not None:  # a labelled copy speaks for the others
+            labeled = np.flatnonzero(covariance.observed)
+            stand_ins[copies[labeled]] = labeled
+        sums = weights[:, needed] @ covariance.variances(stand_ins[needed])
+        totals = weights.sum(axis=1)
         return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
 
     def leave_one_out(self) -> Bunch:
@@ -111,12 +122,9 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
 
             ``accuracy`` is the share of predictions that equal their labels.
         """
-        predictor = self._fitted()
-        nodes = labeled_nodes(predictor.posterior.codes)
-        codes, probabilities = (
-            predictor.posterior.codes[nodes],
-            predictor.left_out(nodes),
-        )
+        field = self._fitted()
+        nodes = labeled_nodes(field.codes)
+        codes, probabilities = field.codes[nodes], field.left_out(nodes)
         best = probabilities.argmax(axis=1)
         return Bunch(
             nodes=self.nodes_[nodes],
@@ -143,7 +151,10 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         -------
         accuracy : float
         """
-        return score_labeled(self.predict(X), y, self._missing_label, sample_weight)
+        predicted, marker = self.predict(X), self._missing_label
+        if is_auto(marker):  # after fit_pool, which has seen no y
+            marker = None if -1 in self.classes_.tolist() else -1
+        return score_labeled(predicted, y, marker, sample_weight)
 
     # Properties, so that they follow an ActiveLearner's labels at no cost until read.
     @property
@@ -154,12 +165,15 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
     @property
     def graph_(self) -> csr_array:
         """The symmetric weights."""
-        return self._fitted().posterior.prior.weights
+        return self._fitted().prior.weights
 
     @property
     def label_distributions_(self) -> Floats:
         """The class probabilities of each node."""
-        return self._fitted().probabilities
+        own = self._node_probabilities()
+        if self._inputs.copies is None or self._inputs.are_affinities:
+            return own
+        return np.where(self.field_.codes[:, None] >= 0, own, self._merged())
 
     @property
     def transduction_(self) -> np.ndarray:
@@ -170,12 +184,15 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
     @property
     def unreached_(self) -> Mask:
         """The nodes that no label reaches."""
-        return self._fitted().unreached
+        field = self._fitted()
+        return (
+            field.unreached if self._inputs.are_affinities else self._merged_unreached()
+        )
 
     @property
     def solver_(self) -> str:
         """The solver in use."""
-        return self._fitted().posterior.covariance.solver.name
+        return self._fitted().covariance.solver.name
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -186,9 +203,9 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
             tags.classifier_tags.poor_score = True
         return tags
 
-    def _fitted(self) -> Predictor:
+    def _fitted(self) -> Field:
         check_is_fitted(self)
-        return self._predictor
+        return self.field_
 
     def _require_classes(self) -> None:
         if not len(self.classes_):
@@ -205,7 +222,7 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
 
     def _build_graph(self, X: Any) -> None:
         self._inputs = read_inputs(self, X)
-        self.nodes_ = self._inputs.names
+        self.nodes_ = self._inputs.network.nodes
 
     def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
         """Build the graph; return the classes, and each node's class number or -1."""
@@ -235,17 +252,41 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
             )
         return classes, codes
 
-    def _make_predictor(
-        self, beta: float, delta: float | str, n_solves: int, like: Solver | None = None
-    ) -> Predictor:
-        prior = make_prior(self._inputs.adjacency, beta, delta, self.label_noise)
-        posterior = Posterior(prior, self.solver, n_solves, like)
-        return Predictor(posterior, balance=self.balance is not None)
+    def _make_field(
+        self, beta: float, delta: float | str, n_solves: int, kind: type[F]
+    ) -> F:
+        return kind(
+            self._inputs.network,
+            self._inputs.ids,
+            beta=beta,
+            delta=delta,
+            label_noise=self.label_noise,
+            balance=self.balance,
+            solver=self.solver,
+            n_solves=n_solves,
+        )
 
     def _infer(self, classes: np.ndarray, codes: Ints) -> None:
-        self._predictor.set_labels(classes, codes)
-        _warn_of_unreached(self._predictor.unreached, "nodes")
+        self.field_.set_labels(classes, codes)
+        _warn_of_unreached(self.unreached_, "nodes")
         self._has_warned = True
+
+    def _node_probabilities(self) -> Floats:
+        """Return the field's, but let only a `label_noise` of the user's overrule."""
+        field = self._fitted()
+        if is_auto(self.label_noise) and len(field.classes):
+            return uphold_labels(field.probabilities, field.codes)
+        return field.probabilities
+
+    def _merged(self) -> Floats:
+        """Return the nodes' probabilities as rows see them: alike for equal rows."""
+        probabilities = self._node_probabilities()
+        return merge_copies(probabilities, self._inputs.copies, self.field_.codes >= 0)
+
+    def _merged_unreached(self) -> Mask:
+        field = self._fitted()
+        unreached = field.unreached.astype(float)
+        return merge_copies(unreached, self._inputs.copies, field.codes >= 0) > 0.5
 
 
 def labeled_nodes(codes: Ints) -> Ints:

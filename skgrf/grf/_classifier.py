@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
+from skgrf.grf._field import N_SOLVES, Field
 
 
 class GRFClassifier(BaseGRF):
@@ -42,7 +43,8 @@ class GRFClassifier(BaseGRF):
         gives each node a value from its degree and the size of its component.
     label_noise : float or "auto", default="auto"
         The variance of an observed label; 0 clamps the labelled nodes. "auto" is a
-        small value in units of the mean degree.
+        small value in units of the mean degree. It shapes what spreads to other nodes,
+        but only a number lets the graph overrule a node's own label.
     balance : "auto" or None, default="auto"
         "auto" stops one class from taking over when labels are few.
     missing_label : object, default="auto"
@@ -74,6 +76,8 @@ class GRFClassifier(BaseGRF):
         gives one `~skgrf.exceptions.UnreachedWarning`.
     solver_ : {"direct", "cg"}
         The solver in use.
+    field_ : Field
+        The posterior behind these attributes.
     n_features_in_ : int
         The number of columns of X, unless it holds node ids.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -130,18 +134,33 @@ class GRFClassifier(BaseGRF):
         with restored_on_error(self):
             self._check_parameters()
             classes, codes = self._read_training_data(X, y)
-            self._predictor = self._make_predictor(self.beta, self.delta, len(classes))
+            self.field_ = self._new_field(len(classes))
             self._infer(classes, codes)
         return self
 
-    def _fit_unlabeled(self, X: Any, n_solves: int) -> Self:
-        """Build the graph alone, for a caller that then sets `_predictor`'s labels."""
-        self._check_parameters()
-        self._build_graph(X)
-        self._predictor = self._make_predictor(self.beta, self.delta, n_solves)
-        self._missing_label = self.missing_label
-        self._has_warned = False
+    def fit_pool(self, X: Any) -> Self:
+        """Build the graph with no label, as `ActiveLearner` does.
+
+        The predictions then follow ``field_.set_labels``.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `fit`.
+
+        Returns
+        -------
+        self : GRFClassifier
+        """
+        with restored_on_error(self):
+            self._check_parameters()
+            self._build_graph(X)
+            self.field_ = self._new_field(N_SOLVES)
+            self._missing_label, self._has_warned = self.missing_label, False
         return self
+
+    def _new_field(self, n_solves: int) -> Field:
+        return self._make_field(self.beta, self.delta, n_solves, Field)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

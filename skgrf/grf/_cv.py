@@ -9,6 +9,7 @@ import numpy as np
 from skgrf._parameters import check_number, is_auto, restored_on_error
 from skgrf._typing import Ints
 from skgrf.grf._base import BaseGRF, labeled_nodes
+from skgrf.grf._field import Field
 
 
 class GRFClassifierCV(BaseGRF):
@@ -41,7 +42,7 @@ class GRFClassifierCV(BaseGRF):
         each setting. ``pandas.DataFrame`` accepts it.
     classes_, graph_, nodes_, transduction_, label_distributions_, unreached_, solver_
         As for `GRFClassifier`, with the chosen setting.
-    n_features_in_, feature_names_in_
+    field_, n_features_in_, feature_names_in_
         As for `GRFClassifier`.
 
     Examples
@@ -107,22 +108,23 @@ class GRFClassifierCV(BaseGRF):
         self.cv_results_: dict[str, list] = {name: [] for name in columns}
         lowest, like = np.inf, None
         for delta, beta in product(self._deltas(), self.betas):
-            predictor = self._make_predictor(beta, delta, len(nodes), like)
-            predictor.set_labels(classes, codes)
-            probabilities = predictor.left_out(nodes)
+            field = self._make_field(beta, delta, len(nodes), Field)
+            field.posterior.reuse_layout(like)
+            field.set_labels(classes, codes)
+            probabilities = field.left_out(nodes)
             loss = float(((probabilities - truth) ** 2).sum(axis=1).mean())
             accuracy = float((probabilities.argmax(axis=1) == codes[nodes]).mean())
             for name, value in zip(columns, (beta, delta, loss, accuracy), strict=True):
                 self.cv_results_[name].append(value)
             if loss < lowest - 1e-9:  # more than rounding
-                lowest, self._predictor = loss, predictor
+                lowest, self.field_ = loss, field
                 self.beta_, self.delta_ = beta, delta
-                like = predictor.posterior.covariance.solver
+                like = field.covariance.solver
 
     def _deltas(self) -> Iterable[float | str]:
         if not is_auto(self.deltas):
             return self.deltas
-        weights = self._inputs.adjacency
+        weights = self._inputs.network.adjacency
         degree = float(weights.sum() / weights.shape[0])
         return "auto", 0.03 * degree, 0.3 * degree
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.utils.validation import validate_data
 
 from skgrf._parameters import is_auto
@@ -28,31 +28,38 @@ MODES = "knn", "rbf", "precomputed", "approximate_knn", "precomputed_nearest_nei
 class NodeInputs:
     """Rows that are ids in a given network."""
 
+    copies = None
+    are_affinities = False
+
     def __init__(self, network: Network, X: Any) -> None:
-        self._network = network
-        self.adjacency = network.adjacency
-        self.names = network.nodes
+        self.network = network
         self.nodes = locate(network, X)
+        self.ids = network.nodes[self.nodes]
 
     def attach(self, estimator: Any, X: Any) -> csr_array:
         """Return each row's weights to the nodes."""
-        nodes = locate(self._network, X)
+        nodes = locate(self.network, X)
         parts = np.ones(len(nodes)), nodes, np.arange(len(nodes) + 1)
-        return csr_array(parts, shape=(len(nodes), len(self.names)))
+        return csr_array(parts, shape=(len(nodes), len(self.network)))
 
 
 class RowInputs:
     """Rows of features or affinities, which are themselves the nodes."""
 
+    ids = None
+
     def __init__(self, graph: TableGraph | FeatureGraph | AffinityGraph) -> None:
         self._graph = graph
-        self.adjacency = graph.adjacency
-        self.nodes: Ints = np.arange(graph.adjacency.shape[0])
-        self.names = self.nodes
+        self.network = Network(graph.adjacency)
+        self.nodes: Ints = self.network.nodes
+        # The first row that equals each row.
+        self.copies = None if np.array_equal(graph.copies, self.nodes) else graph.copies
+        # Nodes with the same affinities are still different items.
+        self.are_affinities = isinstance(graph, AffinityGraph)
 
     def attach(self, estimator: Any, X: Any) -> csr_array:
         """Return each row's weights to the nodes."""
-        return self._graph.attach(_validate(estimator, X, reset=False))
+        return self._graph.attach(validate(estimator, X, reset=False))
 
 
 Inputs = NodeInputs | RowInputs
@@ -65,7 +72,7 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
         for name in ("n_features_in_", "feature_names_in_"):
             vars(estimator).pop(name, None)
         return NodeInputs(as_network(estimator.graph), X)
-    X = _validate(estimator, X, reset=True)
+    X = validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":
         return RowInputs(AffinityGraph(X))
     k = estimator.n_neighbors
@@ -78,8 +85,9 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
     return RowInputs(TableGraph(X, lambda rows: NeighborGraph(rows, k, index), k))
 
 
-def _validate(estimator: Any, X: Any, reset: bool) -> Any:
-    return validate_data(
+def validate(estimator: Any, X: Any, reset: bool) -> Any:
+    """Return X as float64, either dense or CSR with each entry stored once."""
+    X = validate_data(
         estimator,
         X,
         reset=reset,
@@ -88,3 +96,7 @@ def _validate(estimator: Any, X: Any, reset: bool) -> Any:
         # The graph's own check names the entry.
         ensure_all_finite=not reset or estimator.graph != "precomputed",
     )
+    if issparse(X) and not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf.active._models import FieldModel
+from skgrf.active import Model, last_step
 from skgrf.notebook._controller import Controller
 
 # With fewer labels, an estimate says more about luck than about the model.
@@ -31,7 +31,7 @@ class AccuracyGauge:
     def foresee(self, controller: Controller) -> None:
         """Note the model's guess for the row, before the answer comes."""
         model = controller.session.model
-        if isinstance(model, FieldModel) or controller.row in (None, self._guess[0]):
+        if _can_leave_out(model) or controller.row in (None, self._guess[0]):
             return
         self._guess = controller.row, None
         if model.n_classes_seen > 1:
@@ -56,7 +56,7 @@ class AccuracyGauge:
     def text(self, controller: Controller) -> str:
         """Return the estimate in words."""
         model = controller.session.model
-        if not isinstance(model, FieldModel):
+        if not _can_leave_out(model):
             if len(self._hits) >= _MIN_LABELS:
                 share, n = np.mean(self._hits), len(self._hits)
                 return (
@@ -66,10 +66,13 @@ class AccuracyGauge:
             return self._leave_one_out(model)
         return "Too few labels to estimate the accuracy"
 
-    def _leave_one_out(self, model: FieldModel) -> str:
+    def _leave_one_out(self, model: Model) -> str:
         n_labels, start = len(model.answers.rows), monotonic()
         if start >= self._due:
-            self._left_out = model.classifier.leave_one_out().accuracy, n_labels
+            self._left_out = (
+                last_step(model.template).leave_one_out().accuracy,
+                n_labels,
+            )
             cost = monotonic() - start
             self._due = start + (_REST * cost if cost > _QUICK_SECONDS else 0)
         accuracy, n_then = self._left_out
@@ -77,3 +80,9 @@ class AccuracyGauge:
         return (
             f"Estimated accuracy {accuracy:.0%}{age} (leave-one-out, usually too low)"
         )
+
+
+def _can_leave_out(model: Model) -> bool:
+    """Tell whether leave-one-out is to be had with no refit."""
+    last = last_step(model.template)
+    return hasattr(last, "fit_pool") and hasattr(last, "leave_one_out")

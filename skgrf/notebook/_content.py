@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from skgrf.active._ledger import plain
+from skgrf.active import plain
 
 Content = dict[str, Any]
 _MAX_FIELDS = 500

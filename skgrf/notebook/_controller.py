@@ -5,9 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from skgrf.active import ActiveLearner
-from skgrf.active._ledger import plain
-from skgrf.active._spelling import matching, tidy, whole_number
+from skgrf.active import (
+    ActiveLearner,
+    matching,
+    plain,
+    session_of,
+    tidy,
+    whole_number,
+)
 
 
 class Controller:
@@ -18,7 +23,7 @@ class Controller:
 
     def __init__(self, learner: ActiveLearner, classes: Any) -> None:
         self.learner = learner
-        self.session = learner._fitted()
+        self.session = session_of(learner)
         self.classes: list = []  # changed only at its end, so that no key moves
         self.row: int | None = None
         self._n_steps = -1  # how many the learner had taken when `row` was chosen
@@ -36,7 +41,7 @@ class Controller:
     @property
     def is_current(self) -> bool:
         """Whether nothing else has changed the learner since `row` was chosen."""
-        session = self.learner._session
+        session = session_of(self.learner)
         return session is self.session and session.ledger.n_steps == self._n_steps
 
     @property
@@ -52,7 +57,7 @@ class Controller:
 
     def advance(self, row: int | None = None) -> None:
         """Go to `row`, or else to an unfinished sequence or the learner's next pick."""
-        self.session, self.row = self.learner._session, None
+        self.session, self.row = session_of(self.learner), None
         self._n_steps = self.session.ledger.n_steps
         self._list_classes()
         row = self._unfinished() if row is None else row

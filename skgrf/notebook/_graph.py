@@ -9,9 +9,8 @@ from scipy import sparse
 from skgrf._parameters import check_count, check_option
 from skgrf._typing import Floats, Ints
 from skgrf._values import show
-from skgrf.active import ActiveLearner
-from skgrf.active._models import last_step
-from skgrf.grf._base import BaseGRF
+from skgrf.active import ActiveLearner, last_step, session_of
+from skgrf.grf import BaseGRF
 from skgrf.notebook._axes import add_legend, axes_or_new, class_colors
 from skgrf.notebook._layout import lay_out
 
@@ -187,14 +186,14 @@ class GraphDisplay:
 
 
 def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
-    model = learner._fitted().model
+    model = session_of(learner).model
     if model.lengths is not None:
         raise TypeError("This learner's rows are sequences. Use MarginalsDisplay.")
-    predictor = model.predictor()
-    adjacency = predictor.posterior.prior.weights
+    field = model.field()
+    adjacency = field.prior.weights
     probabilities = np.empty((adjacency.shape[0], 0))
     if len(learner.classes_):
-        probabilities = predictor.probabilities.copy()
+        probabilities = field.probabilities.copy()
         if model.probabilities is not None:
             probabilities[model.nodes] = model.probabilities(np.arange(model.n_rows))
     return model.nodes if model.network is None else model.network.nodes, {
@@ -215,7 +214,7 @@ def _of_classifier(estimator: Any) -> tuple[np.ndarray, dict[str, Any]]:
         "adjacency": classifier.graph_,
         "probabilities": classifier.label_distributions_,
         "classes": classifier.classes_,
-        "labeled": np.flatnonzero(classifier._predictor.posterior.codes >= 0),
+        "labeled": np.flatnonzero(classifier.field_.codes >= 0),
     }
     return classifier.nodes_, parts
 

@@ -7,8 +7,7 @@ import numpy as np
 from skgrf._labels import find_missing
 from skgrf._typing import Floats
 from skgrf._values import as_values
-from skgrf.active import ActiveLearner
-from skgrf.active._models import last_step
+from skgrf.active import ActiveLearner, last_step, template_of
 from skgrf.crf import KernelCRF
 from skgrf.notebook._axes import axes_or_new
 
@@ -85,7 +84,7 @@ class MarginalsDisplay:
         """
         model = getattr(estimator, "best_estimator_", estimator)
         crf = last_step(
-            model._template() if isinstance(model, ActiveLearner) else model
+            template_of(model) if isinstance(model, ActiveLearner) else model
         )
         if not isinstance(crf, KernelCRF):
             raise TypeError(

@@ -10,9 +10,13 @@ from IPython import get_ipython
 from IPython.display import display
 
 from skgrf._parameters import check_count
-from skgrf.active import ActiveLearner
-from skgrf.active._items import item_getter, positions_of
-from skgrf.active._stopping import as_rules, first_to_stop
+from skgrf.active import (
+    ActiveLearner,
+    as_rules,
+    first_to_stop,
+    item_getter,
+    positions_of,
+)
 from skgrf.notebook._accuracy import AccuracyGauge
 from skgrf.notebook._content import Content, as_content, as_text, is_word, with_figures
 from skgrf.notebook._controller import Controller

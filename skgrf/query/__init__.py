@@ -1,7 +1,7 @@
 """Query strategies. The public names are exported by `skgrf`."""
 
 from skgrf.query._adaptive import AdaptiveSigmaQuery
-from skgrf.query._base import QueryStrategy
+from skgrf.query._base import QueryStrategy, checked_scores
 from skgrf.query._expected_error import ExpectedErrorQuery
 from skgrf.query._mutual_information import MutualInformationQuery
 from skgrf.query._random import RandomQuery
@@ -20,4 +20,5 @@ __all__ = [
     "SigmaOptimalQuery",
     "UncertaintyQuery",
     "VOptimalQuery",
+    "checked_scores",
 ]

@@ -5,6 +5,7 @@ from skgrf._typing import Floats
 from skgrf.query._base import QueryStrategy
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
+from skgrf.query._uncertainty import gini_impurity
 
 # Keeps confident regions in play, since a class may still be hiding in one.
 _MIN_DOUBT = 0.02
@@ -56,27 +57,30 @@ class AdaptiveSigmaQuery(QueryStrategy):
         -------
         scores : ndarray of shape (n_candidates,)
         """
-        covariance, nodes = state._covariance, state._nodes
+        covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
         return self._reach(state) ** 2 / (covariance.diagonal()[nodes] + _noise(state))
 
-    def _best(self, state: QueryState) -> int:
-        covariance, nodes = state._covariance, state._nodes
+    def best_candidate(self, state: QueryState) -> int:
+        """Return the position of the best candidate, from few of the variances."""
+        covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
-            return SigmaOptimalQuery()._best(state)
+            return SigmaOptimalQuery().best_candidate(state)
         reach = self._reach(state)
         return covariance.best(nodes, (reach / reach.max()) ** 2, _noise(state))
 
     def _reach(self, state: QueryState) -> Floats:
         """Return ``C u`` at the candidates."""
         check_count("n_explore", self.n_explore, 0)
-        predictor, covariance = state._shared, state._covariance
-        if predictor.counts.sum() < max(self.n_explore, 1):
-            return covariance.sums()[state._nodes]
-        return covariance.weighted_sums(predictor.impurity + _MIN_DOUBT)[state._nodes]
+        field, covariance = state.field, state.covariance
+        if field.counts.sum() < max(self.n_explore, 1):
+            return covariance.sums()[state.nodes]
+        return covariance.weighted_sums(
+            gini_impurity(field.probabilities) + _MIN_DOUBT
+        )[state.nodes]
 
 
 def _noise(state: QueryState) -> float:
-    prior = state._covariance.prior
+    prior = state.covariance.prior
     return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)

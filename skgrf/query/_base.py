@@ -1,6 +1,7 @@
 """The base class of the strategies, and the greedy loop that they share."""
 
 from abc import ABC, abstractmethod
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -41,24 +42,58 @@ class QueryStrategy(BaseEstimator, ABC):
         scores : ndarray of shape (n_candidates,)
         """
 
-    def _select(self, state: QueryState, n_rows: int) -> Ints:
-        """Pick `n_rows` greedily. There are at least that many candidates."""
+    def best_candidate(self, state: QueryState) -> int:
+        """Return the position in ``state.candidates`` of the highest of `scores`.
+
+        Override it where the best can be found without all the scores, as
+        `Covariance.best` does.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, with at least one candidate.
+
+        Returns
+        -------
+        position : int
+        """
+        return first_best(checked_scores(self, state))
+
+    def select_batch(self, state: QueryState, n_rows: int) -> Ints:
+        """Pick rows one after another, each conditioned on those before.
+
+        Parameters
+        ----------
+        state : QueryState
+            The pool, which this may change.
+        n_rows : int
+            How many. There are at least that many candidates.
+
+        Returns
+        -------
+        rows : ndarray of shape (n_rows,)
+        """
         picks = np.empty(n_rows, np.intp)
         for k in range(n_rows):
-            picks[k] = row = state.candidates[self._best(state)]
-            state._assume(row)
+            picks[k] = row = state.candidates[self.best_candidate(state)]
+            state.assume(row)
         return picks
 
-    def _best(self, state: QueryState) -> int:
-        """Return the position among the candidates of the next pick."""
-        return first_best(self._checked_scores(state))
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        # A parent's shortcuts to its own best would pass over the new scores.
+        if "scores" in vars(cls) and "best_candidate" not in vars(cls):
+            cls.best_candidate = QueryStrategy.best_candidate  # type: ignore[method-assign]
 
-    def _checked_scores(self, state: QueryState) -> Floats:
-        scores = np.asarray(self.scores(state), dtype=np.float64)
-        if scores.shape != state.candidates.shape or np.isnan(scores).any():
-            raise ValueError(
-                f"{type(self).__name__}.scores must return one number, not NaN, for "
-                f"each of the {len(state.candidates)} rows in state.candidates. It "
-                f"returned shape {scores.shape}, with {np.isnan(scores).sum()} NaN."
-            )
-        return scores
+
+def checked_scores(strategy: QueryStrategy, state: QueryState) -> Floats:
+    """Return a strategy's scores, or raise if they are not one number a candidate."""
+    scores = np.asarray(strategy.scores(state), dtype=np.float64)
+    if scores.shape != state.candidates.shape or np.isnan(scores).any():
+        raise ValueError(
+            f"{type(strategy).__name__}.scores must return one number, not NaN, for "
+            f"each of the {len(state.candidates)} rows in state.candidates. It "
+            f"returned shape {scores.shape}, with {np.isnan(scores).sum()} NaN. With "
+            "delta=0, variances are infinite in a component that has no label."
+        )
+    return scores

@@ -6,9 +6,10 @@ from numba import njit
 from skgrf._parameters import check_count
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
-from skgrf.grf import Predictor
+from skgrf.grf import Field
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
+from skgrf.query._uncertainty import gini_impurity
 
 
 class ExpectedErrorQuery(QueryStrategy):
@@ -55,18 +56,18 @@ class ExpectedErrorQuery(QueryStrategy):
         """
         if self.max_candidates is not None:
             check_count("max_candidates", self.max_candidates, 1)
-        if np.count_nonzero(state._shared.counts) < 2:
+        if np.count_nonzero(state.field.counts) < 2:
             return state.random
-        predictor, nodes = state._predictor, state._nodes
+        field, nodes = state.conditioned_field, state.nodes
         covariance, probabilities = (
-            predictor.posterior.covariance,
-            predictor.probabilities,
+            field.covariance,
+            field.probabilities,
         )
-        mean = np.ascontiguousarray(predictor.posterior.mean.T)
+        mean = np.ascontiguousarray(field.means.T)
         now = mean.max(axis=0)
 
         scores = np.full(len(nodes), -np.inf)
-        shortlist = self._shortlist(predictor, nodes)
+        shortlist = self._shortlist(field, nodes)
         with progress("Looking ahead", len(shortlist), "row") as advance:
             for k, node in zip(shortlist, nodes[shortlist].tolist(), strict=True):
                 influence = covariance.influence(node, covariance.column(node))
@@ -75,10 +76,10 @@ class ExpectedErrorQuery(QueryStrategy):
         # Sums of rounding error must not decide between candidates that change nothing.
         return np.where(np.abs(scores) < 1e-9, 0, scores)
 
-    def _shortlist(self, predictor: Predictor, nodes: Ints) -> Ints:
+    def _shortlist(self, field: Field, nodes: Ints) -> Ints:
         if self.max_candidates is None or self.max_candidates >= len(nodes):
             return np.arange(len(nodes))
-        covariance, impurity = predictor.posterior.covariance, predictor.impurity
+        covariance, impurity = field.covariance, gini_impurity(field.probabilities)
         reach = np.where(
             covariance.unanchored, np.inf, impurity * covariance.dot(impurity)
         )

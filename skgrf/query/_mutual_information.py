@@ -44,7 +44,7 @@ class MutualInformationQuery(QueryStrategy):
         -------
         scores : ndarray of shape (n_candidates,)
         """
-        covariance, nodes = state._covariance, state._nodes
+        covariance, nodes = state.covariance, state.nodes
         prior, unanchored = covariance.prior, covariance.unanchored[nodes]
         precision = _precision_given_unlabeled(covariance, nodes)
         precision /= 1 + prior.noise * precision

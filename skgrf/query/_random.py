@@ -32,5 +32,6 @@ class RandomQuery(QueryStrategy):
         """
         return state.random
 
-    def _select(self, state: QueryState, n_rows: int) -> Ints:
+    def select_batch(self, state: QueryState, n_rows: int) -> Ints:
+        """Return the rows with the highest scores, which no pick changes."""
         return state.candidates[np.argsort(-self.scores(state), kind="stable")[:n_rows]]

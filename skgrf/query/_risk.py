@@ -29,7 +29,7 @@ class RiskQuery(QueryStrategy):
         -------
         scores : ndarray of shape (n_candidates,)
         """
-        covariance, nodes = state._covariance, state._nodes
+        covariance, nodes = state.covariance, state.nodes
         unanchored = covariance.unanchored[nodes]
         if not unanchored.any():
             return self._gains(covariance, nodes)
@@ -40,8 +40,9 @@ class RiskQuery(QueryStrategy):
         scores[unanchored] = (scores.max() or 1.0) * (2 + ranks)
         return scores
 
-    def _best(self, state: QueryState) -> int:
-        return self._best_node(state._covariance, state._nodes)
+    def best_candidate(self, state: QueryState) -> int:
+        """Return the position of the best candidate, from few of the variances."""
+        return self._best_node(state.covariance, state.nodes)
 
     def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
         unanchored = nodes[:0]

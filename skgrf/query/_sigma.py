@@ -34,13 +34,16 @@ class SigmaOptimalQuery(RiskQuery):
         diagonal, sums = covariance.diagonal()[nodes], covariance.sums()[nodes]
         return sums * (sums / (diagonal + covariance.prior.noise))
 
-    def _select(self, state: QueryState, n_rows: int) -> Ints:
+    def select_batch(self, state: QueryState, n_rows: int) -> Ints:
+        """Pick `n_rows` rows, each conditioned on those before."""
+        if type(self).best_candidate is not RiskQuery.best_candidate:  # a subclass's
+            return super().select_batch(state, n_rows)
         # The picks need nothing of the state but the covariance. Going round it makes
         # a pick on a small graph take half as long.
         picks = np.empty(n_rows, np.intp)
         if not n_rows:
             return picks
-        covariance, nodes = state._covariance, state._nodes
+        covariance, nodes = state.covariance, state.nodes
         picks[0] = self._best_node(covariance, nodes)
         covariance = covariance.copy() if n_rows > 1 else covariance
         with progress("Picking", n_rows - 1, "row") as advance:

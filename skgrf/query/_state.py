@@ -8,23 +8,30 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance
-from skgrf.grf import Predictor
+from skgrf.grf import Field
 
 
 class QueryState:
-    """The pool as a strategy sees it. `ActiveLearner` makes one for each query.
+    """All that a strategy sees of the pool. `ActiveLearner` makes one for each query.
 
     Within a batch, the rows picked so far count as labelled, with their predicted
     classes. Nothing is computed until it is read. Treat the arrays as read-only.
+
+    Most strategies need only what speaks of rows. `covariance`, `field` and
+    `conditioned_field` speak of the graph's nodes, and `nodes` translates.
 
     Attributes
     ----------
     X : array-like
         The pool, as given to `ActiveLearner.fit`.
+    n_rows : int
+        The number of rows in the pool.
     candidates : ndarray of shape (n_candidates,)
         The rows that may be picked, in ascending order: neither labelled nor skipped.
     labeled : ndarray of shape (n_labeled,)
         The labelled rows.
+    classes : ndarray of shape (n_classes,)
+        The labels of the columns of `probabilities`. Empty until a class is known.
     """
 
     def __init__(
@@ -32,97 +39,150 @@ class QueryState:
         X: Any,
         candidates: Ints,
         labeled: Ints,
-        field: Callable[[], Predictor],
+        classes: np.ndarray,
+        field: Callable[[], Field],
         nodes: Ints,
         seed: int,
         own_probabilities: Callable[[Ints], Floats] | None = None,
     ) -> None:
         self.X = X
+        self.n_rows = len(nodes)
         self.candidates = candidates
         self.labeled = labeled
+        self.classes = classes
         self._nodes_of_rows = nodes
         self._seed = seed
         self._assumed: list[int] = []
-        self._field = field
+        self._get_field = field
         self._own_probabilities = own_probabilities
         self._first_candidates = candidates
         # The learner's own serve until a pick has to be conditioned on. Most strategies
         # read only one of the two, so each is copied when it is first needed.
-        self._own_predictor: Predictor | None = None
-        self._own_covariance: Covariance | None = None
+        self._field_copy: Field | None = None
+        self._covariance_copy: Covariance | None = None
 
     @property
     def probabilities(self) -> Floats:
         """Class probabilities, of shape (n_candidates, n_classes).
 
         Until a class is known, there is one column of ones. They are the estimator's,
-        and only a `GRFClassifier`'s follow the picks within a batch. A sequence gets
-        the mean over its positions of the marginals in descending order.
+        and only a `FieldEstimator`'s follow the picks within a batch. A sequence gets
+        the mean over its positions of the marginals in descending order, so its
+        columns are ranks and not `classes`.
         """
         if self._own_probabilities is not None:
             places = np.searchsorted(self._first_candidates, self.candidates)
             return self._first_probabilities[places]
-        if not len(self._shared.classes):
+        if not len(self.classes):
             return np.ones((len(self.candidates), 1))
-        return self._predictor.probabilities[self._nodes]
+        return self.conditioned_field.probabilities[self.nodes]
 
     @property
     def variances(self) -> Floats:
         """The field's posterior variances, of shape (n_candidates,)."""
-        return self._covariance.variances(self._nodes)
+        return self.covariance.variances(self.nodes)
+
+    @property
+    def label_noise(self) -> float:
+        """The variance σ² of a label, on the scale of `variances`."""
+        return self.field.prior.noise
 
     @property
     def random(self) -> Floats:
         """A number in [0, 1) for each candidate, fixed by the learner's seed."""
-        draws = np.random.default_rng(self._seed).random(len(self._nodes_of_rows))
-        return draws[self.candidates]
+        return np.random.default_rng(self._seed).random(self.n_rows)[self.candidates]
+
+    def covariance_dot(self, weights: Any) -> Floats:
+        """Return ``Σ_t C_vt w_t`` for each candidate v, at the cost of one solve.
+
+        Parameters
+        ----------
+        weights : array-like of shape (n_rows,)
+            One for each row t of the pool, labelled or not.
+
+        Returns
+        -------
+        products : ndarray of shape (n_candidates,)
+            Infinite where `variances` is, unless the weights sum to 0 over the
+            candidate's component.
+        """
+        weights = np.asarray(weights, dtype=np.float64)
+        if weights.shape != (self.n_rows,) or not np.isfinite(weights).all():
+            raise ValueError(
+                f"weights must hold a finite number for each of the pool's "
+                f"{self.n_rows:,} rows (state.n_rows), not only for the candidates. It "
+                f"has shape {weights.shape}."
+            )
+        covariance, nodes = self.covariance, self.nodes
+        components = covariance.prior.components
+        weights = np.bincount(self._nodes_of_rows, weights, len(components))
+        products = covariance.dot(weights)
+        if covariance.unanchored.any():
+            # The limit as delta → 0, which does not depend on the route.
+            totals = np.bincount(components, weights)
+            is_level = np.abs(totals) <= 1e-12 * np.bincount(components, abs(weights))
+            levels = np.bincount(components, products) / np.bincount(components)
+            levels = np.where(is_level, levels, -np.copysign(np.inf, totals))
+            products -= np.where(covariance.unanchored, levels[components], 0)
+        return products[nodes]
+
+    def assume(self, row: int) -> None:
+        """Treat a candidate as labelled for the rest of the batch.
+
+        Parameters
+        ----------
+        row : int
+            One of `candidates`.
+        """
+        is_other = self.candidates != row
+        if is_other.all():
+            raise ValueError(f"Row {row} is not one of state.candidates.")
+        self.candidates = self.candidates[is_other]
+        self.labeled = np.append(self.labeled, row)
+        self._assumed.append(int(self._nodes_of_rows[row]))
+
+    @property
+    def nodes(self) -> Ints:
+        """The position in the graph of each candidate."""
+        return self._nodes_of_rows[self.candidates]
+
+    @cached_property
+    def field(self) -> Field:
+        """The field with the taught labels alone, which stays as it is in a batch.
+
+        If the estimator has none, reading this builds one from the pool's features.
+        """
+        return self._get_field()
+
+    @property
+    def covariance(self) -> Covariance:
+        """The field's covariance, conditioned on the picks of the batch so far."""
+        if not self._assumed:
+            return self.field.covariance
+        if self._covariance_copy is None:
+            self._covariance_copy = self.field.covariance.copy()
+        for node in self._unconditioned(self._covariance_copy.observed):
+            self._covariance_copy.observe(node)
+        return self._covariance_copy
+
+    @property
+    def conditioned_field(self) -> Field:
+        """The field in which the picks of the batch have their predicted classes."""
+        if not self._assumed or not len(self.classes):
+            return self.field
+        if self._field_copy is None:
+            self._field_copy = self.field.copy()
+        for node in self._unconditioned(self._field_copy.codes >= 0):
+            self._field_copy.assume(node)
+        return self._field_copy
 
     @cached_property
     def _first_probabilities(self) -> Floats:
         assert self._own_probabilities is not None
         return self._own_probabilities(self._first_candidates)
 
-    @cached_property
-    def _shared(self) -> Predictor:
-        """The learner's field. For some estimators, reading it builds a graph."""
-        return self._field()
-
-    @property
-    def _nodes(self) -> Ints:
-        """The node of each candidate."""
-        return self._nodes_of_rows[self.candidates]
-
-    @property
-    def _covariance(self) -> Covariance:
-        if not self._assumed:
-            return self._shared.posterior.covariance
-        if self._own_covariance is None:
-            self._own_covariance = self._shared.posterior.covariance.copy()
-        for node in self._unconditioned(self._own_covariance.observed):
-            self._own_covariance.observe(node)
-        return self._own_covariance
-
-    @property
-    def _predictor(self) -> Predictor:
-        if not self._assumed:
-            return self._shared
-        if self._own_predictor is None:
-            self._own_predictor = self._shared.copy()
-        predictor = self._own_predictor
-        for node in self._unconditioned(predictor.posterior.codes >= 0):
-            codes = predictor.posterior.codes.copy()
-            codes[node] = predictor.probabilities[node].argmax()
-            predictor.set_labels(predictor.classes, codes)
-        return predictor
-
     def _unconditioned(self, observed: np.ndarray) -> list[int]:
         start = len(self._assumed)
         while start and not observed[self._assumed[start - 1]]:
             start -= 1
         return self._assumed[start:]
-
-    def _assume(self, row: int) -> None:
-        """Treat `row` as labelled for the rest of the batch."""
-        self.candidates = self.candidates[self.candidates != row]
-        self.labeled = np.append(self.labeled, row)
-        self._assumed.append(int(self._nodes_of_rows[row]))

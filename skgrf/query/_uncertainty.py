@@ -9,6 +9,11 @@ from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 
 
+def gini_impurity(probabilities: Floats) -> Floats:
+    """Return the chance that two draws from each row's probabilities differ."""
+    return np.maximum(1 - np.einsum("nk,nk->n", probabilities, probabilities), 0)
+
+
 def _margin(probabilities: Floats) -> Floats:
     top = np.partition(probabilities, -2, axis=1)
     return 1 - (top[:, -1] - top[:, -2])

@@ -80,9 +80,9 @@ def test_teaching_again_replaces_the_label(settings):
 
 def test_teaching_does_not_factorise_again():
     learner = start()
-    solver = learner.estimator_._predictor.posterior.covariance.solver
+    solver = learner.estimator_.field_.covariance.solver
     learner.run(Y.__getitem__, 12, batch_size=3, progress=False).predict(POOL)
-    assert learner.estimator_._predictor.posterior.covariance.solver is solver
+    assert learner.estimator_.field_.covariance.solver is solver
 
 
 def test_listed_classes_all_have_a_column():

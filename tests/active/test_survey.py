@@ -25,7 +25,7 @@ def test_the_papers_estimate_is_the_mean_of_the_harmonic_function():
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_kriging_equals_its_dense_form(noise):
     model = GRFClassifier(GRAPH, beta=2, delta=0.3, label_noise=noise)
-    shares, n_effective = _krige(model.fit(KNOWN, KNOWN % 3)._predictor.posterior)
+    shares, n_effective = _krige(model.fit(KNOWN, KNOWN % 3).field_)
 
     prior = np.linalg.inv(dense.precision(GRAPH, 2, 0.3))
     K, Y = prior[:9, :9] + noise * np.eye(9), np.eye(3)[KNOWN % 3]

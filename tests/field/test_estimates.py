@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import GRFClassifier, VOptimalQuery
 from skgrf.exceptions import EstimateWarning
-from skgrf.field import _covariance
+from skgrf.field import _iterative
 from skgrf.field._sketch import ERROR
 from tests.field.test_search import start, unlabelled
 from tests.graphs import expander, grid_graph, social_graph
@@ -17,7 +17,7 @@ announced = pytest.mark.filterwarnings("ignore::skgrf.exceptions.EstimateWarning
 
 @pytest.fixture(autouse=True)
 def too_large(monkeypatch):
-    monkeypatch.setattr(_covariance, "_MAX_EXACT_WORK", 0)
+    monkeypatch.setattr(_iterative, "_MAX_EXACT_WORK", 0)
 
 
 @pytest.mark.parametrize("graph", [SOCIAL, grid_graph(24)], ids=["social", "grid"])

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 from skgrf.field import Covariance, Posterior, make_prior
 from skgrf.graph import as_adjacency
 from tests import dense
+from tests.field.targets import set_classes
 from tests.graphs import grid_graph, random_graph
 
 CLOSE = {"rtol": 1e-7, "atol": 1e-9}
@@ -55,7 +56,7 @@ def assert_equals_dense(posterior, nodes, classes):
 def test_sparse_equals_dense(graph, prior, method):
     nodes, classes = labels_for(graph)
     posterior = Posterior(prior, method)
-    posterior.set_labels(codes_of(graph, nodes, classes), 3)
+    set_classes(posterior, codes_of(graph, nodes, classes), 3)
     assert_equals_dense(posterior, nodes, classes)
 
 
@@ -65,12 +66,12 @@ def test_an_update_equals_a_refit(graph, prior, method):
     posterior = Posterior(prior, method)
     solver = posterior.covariance.solver
     for k in range(len(nodes)):
-        posterior.set_labels(codes_of(graph, nodes[:k], classes[:k]), 3)
+        set_classes(posterior, codes_of(graph, nodes[:k], classes[:k]), 3)
         covariance = posterior.covariance
         # Reading them makes the next label update them.
         covariance.diagonal(), covariance.sums(), covariance.squares()
         assert np.isfinite(posterior.mean).all()
-    posterior.set_labels(codes_of(graph, nodes, classes), 3)
+    set_classes(posterior, codes_of(graph, nodes, classes), 3)
     assert_equals_dense(posterior, nodes, classes)
     assert posterior.covariance.solver is solver
 
@@ -83,7 +84,7 @@ def test_labels_can_change_and_go(graph, prior):
         (nodes, classes[::-1]),
         (nodes[:-2], classes[:-2]),
     ]:
-        posterior.set_labels(codes_of(graph, nodes_now, classes_now), 3)
+        set_classes(posterior, codes_of(graph, nodes_now, classes_now), 3)
         assert_equals_dense(posterior, nodes_now, classes_now)
 
 
@@ -111,7 +112,7 @@ def test_an_interrupted_update_is_not_used(graph, prior, monkeypatch):
     nodes, classes = labels_for(graph)
     posterior = Posterior(prior)
     posterior.covariance.diagonal()
-    posterior.set_labels(codes_of(graph, nodes, classes), 3)
+    set_classes(posterior, codes_of(graph, nodes, classes), 3)
 
     def interrupt(self, node, column):
         self.solver.add_shift(node, 1.0)
@@ -122,3 +123,20 @@ def test_an_interrupted_update_is_not_used(graph, prior, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             _ = posterior.covariance
     assert_equals_dense(posterior, nodes, classes)
+
+
+@pytest.mark.parametrize("method", ["direct", "cg"])
+@pytest.mark.parametrize("n_columns", [1, 4])
+def test_real_targets_equal_dense(graph, prior, method, n_columns):
+    nodes, _ = labels_for(graph)
+    targets = np.random.default_rng(0).normal(-1, 3, (len(nodes), n_columns))
+    Q = dense.precision(prior.weights, prior.beta, prior.delta)
+    each = np.arange(len(nodes))  # a class for each node gives the map from the targets
+    expected = dense.mean(Q, nodes, each, len(nodes), prior.noise) @ targets
+    fresh, updated = Posterior(prior, method), Posterior(prior, method)
+    fresh.set_targets(nodes, targets)
+    assert_allclose(fresh.mean, expected, **CLOSE)
+    for k in each + 1:
+        updated.set_targets(nodes[:k], targets[:k])
+        mean = updated.mean
+    assert_allclose(mean, expected, **CLOSE)

@@ -87,12 +87,12 @@ def test_no_bound_exceeds_its_variance(delta, noise, monkeypatch):
             else covariance.best_sum
         )
         node = find(nodes)
-        search, truth = covariance._search, covariance.solver.inverse_diagonal()
-        assert (search._floor <= truth * (1 + 1e-9) + 1e-12).all()
-        assert_allclose(search._floor[search._exact], truth[search._exact], atol=1e-9)
+        search, truth = covariance._route._search, covariance.solver.inverse_diagonal()
+        assert (search._bounds <= truth * (1 + 1e-9) + 1e-12).all()
+        assert_allclose(search._bounds[search._exact], truth[search._exact], atol=1e-9)
         covariance.observe(node)
     assert search._landmarks.count
-    assert np.median(search._floor[truth > 0] / truth[truth > 0]) > 0.5
+    assert np.median(search._bounds[truth > 0] / truth[truth > 0]) > 0.5
 
 
 @every_model
@@ -154,7 +154,7 @@ def test_an_interrupted_search_is_not_used(monkeypatch):
     learner = start(GRAPHS["social"], "cg")
 
     def interrupt(self, nodes):
-        self._floor[:] = np.inf
+        self._bounds[:] = np.inf
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

@@ -11,6 +11,7 @@ from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, VOptimalQuery
 from skgrf.field import Posterior, make_prior
 from skgrf.graph import as_adjacency
 from tests import dense
+from tests.field.targets import set_classes
 from tests.graphs import graphs
 
 EPS = 1e-8
@@ -42,7 +43,7 @@ def test_the_covariance_is_not_negative(field, k):
 @given(graphs(min_size=3), st.sampled_from([0, 0.1]), st.sampled_from([0, 0.5]))
 def test_harmonic_scores_lie_within_the_labels(graph, delta, noise):
     posterior = Posterior(make_prior(as_adjacency(graph), 1, delta, noise))
-    posterior.set_labels(np.r_[0, 1, 0, np.full(graph.shape[0] - 3, -1)], 2)
+    set_classes(posterior, np.r_[0, 1, 0, np.full(graph.shape[0] - 3, -1)], 2)
     assert posterior.mean.min() >= 0
     assert posterior.mean.sum(axis=1).max() <= 1 + 1e-12
 

@@ -94,7 +94,10 @@ def test_training_rows_agree_with_the_transduction(graph, settings):
 def test_few_or_identical_rows(graph, X):
     model = GRFClassifier(graph).fit(X, ["a", *[None] * 6, "b"])
     assert model.transduction_[[0, -1]].tolist() == ["a", "b"]
-    assert_array_equal(model.predict(X), model.transduction_)
+    assert np.isfinite(model.graph_.data).all()
+    # Equal rows get one prediction, even if their labels disagree.
+    expected = model.transduction_ if np.ptp(X) else ["a"] * 8
+    assert_array_equal(model.predict(X), expected)
 
 
 def test_a_new_row_is_the_mean_of_its_neighbours():

@@ -1,4 +1,4 @@
-"""A GRFClassifier in the loop, alone or at the end of a Pipeline."""
+"""A FieldEstimator in the loop, alone or at the end of a Pipeline."""
 
 from typing import Any
 
@@ -10,44 +10,39 @@ from skgrf.active._answers import Answers
 from skgrf.active._models._model import Model
 from skgrf.active._models._pipelines import fit_transformers, last_step
 from skgrf.active._models._rows import take_rows
-from skgrf.grf import Predictor
-
-# About how many solves a session of labelling takes, for the choice of solver.
-_N_SOLVES = 1000
+from skgrf.grf import Field, FieldEstimator
 
 
 class FieldModel(Model):
-    """The classifier and the strategies share one field, which labels update."""
+    """The estimator and the strategies share one field, which labels update."""
 
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
-        self.classifier = last_step(estimator)
-        self.classifier._fit_unlabeled(fit_transformers(estimator, X), _N_SOLVES)
-        self.nodes = self.classifier._inputs.nodes
-        self.network = getattr(self.classifier._inputs, "_network", None)
+        self._last: FieldEstimator = last_step(estimator)
+        self._last.fit_pool(fit_transformers(estimator, X))
+        self.nodes, self.network = self.field().nodes, self.field().network
         counts = np.bincount(self.nodes)
-        if counts.max(initial=0) > 1:
+        if self.network is not None and counts.max(initial=0) > 1:
             raise ValueError(
-                f"Node {show(self.classifier.nodes_[counts.argmax()])} is in the pool "
+                f"Node {show(self.network.nodes[counts.argmax()])} is in the pool "
                 "more than once. List each node once."
             )
 
     def estimator(self) -> Any:
         return self.template
 
-    def predictor(self) -> Predictor:
-        return self.classifier._predictor
+    def field(self) -> Field:
+        return self._last.field_
 
     def guesses(self, rows: Ints) -> np.ndarray:
-        best = self.predictor().probabilities[self.nodes[rows]].argmax(axis=1)
+        best = self.field().probabilities[self.nodes[rows]].argmax(axis=1)
         return self.answers.classes[best]
 
     def items(self, rows: Ints) -> Any:
         return take_rows(self.X, rows) if self.ids is None else self.ids[rows]
 
     def set_answers(self, answers: Answers) -> None:
-        codes = np.full(len(self.classifier.nodes_), -1)
+        codes = np.full(len(self.field().codes), -1)
         codes[self.nodes[answers.rows]] = answers.codes
         self.answers = answers
-        self.predictor().set_labels(answers.classes, codes)
-        self.classifier._missing_label = self.marker
+        self.field().set_labels(answers.classes, codes)

@@ -12,16 +12,16 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers, check_labels
 from skgrf.active._models._pipelines import last_step
 from skgrf.graph import Network
-from skgrf.grf import Predictor
+from skgrf.grf import Field
 
 
 class Model(ABC):
     """An estimator and its pool. Setting the answers is instant and cannot fail."""
 
-    nodes: Ints  # each row's node in the graph of `predictor`
+    nodes: Ints  # each row's node in the graph of `field`
     # The given graph, if the pool holds its node ids.
     network: Network | None = None
-    # The estimator's own probabilities for rows, unless they are `predictor`'s.
+    # The estimator's own probabilities for rows, unless they are `field`'s.
     probabilities: Callable[[Ints], Floats] | None = None
     # Each row's number of positions, if the rows are sequences.
     lengths: Ints | None = None
@@ -73,7 +73,7 @@ class Model(ABC):
         """Return the estimator, with every label given so far."""
 
     @abstractmethod
-    def predictor(self) -> Predictor:
+    def field(self) -> Field:
         """Return the field that the graph strategies read."""
 
     @abstractmethod

@@ -24,8 +24,7 @@ from skgrf.active._models._model import Model
 from skgrf.active._models._pipelines import last_step, unlabeled_features
 from skgrf.active._models._rows import count_rows, take_rows
 from skgrf.crf import GraphKernel, KernelCRF
-from skgrf.grf import GRFClassifier, Predictor
-from skgrf.grf._base import BaseGRF
+from skgrf.grf import BaseGRF, Field, GRFClassifier
 
 # They learn from unlabelled rows too, which they need marked by the number -1.
 _NUMBERED = LabelPropagation, LabelSpreading, SelfTrainingClassifier
@@ -55,12 +54,12 @@ class RefitModel(Model):
             self._fit = self.answers, self._to_fit().fit(*self._training_data())
         return self._fit[1]
 
-    def predictor(self) -> Predictor:
+    def field(self) -> Field:
         if self._field is None:
             self._field = self._make_field()
         if self._field.answers is not self.answers:
             self._field.set_answers(self.answers)
-        return self._field.predictor()
+        return self._field.field()
 
     def probabilities(self, rows: Ints) -> Floats:
         if not self.n_classes_seen:
@@ -74,7 +73,7 @@ class RefitModel(Model):
                 f"so this query uses the graph's probabilities. It said: {error}",
                 stacklevel=2,
             )
-            return self.predictor().probabilities[self.nodes[rows]]
+            return self.field().probabilities[self.nodes[rows]]
 
     def guesses(self, rows: Ints) -> Any:
         return self.predict(self.items(rows))

@@ -1,0 +1,167 @@
+"""The covariance without a factor, where each exact entry costs a solve."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.exceptions import EstimateWarning
+from skgrf.field._bounds import Level
+from skgrf.field._prior import Prior
+from skgrf.field._route import Entries, FactoredRoute, Route, Scorer
+from skgrf.field._search import Search
+from skgrf.field._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
+from skgrf.linalg import IterativeSolver, Solver, make_solver
+
+# Past this many nodes times edges, which is about half a minute, entries are estimated.
+_MAX_EXACT_WORK = 5e8
+# A factor is worth as many solves as this if it spares an estimate.
+_MAX_SOLVES_SPARED = 10_000
+# How many columns of a batch are kept for when its labels arrive.
+_MAX_KEPT = 10
+
+
+def make_route(
+    prior: Prior, shift: Floats, method: str, n_solves: int, like: Solver | None = None
+) -> Route:
+    """Return the route of the solver that `skgrf.linalg.make_solver` chooses."""
+    solver = make_solver(prior.weights, shift, method, n_solves, like)
+    if isinstance(solver, IterativeSolver):
+        return IterativeRoute(prior, solver, n_solves if method == "auto" else np.inf)
+    return FactoredRoute(prior, solver)
+
+
+class IterativeRoute(Route):
+    """Picks come from a lazy search, and many variances at once from a sketch.
+
+    A batch is picked on a copy, which solves for each pick's column. The copy hands
+    these back, since the same nodes are usually labelled next.
+    """
+
+    has_cheap_diagonal = False
+    solver: IterativeSolver
+
+    def __init__(self, prior: Prior, solver: IterativeSolver, n_solves: float) -> None:
+        super().__init__(prior, solver)
+        self._n_solves = n_solves  # for which "auto" has turned a factor down
+        self._sizes = np.bincount(prior.components)
+        self._search: Search | None = None
+        # The nodes that the latest copy observed, in order, with their columns.
+        self._from_copy: list[tuple[int, Floats]] = []
+        # In a copy: the original's `_from_copy`, for as long as it is being filled.
+        self._to_original: list[tuple[int, Floats]] | None = None
+
+    @property
+    def needs_columns(self) -> bool:
+        return self._search is not None
+
+    def is_exact(self, n_entries: int) -> bool:
+        work = n_entries * (self.prior.weights.nnz + len(self.solver.shift))
+        return n_entries <= N_SAMPLES or work <= _MAX_EXACT_WORK
+
+    def reconsidered(self, n_entries: int) -> Route:
+        wanted = min(n_entries, _MAX_SOLVES_SPARED)
+        if wanted <= max(N_SAMPLES, 2 * self._n_solves):
+            return self
+        route = make_route(self.prior, self.solver.shift, "auto", wanted)
+        self._n_solves = wanted
+        return route if route.has_cheap_diagonal else self
+
+    def column(self, node: int) -> Floats:
+        if self._is_next_from_copy(node):
+            return self._from_copy[0][1].copy()
+        known = self._search.columns.get(node) if self._search else None
+        return super().column(node) if known is None else known / self.prior.beta
+
+    def diagonal(self) -> Entries:
+        if self.is_exact(len(self.solver.shift)):
+            return super().diagonal()
+        self._warn_of_estimates()
+        return Entries(sketch_diagonal(self.solver) / self.prior.beta, self._least())
+
+    def squares(self, sums: Callable[[], Floats]) -> Entries:
+        if self.is_exact(len(self.solver.shift)):
+            return super().squares(sums)
+        self._warn_of_estimates()
+        beta = self.prior.beta
+        squares = sketch_squares(self.solver, self.prior.components, beta * sums())
+        return Entries(squares / beta**2, self._least() ** 2)
+
+    def maximise(
+        self, nodes: Ints, score: Scorer, sums: Floats, unanchored: Mask
+    ) -> int:
+        beta, components = self.prior.beta, self.prior.components
+        # Set aside meanwhile, so that an interrupted search is never used.
+        search, self._search = self._search or Search(self.solver), None
+        totals: np.ndarray = np.bincount(components, beta * sums)
+        level = Level(beta * sums, unanchored, components, totals, self._sizes)
+        position = search.best(nodes, lambda at, v: score(at, v / beta), level)
+        self._search = search
+        return position
+
+    def schedule(self, nodes: Ints) -> Iterator[int]:
+        left = dict.fromkeys(nodes.tolist())
+        while self._from_copy and self._from_copy[0][0] in left:
+            del left[self._from_copy[0][0]]
+            yield self._from_copy[0][0]
+        rest = list(left)
+        for k, node in enumerate(rest):
+            if self._search:
+                self._search.prefetch(rest[k:])
+            yield node
+
+    def observe(
+        self,
+        node: int,
+        column: Floats | None,
+        influence: Floats | None,
+        is_first: bool,
+    ) -> None:
+        if self._search:
+            assert column is not None and influence is not None
+            beta, noise = self.prior.beta, self.prior.noise
+            if is_first:
+                change = (column[node] + noise) * influence - column - column
+                self._search.anchor(influence, beta * change)
+            else:
+                self._search.downdate(node, beta * column, influence)
+        self._hand_back(node, column)
+        super().observe(node, column, influence, is_first)
+        if self._search:
+            self._search.follow_shift(node)
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        self._from_copy = twin._to_original = []
+        twin._search = self._search and self._search.copy(twin.solver)
+        return twin
+
+    def _is_next_from_copy(self, node: int) -> bool:
+        return bool(self._from_copy) and self._from_copy[0][0] == node
+
+    def _hand_back(self, node: int, column: Floats | None) -> None:
+        # The copy's later columns hold only if the labels come in its order.
+        self._from_copy = self._from_copy[1:] if self._is_next_from_copy(node) else []
+        kept = self._to_original
+        if kept is None or column is None or len(kept) == _MAX_KEPT:
+            self._to_original = None
+        else:
+            kept.append((node, column))
+
+    def _least(self) -> Floats:
+        """Return the variance that an unlabelled node keeps given all other nodes."""
+        precision = self.solver.degrees + self.solver.grounded_shift()
+        return 1 / (self.prior.beta * precision)
+
+    def _warn_of_estimates(self) -> None:
+        warnings.warn(
+            f"Exact variances would take {len(self.solver.shift):,} solves, so "
+            f"variances, scores and V-optimal picks rest on {N_SAMPLES} seeded "
+            f"samples, with a standard error of up to {ERROR:.0%}. Predictions and "
+            'Σ-optimal picks stay exact. solver="direct" is exact throughout, if its '
+            "factor fits in memory.",
+            EstimateWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,284 @@
+"""The field of a pool: what an estimator shares with the learner and strategies."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Protocol, Self, TypeVar
+
+import numpy as np
+
+from skgrf._parameters import check_number, check_option
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.field import Covariance, Posterior, make_prior, means_left_out
+from skgrf.graph import Network, as_network, locate
+from skgrf.grf._balance import LogitMap, Smoother, fit_logit_map
+from skgrf.grf._passes import normalise
+from skgrf.linalg import SOLVERS
+
+T = TypeVar("T")
+# Below this total, a node's means have lost their digits to underflow.
+FAINT = 1e-290
+# About how many solves a session of labelling takes, for the choice of solver.
+N_SOLVES = 1000
+
+
+class Field:
+    """A Gaussian random field for each class, which takes labels as they come.
+
+    It is all that `ActiveLearner` and the strategies know of a `FieldEstimator`.
+    Nothing is computed until it is read. Treat its arrays as read-only. A subclass
+    makes other probabilities by overriding `compute_probabilities`.
+
+    Parameters
+    ----------
+    graph : adjacency or graph
+        A square matrix, a networkx graph or the result of `graph_from_edges`.
+    pool : array-like of shape (n_rows,), default=None
+        The node id of each row of the pool. By default, the rows are the nodes.
+    beta, delta, label_noise, balance, solver
+        As for `GRFClassifier`.
+    n_solves : int, default=1000
+        About how many solves to expect, for ``solver="auto"``.
+
+    Attributes
+    ----------
+    nodes : ndarray of shape (n_rows,)
+        The position in the graph of each row of the pool.
+    network : graph or None
+        The graph, if the pool holds its node ids.
+    classes : ndarray of shape (n_classes,)
+        The classes, sorted. Some may have no label yet.
+    codes : ndarray of shape (n_nodes,)
+        The position in `classes` of each node's label, or -1.
+
+    Examples
+    --------
+    >>> from skgrf import Field
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> field = Field(path, delta=0, label_noise=0, balance=None)
+    >>> field.set_labels(["a", "b"], [0, -1, 1])
+    >>> field.probabilities[1], field.covariance.diagonal()
+    (array([0.5, 0.5]), array([0. , 0.5, 0. ]))
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        pool: Any = None,
+        *,
+        beta: float = 1.0,
+        delta: float | str = "auto",
+        label_noise: float | str = "auto",
+        balance: str | None = "auto",
+        solver: str = "auto",
+        n_solves: int = N_SOLVES,
+    ) -> None:
+        check_number("beta", beta, positive=True)
+        check_number("delta", delta, auto=True)
+        check_number("label_noise", label_noise, auto=True)
+        check_option("balance", balance, ("auto", None))
+        check_option("solver", solver, SOLVERS)
+        network = as_network(graph)
+        self.nodes = np.arange(len(network)) if pool is None else locate(network, pool)
+        self.network: Network | None = None if pool is None else network
+        self.classes: np.ndarray = np.empty(0)
+        self.codes: Ints = np.full(len(network), -1)
+        self.prior = make_prior(network.adjacency, beta, delta, label_noise)
+        self._posterior = Posterior(self.prior, solver, n_solves)
+        self._smoother = Smoother(network.adjacency) if balance else None
+        self._cache: dict[str, Any] = {}  # of what follows from the labels
+
+    def set_labels(self, classes: Any, codes: Any) -> None:
+        """Replace all the labels. New ones will cost a rank-one update each.
+
+        Parameters
+        ----------
+        classes : array-like of shape (n_classes,)
+            The classes, sorted.
+        codes : array-like of shape (n_nodes,)
+            The position in `classes` of each node's label, or -1.
+        """
+        classes, codes = np.asarray(classes), np.array(codes)
+        if (
+            codes.shape != self.codes.shape
+            or codes.dtype.kind != "i"
+            or not -1 <= codes.min() <= codes.max() < len(classes)
+        ):
+            raise ValueError(
+                f"codes must hold an integer from -1 to {len(classes) - 1} for each of "
+                f"the graph's {len(self.codes):,} nodes."
+            )
+        self.classes, self.codes, self._cache = classes, codes, {}
+
+    @property
+    def probabilities(self) -> Floats:
+        """The result of `compute_probabilities`, kept until the labels change."""
+        return self._cached("probabilities", self.compute_probabilities)
+
+    def compute_probabilities(self) -> Floats:
+        """Return the class probabilities, given at least one class.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_nodes, n_classes)
+        """
+        return self._cached("harmonic", self._harmonic)[0]
+
+    @property
+    def covariance(self) -> Covariance:
+        """The posterior covariance, which all the classes share."""
+        return self.posterior.covariance
+
+    @property
+    def means(self) -> Floats:
+        """The posterior means, of shape (n_nodes, n_classes), for 0-or-1 targets."""
+        return self.posterior.mean
+
+    @property
+    def counts(self) -> Ints:
+        """The number of labels of each class."""
+        return np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
+
+    @property
+    def unreached(self) -> Mask:
+        """The nodes that no label reaches."""
+        return self._cached("harmonic", self._harmonic)[1]
+
+    @property
+    def posterior(self) -> Posterior:
+        """The posterior, whose targets are the classes' indicators.
+
+        :meta private:
+        """
+        self._cached("targets", self._set_targets)
+        return self._posterior
+
+    @property
+    def is_balanced(self) -> bool:
+        """Whether the field's probabilities are balanced, or else the plain shares.
+
+        :meta private:
+        """
+        return self._smoother is not None
+
+    def assume(self, node: int) -> None:
+        """Give `node` its most probable class as a label. Call this on a `copy` only.
+
+        Parameters
+        ----------
+        node : int
+            A position in the graph.
+        """
+        codes = self.codes.copy()
+        codes[node] = self.probabilities[node].argmax()
+        self.set_labels(self.classes, codes)
+
+    def left_out(self, nodes: Ints) -> Floats:
+        """Return the probabilities at each labelled node, were its label left out.
+
+        They are the field's own, whatever `compute_probabilities` does.
+
+        Parameters
+        ----------
+        nodes : ndarray of shape (n,)
+            Positions in the graph.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n, n_classes)
+        """
+        result = np.zeros((len(nodes), len(self.classes)))
+        codes, smoother = self.codes[nodes], self._smoother
+        others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
+        is_smoothed = np.zeros(len(nodes), bool)
+        for k, mean in enumerate(means_left_out(self.posterior, self.codes, nodes)):
+            node, counts = int(nodes[k]), others[k]
+            seen = slice(None) if counts.all() else counts > 0
+            shares, reached = _normalise(mean[seen])
+            if not reached[node]:
+                result[k] = label_shares(counts)
+            elif smoother is None:
+                result[k, seen] = shares[:, node]
+            else:
+                logit_map = self._fit_logit_map(shares, reached, counts[seen])
+                sources, weights = smoother.sources(node)
+                local = logit_map.probabilities(
+                    shares.take(sources, 1), reached[sources]
+                )
+                result[k, seen], is_smoothed[k] = local @ weights, True
+        if smoother is not None:
+            # Nodes of one class have seen the same classes.
+            for code in np.unique(codes[is_smoothed]):
+                rows = np.flatnonzero(is_smoothed & (codes == code))
+                block = np.ix_(rows, others[rows[0]] > 0)
+                result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
+        return result
+
+    def copy(self) -> Self:
+        """Return a field whose labels can change without changing this one."""
+        twin = copy.copy(self)
+        twin._posterior, twin._cache = self.posterior.copy(), self._cache.copy()
+        return twin
+
+    def _cached(self, name: str, compute: Callable[[], T]) -> T:
+        cache = self._cache
+        if name not in cache:
+            cache[name] = compute()
+        return cache[name]
+
+    def _set_targets(self) -> None:
+        labeled = np.flatnonzero(self.codes >= 0)
+        indicators = self.codes[labeled, None] == np.arange(len(self.classes))
+        self._posterior.set_targets(labeled, indicators)
+
+    def _fit_logit_map(self, shares: Floats, reached: Mask, counts: Ints) -> LogitMap:
+        return fit_logit_map(self.prior.weights, shares, reached, counts)
+
+    def _harmonic(self) -> tuple[Floats, Mask]:
+        codes, counts, smoother = self.codes, self.counts, self._smoother
+        labeled, seen = np.flatnonzero(codes >= 0), counts > 0
+        shares, reached = _normalise(np.ascontiguousarray(self.means.T[seen]))
+        if smoother and reached.any():
+            local = self._fit_logit_map(shares, reached, counts[seen]).probabilities(
+                shares, reached
+            )
+            shares = smoother.calibrate(smoother.smooth(local), slice(None))
+            # A labelled node has better evidence than its neighbours' probabilities.
+            shares[:, labeled] = local[:, labeled]
+        result = np.zeros((len(counts), len(codes))).T
+        result[:, seen] = shares.T
+        result[~reached] = label_shares(counts)
+        if not self.prior.noise:
+            result[labeled] = 0
+            result[labeled, codes[labeled]] = 1
+        return result, ~reached
+
+
+class FieldEstimator(Protocol):
+    """What a classifier needs for `ActiveLearner` to update it instead of refitting.
+
+    The learner calls `fit_pool` once, and then ``field_.set_labels`` at every change.
+    Strategies read the probabilities and the covariance from `field_`. `predict` and
+    `predict_proba` must read it too, so that they follow the labels. There is no need
+    to inherit from this class.
+
+    Attributes
+    ----------
+    field_ : Field
+        Set by `fit_pool`.
+    """
+
+    field_: Field
+
+    def fit_pool(self, X: Any) -> Self:
+        """Set `field_` for the rows of `X`, with no label yet."""
+
+
+def _normalise(mean: Floats) -> tuple[Floats, Mask]:
+    """Scale each column to a sum of 1, in place, and mark those that could be."""
+    return mean, normalise(mean, FAINT) >= FAINT
+
+
+def label_shares(counts: Ints) -> Floats:
+    """Return the probabilities where nothing but the labels' `counts` is known."""
+    weights = counts if counts.any() else np.ones(len(counts))
+    return weights / max(weights.sum(), 1)
