@@ -1,0 +1,74 @@
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from skgrf import _memory
+from skgrf._memory import available_memory, require_memory
+
+GB = 10**9
+
+
+@pytest.fixture
+def system(tmp_path, monkeypatch):
+    """Return a function that writes the cgroup files of a machine with 64 GB free."""
+    machine = SimpleNamespace(available=64 * GB)
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: machine)
+    monkeypatch.setattr(_memory, "_OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(_memory, "_CGROUP_ROOT", tmp_path)
+
+    def write(own, groups):
+        (tmp_path / "own").write_text(own)
+        for group, files in groups.items():
+            (tmp_path / group).mkdir(parents=True, exist_ok=True)
+            for name, content in files.items():
+                (tmp_path / group / f"memory.{name}").write_text(f"{content}\n")
+
+    return write
+
+
+def v2(limit, used, cached=0):
+    return {"max": limit, "current": used, "stat": f"anon 1\ninactive_file {cached}"}
+
+
+def v1(limit, used, cached=0):
+    stat = f"inactive_file 1\ntotal_inactive_file {cached}"
+    return {"limit_in_bytes": limit, "usage_in_bytes": used, "stat": stat}
+
+
+@pytest.mark.parametrize(
+    ("own", "groups", "free"),
+    [
+        pytest.param("0::/\n", {".": v2(4 * GB, GB)}, 3, id="container"),
+        pytest.param("0::/\n", {".": v2("max", GB)}, 64, id="no limit"),
+        pytest.param("0::/\n", {".": v2(4 * GB, 4 * GB, 2 * GB)}, 2, id="file cache"),
+        pytest.param("0::/\n", {".": v2(GB, 2 * GB)}, 0, id="over the limit"),
+        pytest.param(
+            "0::/job/step\n",
+            {"job": v2(8 * GB, 3 * GB), "job/step": v2("max", GB)},
+            5,
+            id="limit on a parent",
+        ),
+        pytest.param(
+            "5:cpu,cpuacct:/\n4:memory:/docker/abc\n0::/\n",
+            {"memory": v1(4 * GB, 3 * GB, GB)},
+            2,
+            id="v1 container, which sees its own group as the root",
+        ),
+        pytest.param("4:memory:/\n", {"memory": v1(2**63, GB)}, 64, id="v1, no limit"),
+    ],
+)
+def test_free_memory_is_the_least_that_any_limit_leaves(system, own, groups, free):
+    system(own, groups)
+    assert available_memory() == free * GB
+
+
+def test_without_cgroups_the_machine_is_the_limit(system):
+    assert available_memory() == 64 * GB
+
+
+def test_work_that_fits_the_machine_but_not_the_container_is_refused(system):
+    system("0::/\n", {".": v2(4 * GB, GB)})
+    require_memory(2 * GB, "This", "Do less.")
+    with pytest.raises(MemoryError, match=r"5\.0 GB, and 3\.0 GB are free\. Do less"):
+        require_memory(5 * GB, "This", "Do less.")
