@@ -16,7 +16,7 @@ from skgrf.crf._gram import Gram, blocks
 # Added to the diagonal, relative to it, so that L⁻¹ cannot amplify rounding.
 _JITTER: dict[type, float] = {np.float32: 1e-6, np.float64: 1e-12}
 # A clique whose kernel is closer than this to the span has nothing to add.
-_NOVELTY: dict[type, float] = {np.float32: 1e-5, np.float64: 1e-10}
+_RANK_TOL: dict[type, float] = {np.float32: 1e-5, np.float64: 1e-10}
 # A squared distance from the span that is this negative is not rounding.
 _INDEFINITE = 1e-2
 
@@ -68,7 +68,7 @@ class Basis:
                 "The kernel of an input with itself is negative. Use a positive "
                 "definite kernel; for the sigmoid kernel, raise coef0."
             )
-        floor = _NOVELTY[self.dtype] * norms + np.finfo(float).tiny
+        floor = _RANK_TOL[self.dtype] * norms + np.finfo(float).tiny
         outside = within - inside.T @ inside
         self.is_indefinite |= bool((outside.diagonal() < -_INDEFINITE * norms).any())
         return Projection(inside, outside, norms, floor)
@@ -121,10 +121,10 @@ def _solve(factor: Floats, rhs: Floats, trans: str = "N") -> Floats:
 
 def _independent(projection: Projection) -> Ints:
     """Find cliques that span the rest, by a pivoted Cholesky factorisation."""
-    novel = np.flatnonzero(projection.outside.diagonal() > projection.floor)
-    if len(novel) < 2:
-        return novel
-    scale = np.sqrt(projection.floor[novel])
-    scaled = projection.outside[np.ix_(novel, novel)] / scale / scale[:, None]
+    new = np.flatnonzero(projection.outside.diagonal() > projection.floor)
+    if len(new) < 2:
+        return new
+    scale = np.sqrt(projection.floor[new])
+    scaled = projection.outside[np.ix_(new, new)] / scale / scale[:, None]
     _, pivots, rank, _ = lapack.dpstrf(scaled, tol=1.0, lower=True)
-    return novel[np.sort(pivots[:rank] - 1)]
+    return new[np.sort(pivots[:rank] - 1)]

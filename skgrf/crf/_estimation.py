@@ -37,7 +37,7 @@ class Estimate(NamedTuple):
 
 class _Iterate(NamedTuple):
     state: State
-    promise: float  # the fall in risk that Newton's step would give, roughly
+    predicted_fall: float  # in risk, from Newton's step: half the squared decrement
     jumped: bool
 
 
@@ -49,24 +49,26 @@ def estimate(
     The best state met is returned, so the risk never rises.
     """
     rounding = 10 * max(np.finfo(basis.dtype).eps for basis in risk.bases)
-    best, lows, length, is_rough = state, [state.risk], _FIRST_RUN, False
+    best, best_risks, length, has_jumped = state, [state.risk], _FIRST_RUN, False
     while True:
         steps = _descend(risk, best, Preconditioner(risk, best, rng))
-        for count, (state, promise, jumped) in enumerate(islice(steps, length + 1)):
-            is_rough |= jumped
+        for count, (state, predicted_fall, jumped) in enumerate(
+            islice(steps, length + 1)
+        ):
+            has_jumped |= jumped
             best = state if state.risk <= best.risk else best
             if count:
-                lows.append(best.risk)
-            n_iter, scale = len(lows) - 1, max(best.risk, 1.0)
+                best_risks.append(best.risk)
+            n_iter, scale = len(best_risks) - 1, max(best.risk, 1.0)
             is_flat = n_iter >= _PATIENCE and (
-                lows[-_PATIENCE - 1] - best.risk <= max(tol, _PLATEAU) * scale
+                best_risks[-_PATIENCE - 1] - best.risk <= max(tol, _PLATEAU) * scale
             )
-            converged = promise <= tol * scale or (is_rough and is_flat)
+            converged = predicted_fall <= tol * scale or (has_jumped and is_flat)
             if converged or n_iter >= max_iter:
                 return Estimate(best, n_iter, converged)
         if not count:
             # Close to the minimum, rounding hides any further fall.
-            return Estimate(best, n_iter, promise <= rounding * scale)
+            return Estimate(best, n_iter, predicted_fall <= rounding * scale)
         length *= 2
 
 

@@ -10,6 +10,7 @@ from skgrf._memory import require_memory
 from skgrf._parameters import check_count, check_number, check_option
 from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Columns, Gram, Matrix
+from skgrf.exceptions import UnreachedWarning
 from skgrf.graph import NeighborGraph
 from skgrf.linalg import make_solver
 
@@ -125,6 +126,7 @@ class GraphExpansion:
                 f"{np.sum(totals == 0)} of {len(totals)} inputs are far from all that "
                 "the GraphKernel was fitted on, so their features say nothing of their "
                 "labels. Include them, unlabelled, in fit.",
+                UnreachedWarning,
                 stacklevel=2,
             )
         return weights @ self.values / np.where(totals > 0, totals, 1)[:, None]

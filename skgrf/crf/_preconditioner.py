@@ -14,8 +14,8 @@ class Preconditioner:
         self._shapes = [weights.shape for weights in state.weights]
         variance = [variances(risk, state, term) for term in range(len(risk.bases))]
         self._terms = [_Term(risk, t, each, rng) for t, each in enumerate(variance)]
-        has_trade = len(risk.bases) > EDGE and risk.bases[VERTEX].features[0, 0] != 0
-        self._trade = _Trade(risk, variance[VERTEX]) if has_trade else None
+        has_both = len(risk.bases) > EDGE and risk.bases[VERTEX].features[0, 0] != 0
+        self._shift = _InterceptShift(risk, variance[VERTEX]) if has_both else None
 
     def step(self, move: Floats) -> list[Floats]:
         """Turn a move in the new variables into a change of each term's weights."""
@@ -24,8 +24,8 @@ class Preconditioner:
             term.step(part.reshape(shape))
             for term, part, shape in zip(self._terms, parts, self._shapes, strict=True)
         ]
-        if self._trade:
-            intercept, transitions = self._trade.step(rest)
+        if self._shift:
+            intercept, transitions = self._shift.step(rest)
             changes[VERTEX][0] += intercept
             changes[EDGE][0] += transitions
         return changes
@@ -33,8 +33,8 @@ class Preconditioner:
     def gradient(self, gradients: list[Floats]) -> Floats:
         """Apply the adjoint of `step`."""
         parts = [t.gradient(g) for t, g in zip(self._terms, gradients, strict=True)]
-        if self._trade:
-            parts.append(self._trade.gradient(gradients[VERTEX][0], gradients[EDGE][0]))
+        if self._shift:
+            parts.append(self._shift.gradient(gradients[VERTEX][0], gradients[EDGE][0]))
         return np.concatenate([part.ravel() for part in parts])
 
 
@@ -59,11 +59,11 @@ class _Term:
         return self._rows @ gradient.astype(self._rows.dtype) * self._columns
 
 
-class _Trade:
+class _InterceptShift:
     """Moves that raise a row or column of the transitions and lower the intercept.
 
-    They cancel at vertices of the usual degree, which in a chain is all but its
-    ends. So the risk is nearly flat along them, and neither term can see that.
+    They cancel at vertices of the mean degree, which in a chain is nearly all.
+    So the risk is nearly flat along them, and neither term can see that.
     """
 
     def __init__(self, risk: Risk, variance: Floats) -> None:
@@ -73,15 +73,16 @@ class _Trade:
         )
         if risk.symmetric:
             degrees = np.tile(degrees.mean(axis=0), (2, 1))
-        self._usual = degrees.mean(axis=1)
-        curvature = (degrees - self._usual[:, None]) ** 2 @ variance + risk.alpha * k
+        self._mean_degree = degrees.mean(axis=1)
+        deviations = degrees - self._mean_degree[:, None]
+        curvature = deviations**2 @ variance + risk.alpha * k
         self._scale = curvature**-0.5
 
     def step(self, move: Floats) -> tuple[Floats, Floats]:
         effects = move.reshape(2, -1) * self._scale
-        return -self._usual @ effects, np.add.outer(*effects).ravel()
+        return -self._mean_degree @ effects, np.add.outer(*effects).ravel()
 
     def gradient(self, intercept: Floats, transitions: Floats) -> Floats:
         table = transitions.reshape(len(intercept), -1)
         sums = np.array([table.sum(axis=1), table.sum(axis=0)])
-        return (sums - np.outer(self._usual, intercept)) * self._scale
+        return (sums - np.outer(self._mean_degree, intercept)) * self._scale

@@ -128,7 +128,8 @@ class Problem:
         outputs = np.array([n_labels, n_labels**2][: len(grams)], dtype=float)
         side = budget + largest_pool(plan, max(counts))
         require_memory(
-            # The basis; square matrices; marginals and their kin; L-BFGS's memory.
+            # In turn: the basis, the candidates' kernel matrices, the marginals and
+            # residuals, and the history of L-BFGS.
             float(per_clique) * budget
             + 24.0 * side**2
             + 80.0 * (outputs @ rows)

@@ -5,8 +5,8 @@ these loops, which read it once, are several times faster.
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats
 
 _FEW_OUTPUTS = 6
@@ -41,7 +41,7 @@ def _is_thin(features: np.ndarray, other: np.ndarray) -> bool:
     return other.shape[1] <= _FEW_OUTPUTS and features.size >= _LARGE
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@jit(nogil=True, fastmath={"contract"})
 def _combine(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
     m, n = features.shape
     out = np.zeros((len(weights), n), dtype=features.dtype)
@@ -63,7 +63,7 @@ def _combine(weights: np.ndarray, features: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@jit(nogil=True, fastmath={"reassoc", "contract"})
 def _correlate(features: np.ndarray, residual: np.ndarray) -> Floats:
     m, n = features.shape
     out = np.zeros((m, len(residual)))

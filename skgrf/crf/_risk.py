@@ -73,8 +73,8 @@ class Risk:
     def __call__(self, weights: list[Floats]) -> State:
         unary, pairwise = self._potentials(weights)
         observed, log_mass = self._observe(unary, pairwise)
-        # Without the hint, training would learn to hide the true labelling from
-        # belief propagation, which makes its probability seem to exceed 1.
+        # Belief propagation also starts from the known labels. Otherwise it can miss
+        # their fixed point, and training would exploit a likelihood above 1.
         expected = marginals(
             self.structure, unary, pairwise, self.propagation, hint=observed.vertex
         )

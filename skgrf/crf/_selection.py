@@ -58,9 +58,9 @@ def steepest(risk: Risk, state: State, term: int, pool: Ints) -> Picks:
     for start in range(0, len(pool), _CHUNK):
         chunk = slice(start, start + _CHUNK)
         projection = risk.bases[term].project(pool[chunk])
-        derivative = _novel_derivative(risk, state, term, pool[chunk], projection)
-        is_novel = projection.outside.diagonal() > projection.floor
-        sizes[chunk] = np.abs(derivative).max(axis=1) * is_novel
+        derivative = _orthogonal_derivative(risk, state, term, pool[chunk], projection)
+        is_independent = projection.outside.diagonal() > projection.floor
+        sizes[chunk] = np.abs(derivative).max(axis=1) * is_independent
     best = np.argsort(-sizes, kind="stable")[:1]
     return Picks(pool[best], sizes[best])
 
@@ -79,15 +79,15 @@ def diverse_batch(
     weights gains its squared derivative over twice its remaining curvature.
     """
     projection = risk.bases[term].project(pool)
-    derivative = _novel_derivative(risk, state, term, pool, projection)
-    curvature = _novel_curvature(risk, state, term, pool, projection, rng)
+    derivative = _orthogonal_derivative(risk, state, term, pool, projection)
+    curvature = _orthogonal_curvature(risk, state, term, pool, projection, rng)
     floor = risk.alpha * projection.floor
     floor[projection.outside.diagonal() <= projection.floor] = np.inf
-    order, gains = _eliminate(derivative, curvature, floor, size)
+    order, gains = _pivoted_cholesky(derivative, curvature, floor, size)
     return Picks(pool[order], gains)
 
 
-def _novel_derivative(
+def _orthogonal_derivative(
     risk: Risk, state: State, term: int, pool: Ints, projection: Projection
 ) -> Floats:
     """Leave out the part within the span, which exact re-estimation makes zero."""
@@ -95,7 +95,7 @@ def _novel_derivative(
     return derivative - projection.inside.T @ state.gradients[term][1:]
 
 
-def _novel_curvature(
+def _orthogonal_curvature(
     risk: Risk,
     state: State,
     term: int,
@@ -115,7 +115,7 @@ def _novel_curvature(
     return new @ new.T - shared.T @ shared + risk.alpha * projection.outside
 
 
-def _eliminate(
+def _pivoted_cholesky(
     derivative: Floats, curvature: Floats, floor: Floats, size: int
 ) -> tuple[Ints, Floats]:
     """Run a Cholesky factorisation that pivots on the largest gain."""

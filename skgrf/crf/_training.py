@@ -115,21 +115,21 @@ class Trainer:
         if plan.selection == "all" or (not plan.batch_size and room < 1.3 * size):
             size = room
         size = 1 if plan.selection == "steepest" else min(size, room)
-        offers = [self._offer(state, term, size) for term in self._terms]
-        counts = _share(
-            [offer.gains for offer in offers], size, self._least(state, size)
+        ranked = [self._candidates(state, term, size) for term in self._terms]
+        counts = _count_per_term(
+            [picks.gains for picks in ranked], size, self._min_gain(state, size)
         )
-        for term, offer, count in zip(self._terms, offers, counts, strict=True):
-            self.add(term, offer.cliques[:count])
+        for term, picks, count in zip(self._terms, ranked, counts, strict=True):
+            self.add(term, picks.cliques[:count])
         return self.n_selected > before
 
-    def _least(self, state: State, size: int) -> float:
+    def _min_gain(self, state: State, size: int) -> float:
         """Return the gain below which a clique is not worth adding."""
         if self.plan.selection in ("random", "all"):
             return 0.0
         return self.plan.tol * max(state.risk, 1.0) / size
 
-    def _offer(self, state: State, term: int, size: int) -> Picks:
+    def _candidates(self, state: State, term: int, size: int) -> Picks:
         free, selection = np.flatnonzero(self._free[term]), self.plan.selection
         if selection == "all" or not len(free):
             return Picks(free, np.ones(len(free)))
@@ -144,10 +144,10 @@ class Trainer:
         return diverse_batch(self.risk, state, term, pool, size, self.rng)
 
 
-def _share(gains: list[Floats], size: int, least: float) -> Ints:
-    """Count how many of the `size` best gains above `least` each term offers."""
+def _count_per_term(gains: list[Floats], size: int, min_gain: float) -> Ints:
+    """Count how many of the `size` best gains above `min_gain` come from each term."""
     # A pick depends on those before it, so it cannot outrank them.
     ranks = np.concatenate([np.minimum.accumulate(each) for each in gains])
     terms = np.repeat(np.arange(len(gains)), [len(each) for each in gains])
     best = np.argsort(-ranks, kind="stable")[:size]
-    return np.bincount(terms[best[ranks[best] > least]], minlength=len(gains))
+    return np.bincount(terms[best[ranks[best] > min_gain]], minlength=len(gains))

@@ -10,6 +10,7 @@ from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Matrix
 from skgrf.crf._model import Model, Term
 from skgrf.crf._problem import Problem
+from skgrf.exceptions import UnreachedWarning
 
 
 def resume(problem: Problem, old: Model, old_class: Ints) -> list[Floats]:
@@ -50,7 +51,7 @@ def _nearest(old: Matrix, inputs: Matrix) -> Ints:
 def _kernel_scores(term: Term, inputs: Matrix) -> Floats:
     with warnings.catch_warnings():
         # A start may be poor: only predictions need warn of inputs far from a graph.
-        warnings.filterwarnings("ignore", ".* inputs are far from all")
+        warnings.simplefilter("ignore", UnreachedWarning)
         return term(inputs) - term.constant
 
 

@@ -9,8 +9,8 @@ needs only x's value at v, its mass ``1ᵀx`` and its energy ``xᵀAx``, since `
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints, Mask
 
 # A ball's iteration stops when a step adds less than this share to the bound.
@@ -37,7 +37,7 @@ class Level(NamedTuple):
     sizes: Ints  # by component
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _bound(level: Level, node: int, value: float, mass: float, energy: float) -> float:
     own, component = level.sums[node], level.components[node]
     total, size = level.totals[component], level.sizes[component]
@@ -54,7 +54,7 @@ def _bound(level: Level, node: int, value: float, mass: float, energy: float) ->
     return own * share + (value - mass * share) ** 2 / rest
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def measure_stars(matrix: Matrix, nodes: Ints, stars: Floats) -> None:
     """Record the mass and energy of ``x = e_v + D⁻¹ W e_v`` for each of `nodes`.
 
@@ -69,7 +69,7 @@ def measure_stars(matrix: Matrix, nodes: Ints, stars: Floats) -> None:
         stars[node, 0], stars[node, 1] = mass, energy
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def bound_by_stars(stars: Floats, level: Level, exact: Mask, floor: Floats) -> None:
     """Raise `floor` to the bounds from `measure_stars`, except where it is exact."""
     for node in range(len(floor)):
@@ -78,7 +78,7 @@ def bound_by_stars(stars: Floats, level: Level, exact: Mask, floor: Floats) -> N
             floor[node] = max(floor[node], _bound(level, node, 1.0, mass, energy))
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def bound_by_balls(matrix: Matrix, level: Level, volume: int, nodes: Ints) -> Floats:
     """Return bounds at `nodes` from solving on a ball of `volume` edges around each."""
     bounds = np.empty(len(nodes))
@@ -105,7 +105,7 @@ def bound_by_balls(matrix: Matrix, level: Level, volume: int, nodes: Ints) -> Fl
     return bounds
 
 
-@njit(cache=True)
+@jit()
 def _grow_ball(
     matrix: Matrix, centre: int, volume: int, place: Ints, members: Ints
 ) -> int:
@@ -129,7 +129,7 @@ def _grow_ball(
     return size
 
 
-@njit(cache=True)
+@jit()
 def _solve_ball(
     size: int, start: Ints, links: Ints, weights: Floats, work: Floats
 ) -> tuple[float, float, float]:
@@ -164,7 +164,7 @@ def _solve_ball(
     return x[0], mass, energy
 
 
-@njit(cache=True)
+@jit()
 def _multiply(
     size: int,
     start: Ints,

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats
 
 # Estimates are drawn again once more than this share of them have halved.
@@ -64,7 +64,7 @@ class DowndatedVector:
         return twin
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
     """Subtract in place, and count the entries below `floor`. `right` broadcasts."""
     n_low = 0

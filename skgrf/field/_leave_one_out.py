@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.field._posterior import Posterior
 
@@ -63,7 +63,7 @@ def _class_mean_without(posterior: Posterior, codes: Ints, node: int) -> Floats:
     return rest
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _replace(
     mean: Floats,
     code: int,

@@ -5,8 +5,8 @@ from functools import partial
 from typing import Self
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.field._bounds import (
@@ -198,7 +198,7 @@ class Search:
         self._bounds[nodes] = np.maximum(self._bounds[nodes], bounds)
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _take_off(values: Floats, factor: float, amounts: Floats) -> None:
     for i in range(len(values)):
         values[i] -= factor * amounts[i]

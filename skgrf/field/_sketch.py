@@ -6,8 +6,8 @@ Each entry is a mean of squares, so its standard error is at most `ERROR` of its
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.linalg import IterativeSolver
@@ -75,7 +75,7 @@ def _signs(rng: np.random.Generator, n: int) -> Floats:
     return 2.0 * rng.integers(2, size=(n, 8), dtype=np.int8) - 1
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _add_edge_forces(
     indptr: Ints, indices: Ints, weights: Floats, bits: Ints, forces: Floats
 ) -> None:

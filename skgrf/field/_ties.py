@@ -1,8 +1,8 @@
 """The one rule for ties, which every route to a pick follows."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints, Mask
 
 # Scores this close to the best, relative to it, differ only by rounding.
@@ -15,7 +15,7 @@ def first_best(scores: Floats) -> int:
     return int(np.argmax(scores >= best * (1 - TIE if best > 0 else 1 + TIE)))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(nogil=True, error_model="numpy")
 def first_best_gain(
     sums: Floats, diagonal: Floats, noise: float, nodes: Ints, observed: Mask
 ) -> int:

@@ -1,12 +1,12 @@
 """How cleanly a labelling cuts the graph."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints, Mask
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Ints:
     """Return the row of the highest ``slope * shares + offset`` in each column, or -1.
 
@@ -26,7 +26,7 @@ def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Int
     return winner
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def mean_conductances(
     indptr: Ints, indices: Ints, weights: Floats, one: Ints, other: Ints, n_classes: int
 ) -> Floats:

@@ -6,19 +6,18 @@ Arrays hold one class a row.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 
 _FAST: dict[str, Any] = {
-    "cache": True,
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nnan", "nsz"},
 }
 
 
-@njit(**_FAST)
+@jit(**_FAST)
 def normalise(mean: Floats, least: float) -> Floats:
     """Divide each column by its sum or by `least`, in place, and return the sums."""
     n_classes, n = mean.shape
@@ -34,7 +33,7 @@ def normalise(mean: Floats, least: float) -> Floats:
     return totals
 
 
-@njit(**_FAST)
+@jit(**_FAST)
 def moments(shares: Floats, mass: Floats) -> Floats:
     """Return the mean and the variance of each row, given each column's `mass`."""
     n_classes, n = shares.shape
@@ -52,7 +51,7 @@ def moments(shares: Floats, mass: Floats) -> Floats:
     return result
 
 
-@njit(**_FAST)
+@jit(**_FAST)
 def logits(shares: Floats, slope: Floats, offset: Floats) -> Floats:
     """Return ``slope * shares + offset``, less the maximum of each column."""
     n_classes, n = shares.shape
@@ -68,7 +67,7 @@ def logits(shares: Floats, slope: Floats, offset: Floats) -> Floats:
     return result
 
 
-@njit(**_FAST)
+@jit(**_FAST)
 def match_sizes(
     odds: Floats, mass: Floats, target: Floats, damping: float, n_steps: int
 ) -> Floats:
@@ -93,7 +92,7 @@ def match_sizes(
     return offset
 
 
-@njit(**_FAST)
+@jit(**_FAST)
 def walk_twice(
     indptr: Ints, indices: Ints, weights: Floats, inverse_degrees: Floats, start: int
 ) -> Floats:

@@ -1,13 +1,13 @@
 """The forward-backward algorithm on rescaled probabilities."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 
 
 # Reassociation lets the short inner products use vector instructions.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@jit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def forward_backward(
     examples: Ints,
     offsets: Ints,

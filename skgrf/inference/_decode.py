@@ -18,8 +18,11 @@ def best_labels(
     Exact on chains and trees; by max-product belief propagation on other graphs.
     """
     unary, pairwise = as_compiled(unary, pairwise)
+    # Trees keep their potentials. Centring rounds them, so it would break a tie in one
+    # way beside an example with a loop, and in another way without.
+    centred = unary, pairwise
     if structure.has_loops:
-        unary, pairwise = centre(structure.edges, unary, pairwise)
+        centred = centre(structure.edges, unary, pairwise)
     offsets, edges = structure.offsets, structure.edges
     order, parent_edge, is_tree = structure.forest
     beliefs = unary.copy()
@@ -33,9 +36,7 @@ def best_labels(
 
     def decode_loopy(group: Ints) -> None:
         graph = offsets, structure.edge_offsets, edges
-        loopy_max_marginals(
-            group, *graph, unary, pairwise, settings, converged, beliefs
-        )
+        loopy_max_marginals(group, *graph, *centred, settings, converged, beliefs)
 
     cost = pairwise[0].size + 50
     over_examples(decode_trees, structure, np.flatnonzero(is_tree), cost)

@@ -8,8 +8,8 @@ along edge e to the vertex ``edges[e, s]``.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._messages import send, softmax, subtract_max
 
@@ -19,10 +19,10 @@ class Propagation(NamedTuple):
 
     damping: float = 0.5  # the share of a log-message that a sweep keeps
     max_iter: int = 500
-    tol: float = 1e-5  # on the largest change that a log-message asks for
+    tol: float = 1e-5  # on the largest change of a log-message, before damping
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _gather(
     start: int, stop: int, edges: Ints, unary: Floats, messages: Floats, beliefs: Floats
 ) -> None:
@@ -36,7 +36,7 @@ def _gather(
                 beliefs[edges[e, side], i] += messages[e, side, i]
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _cavities(
     e: int, edges: Ints, messages: Floats, beliefs: Floats, cavity: Floats
 ) -> None:
@@ -46,7 +46,7 @@ def _cavities(
             cavity[side, i] = beliefs[edges[e, side], i] - messages[e, side, i]
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _propagate(
     start: int,
     stop: int,
@@ -57,7 +57,7 @@ def _propagate(
     settings: Propagation,
     beliefs: Floats,
 ) -> tuple[Floats, bool]:
-    """Write one example's log-beliefs; return its messages and whether they settled."""
+    """Write one example's log-beliefs; return its messages and if they converged."""
     k = unary.shape[1]
     messages = np.zeros((len(edges), 2, k))
     cavity, fresh = np.empty((2, k)), np.empty(k)
@@ -81,7 +81,7 @@ def _propagate(
     return messages, change <= settings.tol
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def loopy_marginals(
     examples: Ints,
     offsets: Ints,
@@ -129,7 +129,7 @@ def loopy_marginals(
         log_partition[example] = total
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def loopy_max_marginals(
     examples: Ints,
     offsets: Ints,

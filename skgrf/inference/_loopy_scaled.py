@@ -5,8 +5,8 @@ except at a vertex whose product of messages would underflow.
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._loopy import Propagation
 
@@ -14,33 +14,33 @@ from skgrf.inference._loopy import Propagation
 _TINY = 1e-100
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(nogil=True, error_model="numpy")
 def _multiply(
     edges: Ints, unary: Floats, emission: Floats, messages: Floats, beliefs: Floats
 ) -> Floats:
     """Write normalised beliefs. Return each vertex's mass, as a factor and a log."""
     n, k = unary.shape
-    spilt = np.zeros((n, k))
+    log_factors = np.zeros((n, k))
     beliefs[:] = 1.0
-    any_spilt = False
+    any_rescaled = False
     for e in range(len(edges)):
         for side in range(2):
             v = edges[e, side]
             for i in range(k):
                 beliefs[v, i] *= messages[e, side, i]
                 if beliefs[v, i] < _TINY:
-                    spilt[v, i] += np.log(beliefs[v, i])
+                    log_factors[v, i] += np.log(beliefs[v, i])
                     beliefs[v, i] = 1.0
-                    any_spilt = True
+                    any_rescaled = True
     masses = np.zeros((n, 2))
     for v in range(n):
-        if any_spilt and spilt[v].min() < 0.0:
+        if any_rescaled and log_factors[v].min() < 0.0:
             top = -np.inf
             for i in range(k):
-                spilt[v, i] += unary[v, i] + np.log(beliefs[v, i])
-                top = max(top, spilt[v, i])
+                log_factors[v, i] += unary[v, i] + np.log(beliefs[v, i])
+                top = max(top, log_factors[v, i])
             for i in range(k):
-                beliefs[v, i] = np.exp(spilt[v, i] - top)
+                beliefs[v, i] = np.exp(log_factors[v, i] - top)
             masses[v, 1] = top
         else:
             for i in range(k):
@@ -53,11 +53,11 @@ def _multiply(
 
 
 # Reassociation lets the short inner products use vector instructions.
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+@jit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 def _sweep(
     edges: Ints, tables: Floats, beliefs: Floats, damping: float, messages: Floats
 ) -> float:
-    """Update every message; return the largest relative change asked for."""
+    """Update every message; return the largest relative change before damping."""
     k = beliefs.shape[1]
     step = 1 if len(tables) > 1 else 0
     cavity, fresh = np.empty(k), np.empty((2, k))
@@ -90,7 +90,7 @@ def _sweep(
     return change
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@jit(nogil=True, error_model="numpy")
 def _add_edge_beliefs(
     edges: Ints, tables: Floats, messages: Floats, beliefs: Floats, edge: Floats
 ) -> float:
@@ -115,8 +115,8 @@ def _add_edge_beliefs(
     return total
 
 
-@njit(cache=True, nogil=True)
-def _settle(
+@jit(nogil=True)
+def _propagate(
     edges: Ints,
     unary: Floats,
     emission: Floats,
@@ -126,7 +126,7 @@ def _settle(
 ) -> tuple[float, bool, Floats, Floats]:
     """Sweep from the beliefs `hint` or, if it is empty, from uniform messages.
 
-    Return Bethe's log-partition, whether the messages settled, them, and the beliefs.
+    Return Bethe's log-partition, whether it converged, the messages and the beliefs.
     """
     messages, beliefs = np.ones((len(edges), 2, unary.shape[1])), np.empty_like(unary)
     if len(hint):
@@ -143,7 +143,7 @@ def _settle(
     return total, change <= settings.tol, messages, beliefs
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def scaled_loopy_marginals(
     examples: Ints,
     offsets: Ints,
@@ -180,9 +180,11 @@ def scaled_loopy_marginals(
                 shifted[v, i] = unary[start + v, i] - top
                 emission[v, i] = np.exp(shifted[v, i])
 
-        best = _settle(own, shifted, emission, links, settings, hint[:0])
+        best = _propagate(own, shifted, emission, links, settings, hint[:0])
         if len(hint):
-            other = _settle(own, shifted, emission, links, settings, hint[start:stop])
+            other = _propagate(
+                own, shifted, emission, links, settings, hint[start:stop]
+            )
             best = other if other[0] > best[0] else best
         total, converged[example], messages, beliefs = best
         log_partition[example] = total + shift

@@ -1,12 +1,12 @@
 """Single messages in the log domain, where nothing overflows."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def send(
     table: Floats, source: Floats, from_first: bool, maximise: bool, out: Floats
 ) -> None:
@@ -25,7 +25,7 @@ def send(
         out[j] = top
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def subtract_max(values: Floats) -> float:
     """Shift `values` in place so that the largest is zero; return the shift."""
     top = -np.inf
@@ -36,7 +36,7 @@ def subtract_max(values: Floats) -> float:
     return top
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def softmax(values: Floats) -> float:
     """Turn `values` into probabilities in place; return their log-sum-exp."""
     top = subtract_max(values)

@@ -1,8 +1,8 @@
 """The n most probable labellings of chains, by the list Viterbi algorithm."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.inference._potentials import as_compiled
@@ -38,7 +38,7 @@ def n_best(
     return labels, scores
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _merge(ranked: Floats, bonus: Floats, scores: Floats, sources: Ints) -> None:
     """Merge the descending rows of ``ranked + bonus``, noting flat source indices."""
     k, n = ranked.shape
@@ -53,7 +53,7 @@ def _merge(ranked: Floats, bonus: Floats, scores: Floats, sources: Ints) -> None
         used[best] += 1
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _list_viterbi(
     examples: Ints,
     offsets: Ints,

@@ -20,9 +20,8 @@ def over_examples(
 ) -> list[T]:
     """Call `kernel` on groups of `examples`, given the work that a vertex costs.
 
-    The kernels release the GIL. Unlike numba's own thread pools, plain threads are
-    safe under `fork` and inside other threads. The groups do not depend on the
-    number of threads, so neither does the rounding of a sum over them.
+    The groups do not depend on the number of threads, so neither does the rounding
+    of a sum over them.
     """
     if not len(examples):
         return []

@@ -1,13 +1,13 @@
 """Exact inference on forests: one pass up to the roots, and one down."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.inference._messages import send, softmax, subtract_max
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _collect(
     order: Ints,
     parent_edge: Ints,
@@ -32,7 +32,7 @@ def _collect(
     return shift
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def tree_marginals(
     examples: Ints,
     offsets: Ints,
@@ -71,7 +71,7 @@ def tree_marginals(
         log_partition[example] = total
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def tree_labels(
     examples: Ints,
     offsets: Ints,

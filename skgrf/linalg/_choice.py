@@ -1,15 +1,20 @@
 """Choosing a solver before committing to a factorisation.
 
-The choice rests on counts, never on timings, so it is the same on every run. Costs are
-in nanoseconds on one core, and need only be right to a factor of about two.
+The estimated cost of conjugate gradients, less a factor's set-up, is the factor's
+budget. The factor is taken if the ordering finds one within that budget and within the
+free memory.
+
+Nothing is timed, so the choice is the same on every run unless memory is short. Costs
+are estimated from counts, in nanoseconds on one core, and need only be right to a
+factor of about two.
 """
 
 import math
 
 import numpy as np
-import psutil
 from scipy.sparse import csr_array
 
+from skgrf._memory import available_memory
 from skgrf._typing import Floats
 from skgrf.linalg._direct import USE_CG, DirectSolver
 from skgrf.linalg._iterative import LANES, IterativeSolver
@@ -21,13 +26,14 @@ from skgrf.linalg._solver import Solver
 SOLVERS = ("auto", "direct", "cg")
 # The factor, its selected inverse or a copy, and the row numbers.
 _BYTES_PER_ENTRY = 20
-# Allows for the selected inverse, and for the threads of the other route.
+# Set low, since a factor is also inverted and conjugate gradients run on threads.
 _FLOPS_PER_NANOSECOND = 6
-# A factor this cheap is always taken, for its accuracy.
-_TRIFLE = 4e6
-# The ordering is lost if its factor is turned down, so iterating must cost this many
+# Where the set-up costs less than this, the budget is at least as much: a factor is
+# more accurate, and the time is too short to matter.
+_NEGLIGIBLE_COST = 4e6
+# The ordering is wasted if its factor is turned down, so iterating must cost this many
 # times a factor's set-up before one is tried.
-_ODDS = 3
+_MIN_COST_RATIO = 3
 
 
 def make_solver(
@@ -75,30 +81,32 @@ def make_solver(
 def _entries_that_fit(n: int) -> float:
     if n < 3000:  # asking the system would take longer than some such factors do
         return np.inf
-    return psutil.virtual_memory().available / _BYTES_PER_ENTRY
+    return available_memory() / _BYTES_PER_ENTRY
 
 
 def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> float:
     """Return the most that a factor may cost, or 0 if no factor is likely to pay."""
     n = weights.shape[0]
     sweep = 4 * weights.nnz + 8 * n
-    # Many solves are not free with a factor either, and most sessions end early.
+    # Past a few blocks, count one in four: solves take time with a factor too, and
+    # most learners stop before they have made as many as they allowed for.
     n_blocks = math.ceil(n_solves / LANES)
     iterative = sweep * _count_sweeps(weights, levels, min(n_blocks, 3 + n_blocks // 4))
-    before_any_flop = 250 * weights.nnz + 700 * n
-    spare = iterative - before_any_flop if iterative > _ODDS * before_any_flop else 0.0
-    if before_any_flop < _TRIFLE:
-        spare = max(spare, _TRIFLE)
-    flops = _FLOPS_PER_NANOSECOND * spare
-    # The dense block of a social graph is seldom under a quarter of its widest level.
+    setup = 250 * weights.nnz + 700 * n
+    budget = iterative - setup if iterative > _MIN_COST_RATIO * setup else 0.0
+    if setup < _NEGLIGIBLE_COST:
+        budget = max(budget, _NEGLIGIBLE_COST)
+    flops = _FLOPS_PER_NANOSECOND * budget
+    # The factor ends in a dense block of m nodes, which costs m³ / 3. On a social
+    # graph m is seldom under a quarter of the widest breadth-first level.
     return flops if flops > (levels.width / 4) ** 3 / 3 else 0.0
 
 
 def _count_sweeps(weights: csr_array, levels: Levels, n_blocks: int) -> float:
-    """Guess the work of conjugate gradients from how deep the graph is."""
+    """Estimate the sweeps of conjugate gradients from how deep the graph is."""
     # Weak links can hide bottlenecks, which slow iterations and cost them digits.
     if weights.data.min(initial=np.inf) < 1e-8 * weights.data.max(initial=0):
         return 2000 * n_blocks
-    if levels.depth > 40:  # Gauss-Seidel will stall, and a factor be sampled
+    if levels.depth > 40:  # Gauss-Seidel stalls, and a sampled factor takes over
         return 150 + 100 * n_blocks
     return min(5 * levels.depth, 100) * n_blocks

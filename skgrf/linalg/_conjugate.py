@@ -8,17 +8,19 @@ diagonal entry and the reciprocal, which keeps it at zero throughout.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._lanes import Width, load, prefetch, spread, store
+from skgrf.linalg._lanes import Width, broadcast, load, prefetch, store
 
-# The rows of the table of scalars, which has a column for each right-hand side.
+# The rows of the table of scalars, which has a column for each right-hand side: the
+# squared residual, its target, the step sizes α and β, and the latest inner product.
 RESIDUAL, GOAL, _ALPHA, _BETA, _NEW = range(5)
 N_SCALARS = 5
-# On a large graph a sweep waits for memory, unless it asks this many entries early.
-_AHEAD = 48
+# How many entries ahead to prefetch. Without it, a sweep of a large graph waits for
+# memory.
+_PREFETCH = 48
 
 
 class Rows(NamedTuple):
@@ -42,7 +44,7 @@ def split_triangles(weights: csr_array, order: Ints) -> tuple[Rows, Rows]:
     return lower, upper
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _split(
     indptr: Ints,
     indices: Ints,
@@ -66,7 +68,7 @@ def _split(
         lower.start[i + 1], upper.start[i + 1] = below, above
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def pack(rhs: Floats, rank: Ints, reciprocal: Floats, block: Floats) -> Floats:
     """Copy each row of `rhs` to a lane, scaled so that no square underflows.
 
@@ -86,7 +88,7 @@ def pack(rhs: Floats, rank: Ints, reciprocal: Floats, block: Floats) -> Floats:
     return scales
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def unpack(
     block: Floats, rank: Ints, diagonal: Floats, scales: Floats, solution: Floats
 ) -> float:
@@ -100,30 +102,31 @@ def unpack(
     return np.sqrt(largest)
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int) -> Any:
     """Return ``total + rows[i] @ x``, fetching for the entry so many places `ahead`."""
     for k in range(rows.start[i], rows.start[i + 1]):
         later = k + np.uint64(ahead)  # a negative one wraps round to past the end
         if later < np.uint64(len(rows.indices)):
             prefetch(x, rows.indices[later], width)
-        total = total + spread(rows.values[k], width) * load(x, rows.indices[k], width)
+        weight = broadcast(rows.values[k], width)
+        total = total + weight * load(x, rows.indices[k], width)
     return total
 
 
-@njit(cache=True)
+@jit()
 def _divide(scalars: Floats, into: int, above: int, below: int) -> None:
     """Divide two rows, with 0 for a column that has converged or broken down."""
     for lane in range(scalars.shape[1]):
-        going = (
+        is_active = (
             scalars[RESIDUAL, lane] > scalars[GOAL, lane] and scalars[below, lane] > 0
         )
         scalars[into, lane] = (
-            scalars[above, lane] / scalars[below, lane] if going else 0
+            scalars[above, lane] / scalars[below, lane] if is_active else 0
         )
 
 
-@njit(cache=True)
+@jit()
 def _advance(scalars: Floats, tolerance: float) -> bool:
     """Take in the new squared residuals, and tell whether all are small enough."""
     _divide(scalars, _BETA, _NEW, RESIDUAL)
@@ -136,7 +139,7 @@ def _advance(scalars: Floats, tolerance: float) -> bool:
     return done
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def iterate_gauss_seidel(
     lower: Rows,
     upper: Rows,
@@ -156,23 +159,24 @@ def iterate_gauss_seidel(
     holds the right-hand side, and the other two vectors and the solution `x` are 0.
     """
     r, p, t = work[0], work[1], work[2]
-    n, zero = len(diagonal), spread(0.0, width)
+    n, zero = len(diagonal), broadcast(0.0, width)
     if steps[0] == 0:
         total = zero
         for i in range(n):
-            ri = _gather(load(r, i, width), lower, i, r, width, _AHEAD)
-            ri = ri * spread(reciprocal[i], width)
+            ri = _gather(load(r, i, width), lower, i, r, width, _PREFETCH)
+            ri = ri * broadcast(reciprocal[i], width)
             store(r, i, ri)
-            total = total + spread(diagonal[i], width) * ri * ri
+            total = total + broadcast(diagonal[i], width) * ri * ri
         store(scalars, _NEW, total)
         if _advance(scalars, tolerance):
             return True
     for _ in range(steps[0], steps[1]):
         beta, total = load(scalars, _BETA, width), zero
         for i in range(n - 1, -1, -1):
-            d = spread(diagonal[i], width)
+            d = broadcast(diagonal[i], width)
             pi = d * load(r, i, width) + beta * load(p, i, width)
-            ti = _gather(pi, upper, i, t, width, -_AHEAD) * spread(reciprocal[i], width)
+            ti = _gather(pi, upper, i, t, width, -_PREFETCH)
+            ti = ti * broadcast(reciprocal[i], width)
             store(p, i, pi)
             store(t, i, ti)
             total = total + ti * (pi + pi - d * ti)
@@ -180,9 +184,9 @@ def iterate_gauss_seidel(
         _divide(scalars, _ALPHA, RESIDUAL, _NEW)
         alpha, total = load(scalars, _ALPHA, width), zero
         for i in range(n):
-            d, ti = spread(diagonal[i], width), load(t, i, width)
-            ui = _gather(load(p, i, width) - d * ti, lower, i, t, width, _AHEAD)
-            ui = ui * spread(reciprocal[i], width)
+            d, ti = broadcast(diagonal[i], width), load(t, i, width)
+            ui = _gather(load(p, i, width) - d * ti, lower, i, t, width, _PREFETCH)
+            ui = ui * broadcast(reciprocal[i], width)
             ri = load(r, i, width) - alpha * (ti + ui)
             store(t, i, ui)
             store(r, i, ri)
@@ -202,7 +206,7 @@ class SampledFactor(NamedTuple):
     reciprocal: Floats  # of D, by node
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def iterate_factored(
     lower: Rows,
     upper: Rows,
@@ -217,7 +221,7 @@ def iterate_factored(
 ) -> bool:
     """Iterate as `iterate_gauss_seidel` does, with a factor as the preconditioner."""
     r, p, t = work[0], work[1], work[2]
-    n, zero = len(diagonal), spread(0.0, width)
+    n, zero = len(diagonal), broadcast(0.0, width)
     order, columns, reciprocal = factor
     for _ in range(steps[0], steps[1]):
         for i in range(n):
@@ -227,15 +231,15 @@ def iterate_factored(
             ti = load(t, order[k], width)
             for position in range(columns.start[k], columns.start[k + 1]):
                 j, share = columns.indices[position], columns.values[position]
-                store(t, j, load(t, j, width) + spread(share, width) * ti)
-            scaled = ti * spread(reciprocal[order[k]], width)
+                store(t, j, load(t, j, width) + broadcast(share, width) * ti)
+            scaled = ti * broadcast(reciprocal[order[k]], width)
             store(t, order[k], scaled)
             total = total + ti * scaled
         store(scalars, _NEW, total)
         if _advance(scalars, tolerance):
             return True
         for k in range(n - 1, -1, -1):
-            ti = _gather(load(t, order[k], width), columns, k, t, width, -_AHEAD)
+            ti = _gather(load(t, order[k], width), columns, k, t, width, -_PREFETCH)
             store(t, order[k], ti)
         beta, total = load(scalars, _BETA, width), zero
         for i in range(n):
@@ -243,9 +247,9 @@ def iterate_factored(
             store(p, i, pi if diagonal[i] else zero)
         for i in range(n):
             pi = load(p, i, width)
-            pulled = _gather(zero, lower, i, p, width, _AHEAD)
-            pulled = _gather(pulled, upper, i, p, width, _AHEAD)
-            ti = spread(diagonal[i], width) * pi - pulled
+            pulled = _gather(zero, lower, i, p, width, _PREFETCH)
+            pulled = _gather(pulled, upper, i, p, width, _PREFETCH)
+            ti = broadcast(diagonal[i], width) * pi - pulled
             store(t, i, ti)
             total = total + pi * ti
         store(scalars, _NEW, total)

@@ -20,7 +20,7 @@ from skgrf.linalg._solver import Solver
 from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
 
 USE_CG = 'Use solver="cg", which needs no factor.'
-# Kernels return after about this much work, to show progress and to hear Ctrl-C.
+# Kernels return after about this much work, to show progress and to allow Ctrl-C.
 _FLOPS_PER_PART = 5e9
 # Unlike the factorisation, updates subtract. Starting afresh bounds what they lose.
 _MAX_UPDATES = 1000

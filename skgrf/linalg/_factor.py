@@ -5,18 +5,19 @@ pivot is computed as its row's excess plus its remaining edges (Grassmann, Taksa
 Heyman, 1985), so nothing is ever subtracted. That keeps every entry accurate however
 the weights are scaled, and makes the last pivot of a singular component exactly zero.
 
+A row's excess is its sum: what its diagonal entry has beyond the weights of its edges.
 The kernels also run on complex numbers, to differentiate by a complex step.
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._spans import FAST, INNER, add, locate, scatter, transposed
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def assemble(
     indptr: Ints,
     indices: Ints,
@@ -45,19 +46,19 @@ def assemble(
                     values[offset + place[i]] = weights[position]
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def is_regular(pivot: complex) -> bool:
     """Tell a pivot from those of clamped nodes and of singular components."""
     return 0 < pivot.real < np.inf
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def is_wide(width: int, height: int) -> bool:
     """Tell whether a panel is worth a call to BLAS."""
     return width >= 3 and width * height >= 128
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def factorise(
     pattern: Pattern, values: np.ndarray, pivots: np.ndarray, begin: int, end: int
 ) -> None:
@@ -69,18 +70,18 @@ def factorise(
     places = np.empty(len(pivots), np.uint32)
     for p in range(begin, end):
         width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-        ours, base = row_start[p], value_start[p]
-        _eliminate(values, base, width, height, rows, ours, pivots)
+        own_rows, base = row_start[p], value_start[p]
+        _eliminate(values, base, width, height, rows, own_rows, pivots)
         if is_wide(width, height):
             _update_wide(pattern, values, pivots, p, places)
             continue
         target = -1
         for k in range(width, height - 1):
-            if panel[rows[ours + k]] != target:
-                target = panel[rows[ours + k]]
-                theirs, stop = row_start[target], row_start[target + 1]
-                locate(rows, ours, k, height, theirs, stop, places)
-            to = value_start[target] + np.int64(places[k]) * (stop - theirs)
+            if panel[rows[own_rows + k]] != target:
+                target = panel[rows[own_rows + k]]
+                target_rows, stop = row_start[target], row_start[target + 1]
+                locate(rows, own_rows, k, height, target_rows, stop, places)
+            to = value_start[target] + np.int64(places[k]) * (stop - target_rows)
             for j in range(width):
                 at = base + j * height
                 if values[at + k] != 0:
@@ -88,14 +89,14 @@ def factorise(
                     scatter(values, to, places, k + 1, height, factor, values, at)
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _eliminate(
     values: np.ndarray,
     base: int,
     width: int,
     height: int,
     rows: Ints,
-    ours: int,
+    own_rows: int,
     pivots: np.ndarray,
 ) -> None:
     """Finish the columns of a panel, and pass their excess on to their neighbours."""
@@ -104,33 +105,33 @@ def _eliminate(
         for k in range(j):
             at = base + k * height + j
             if values[at] != 0:
-                factor = values[at] * pivots[rows[ours + k]]
+                factor = values[at] * pivots[rows[own_rows + k]]
                 add(values, edges, factor, values, at + 1, count)
-        excess = pivot = pivots[rows[ours + j]]
+        excess = pivot = pivots[rows[own_rows + j]]
         for i in range(np.uint64(edges), np.uint64(edges + count)):
             pivot += values[i]
-        pivots[rows[ours + j]] = pivot
+        pivots[rows[own_rows + j]] = pivot
         if is_regular(pivot):
             for i in range(np.uint64(count)):
                 values[np.uint64(edges) + i] /= pivot
-                row = rows[np.uint64(ours + j + 1) + i]
+                row = rows[np.uint64(own_rows + j + 1) + i]
                 pivots[row] += excess * values[np.uint64(edges) + i]
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _update_wide(
     pattern: Pattern, values: np.ndarray, pivots: np.ndarray, p: int, places: Ints
 ) -> None:
     """Add a panel's fill to its ancestors, with one matrix product for each."""
     _, _, panel, first, row_start, rows, value_start = pattern
     width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-    ours, block = row_start[p], transposed(values, value_start[p], width, height)
+    own_rows, block = row_start[p], transposed(values, value_start[p], width, height)
     start = stop = width
     while start < height:
-        target = panel[rows[ours + start]]
-        theirs, end = row_start[target], row_start[target + 1]
-        locate(rows, ours, start, height, theirs, end, places)
-        while stop < height and panel[rows[ours + stop]] == target:
+        target = panel[rows[own_rows + start]]
+        target_rows, end = row_start[target], row_start[target + 1]
+        locate(rows, own_rows, start, height, target_rows, end, places)
+        while stop < height and panel[rows[own_rows + stop]] == target:
             stop += 1
         scaled = np.empty((stop - start, width), values.dtype)
         for j in range(width):
@@ -139,7 +140,7 @@ def _update_wide(
                 scaled[k - start, j] = block[k, j] * pivot
         update = np.dot(scaled, block[start:].T).ravel()
         for k in range(start, stop):
-            to = value_start[target] + np.int64(places[k]) * (end - theirs)
+            to = value_start[target] + np.int64(places[k]) * (end - target_rows)
             at = (k - start) * (height - start) - start
             scatter(values, to, places, k + 1, height, 1.0, update, at)
         start = stop

@@ -5,15 +5,15 @@ subtracts nothing and also runs on complex numbers.
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Ints
 from skgrf.linalg._factor import is_regular, is_wide
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._spans import FAST, INNER, add, dot, locate, transposed
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def invert(
     pattern: Pattern,
     values: np.ndarray,
@@ -31,18 +31,18 @@ def invert(
     places = np.empty(len(pivots), np.uint32)
     for p in range(end - 1, begin - 1, -1):
         width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-        ours, base = row_start[p], value_start[p]
+        own_rows, base = row_start[p], value_start[p]
         # First the rows below the panel, times their part of the inverse.
         if is_wide(width, height):
             _multiply_wide(pattern, values, inverse, p, places)
         else:
             target = -1
             for k in range(width, height):
-                if panel[rows[ours + k]] != target:
-                    target = panel[rows[ours + k]]
-                    theirs, stop = row_start[target], row_start[target + 1]
-                    locate(rows, ours, k, height, theirs, stop, places)
-                known = value_start[target] + np.int64(places[k]) * (stop - theirs)
+                if panel[rows[own_rows + k]] != target:
+                    target = panel[rows[own_rows + k]]
+                    target_rows, stop = row_start[target], row_start[target + 1]
+                    locate(rows, own_rows, k, height, target_rows, stop, places)
+                known = value_start[target] + np.int64(places[k]) * (stop - target_rows)
                 for j in range(width):
                     at = base + j * height
                     _multiply_row(values, inverse, at, known, places, k, height)
@@ -59,7 +59,7 @@ def invert(
             inverse[at + j] = diagonal[first[p] + j] = entry
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _multiply_row(
     values: np.ndarray,
     inverse: np.ndarray,
@@ -79,25 +79,25 @@ def _multiply_row(
     inverse[at + k] += total
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _multiply_wide(
     pattern: Pattern, values: np.ndarray, inverse: np.ndarray, p: int, places: Ints
 ) -> None:
     """Do as `_multiply_row` does, with two matrix products for each ancestor."""
     _, _, panel, first, row_start, rows, value_start = pattern
     width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-    ours, block = row_start[p], transposed(values, value_start[p], width, height)
+    own_rows, block = row_start[p], transposed(values, value_start[p], width, height)
     product = np.zeros(height * width, values.dtype)
     start = stop = width
     while start < height:
-        target = panel[rows[ours + start]]
-        theirs, end = row_start[target], row_start[target + 1]
-        locate(rows, ours, start, height, theirs, end, places)
-        while stop < height and panel[rows[ours + stop]] == target:
+        target = panel[rows[own_rows + start]]
+        target_rows, end = row_start[target], row_start[target + 1]
+        locate(rows, own_rows, start, height, target_rows, end, places)
+        while stop < height and panel[rows[own_rows + stop]] == target:
             stop += 1
         strip = np.empty((stop - start, height - start), values.dtype)
         for k in range(start, stop):
-            known = value_start[target] + np.int64(places[k]) * (end - theirs)
+            known = value_start[target] + np.int64(places[k]) * (end - target_rows)
             row = strip[k - start]
             for i in range(k - start):
                 row[i] = 0

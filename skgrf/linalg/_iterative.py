@@ -33,11 +33,12 @@ TOLERANCE = 1e-11
 # and solving with it costs about as much.
 _PATIENCE = 300
 _MAX_ITERATIONS = 2000
+# The kernels return after so many iterations, to check for stalling and for Ctrl-C.
 _STEPS = 20
 # Rounding alone leaves a residual of 1e-16 times the solution.
 _MAX_GROWTH = 1e12
 # An entry this far below the largest has few correct digits.
-_FAINT = 1e-5
+_TINY_SHARE = 1e-5
 # Below this many entries, starting a thread takes longer than it saves.
 _THREADED_ENTRIES = 30_000
 LANES = 8
@@ -100,16 +101,16 @@ class IterativeSolver(Solver):
         self._n_stale += 1
 
     def sharpen(self, solution: Floats, sources: Mask) -> None:
-        # Each round takes the entries that are known well as the boundary of the rest,
-        # and so reaches five more digits down.
+        # Each round holds the accurate entries fixed and solves again for the tiny
+        # ones, which makes five more orders of magnitude accurate.
         start, order = self._levels.component_start, self._order
         reached = np.logical_or.reduceat(sources[order], start[:-1])
         free = np.repeat(reached, np.diff(start))[self._rank] & ~sources
         free &= self.shift < np.inf
         nodes, totals = np.arange(len(solution)), solution.sum(axis=1)
-        faint = free & (totals < _FAINT * totals.max())
-        while faint.any():
-            nodes = nodes[faint]
+        tiny = free & (totals < _TINY_SHARE * totals.max())
+        while tiny.any():
+            nodes = nodes[tiny]
             solution[nodes] = 0
             edges, outside = self.weights[nodes], np.ones(len(solution))
             outside[nodes] = 0
@@ -118,7 +119,7 @@ class IterativeSolver(Solver):
             )
             solution[nodes] = found = np.maximum(inner.solve(edges @ solution), 0)
             totals = found.sum(axis=1)
-            faint = totals < _FAINT * totals.max()
+            tiny = totals < _TINY_SHARE * totals.max()
 
     def grounded_shift(self) -> Floats:
         """Return the shifts, with the first node of each singular component clamped."""
@@ -137,7 +138,7 @@ class IterativeSolver(Solver):
 
     def _n_workers(self) -> int:
         count = n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1
-        # Each lane takes six vectors. Half of the memory is left for the caller.
+        # Each right-hand side takes six vectors, and as much is left for the caller.
         while count > 1 and not fits_in_memory(count * LANES * 96 * len(self.shift)):
             count //= 2
         return count
@@ -188,8 +189,8 @@ class IterativeSolver(Solver):
         growth = unpack(x, self._rank, diagonal, scales, into)
         if done:
             return 0.0 if growth < _MAX_GROWTH else 1e-16 * growth
-        going = ~(scalars[RESIDUAL] <= scalars[GOAL])
-        ratio = (scalars[RESIDUAL, going] / scalars[GOAL, going]).max()
+        unconverged = ~(scalars[RESIDUAL] <= scalars[GOAL])
+        ratio = (scalars[RESIDUAL, unconverged] / scalars[GOAL, unconverged]).max()
         return float(np.nan_to_num(TOLERANCE * np.sqrt(ratio), nan=np.inf))
 
 

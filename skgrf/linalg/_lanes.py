@@ -1,9 +1,10 @@
 """A few floats that kernels add and multiply as one, in a vector register.
 
 A sweep over a sparse matrix spends its time finding rows, not on arithmetic, so it
-can carry eight right-hand sides for little more than the price of one. numba does
-not vectorise so short a loop by itself. Here `load` gives a row of an (n, width)
-array as one value, with ``+``, ``-`` and ``*``.
+can carry eight right-hand sides, one in each SIMD lane, for little more than the
+price of one. Plain numba neither vectorises so short a loop nor prefetches. Here
+`load` gives a row of an (n, width) array as one value, with ``+``, ``-`` and ``*``.
+``benchmarks/kernels.py`` measures the gain.
 
 The width must be known at compile time, so kernels take it as the length of a tuple.
 """
@@ -15,6 +16,7 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import (
     lower_builtin,
     models,
@@ -53,10 +55,13 @@ class _LanesModel(models.PrimitiveModel):
 
 def _row(context: Any, builder: Any, signature: Any, args: Any, lanes: _Lanes) -> Any:
     """Point at row ``args[1]`` of the C-contiguous array ``args[0]``."""
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    array = context.make_array(signature.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    first = builder.gep(data, [builder.mul(index, index.type(lanes.vector.count))])
-    return builder.bitcast(first, lanes.vector.as_pointer())
+    start = builder.mul(index, index.type(lanes.vector.count))
+    if context.enable_boundscheck:  # as under NUMBA_BOUNDSCHECK=1
+        last = builder.add(start, index.type(lanes.vector.count - 1))
+        cgutils.do_boundscheck(context, builder, last, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [start]), lanes.vector.as_pointer())
 
 
 @intrinsic
@@ -96,7 +101,7 @@ def prefetch(_: Any, array: Any, row: Any, width: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, number: Any, width: Any) -> Any:
+def broadcast(_: Any, number: Any, width: Any) -> Any:
     """Return the float `number` in every lane."""
     lanes = _Lanes(len(width))
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from skgrf._jit import jit
 from skgrf._typing import Ints
 
 
@@ -24,7 +24,7 @@ def search_levels(weights: csr_array) -> Levels:
     return Levels(*_search(weights.indptr, weights.indices, hub))
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _search(indptr: Ints, indices: Ints, hub: int) -> tuple[Ints, Ints, int, int]:
     n = len(indptr) - 1
     order, component_start = np.empty(n, np.int64), np.empty(n + 1, np.int64)

@@ -7,8 +7,8 @@ merged into one, whose weight counts them.
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._spans import FAST, INNER
 
@@ -18,11 +18,11 @@ _FOLLOWER, _LAST, _HASH, _SAME_HASH = range(8, 12)
 # Once a node is eliminated, its row describes its clique.
 _SIZE, _OUTSIDE = _DEGREE, _NEXT
 N_COLUMNS = 12
-# The entries of the tally.
+# The positions of the counters.
 DONE, LEFT, USED, LOWEST, ENTRIES, FLOPS, WORK = range(7)
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def peel(indptr: Ints, indices: Ints, degrees: Ints, order: Ints) -> int:
     """Put first the trees that hang from the graph, which cause no fill. Count them.
 
@@ -41,7 +41,7 @@ def peel(indptr: Ints, indices: Ints, degrees: Ints, order: Ints) -> int:
     return done
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def initialise(
     indptr: Ints,
     indices: Ints,
@@ -71,7 +71,7 @@ def initialise(
     return used
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def eliminate(
     lists: Ints,
     nodes: Ints,
@@ -79,22 +79,22 @@ def eliminate(
     by_hash: Ints,
     marks: Ints,
     order: Ints,
-    tally: Floats,
-    stops: Floats,
+    counters: Floats,
+    pause_at: Floats,
 ) -> None:
-    """Extend `order` until it is whole, or an entry of `tally` passes its stop."""
-    done, used, lowest = int(tally[DONE]), int(tally[USED]), int(tally[LOWEST])
+    """Extend `order` until it is whole, or a counter passes its `pause_at`."""
+    done, used, lowest = int(counters[DONE]), int(counters[USED]), int(counters[LOWEST])
     while done < len(order):
         while buckets[lowest] < 0:
             lowest += 1
-        tally[USED], tally[LOWEST] = used, lowest
-        for k in range(len(tally)):
-            if tally[k] > stops[k]:
+        counters[USED], counters[LOWEST] = used, lowest
+        for k in range(len(counters)):
+            if counters[k] > pause_at[k]:
                 return
         pivot = np.uint32(buckets[lowest])
         end = _form_clique(pivot, lists, used, nodes, buckets)
         _measure_overlaps(pivot, used, end, lists, nodes)
-        tally[WORK] += _prune_lists(pivot, used, end, lists, nodes, by_hash)
+        counters[WORK] += _prune_lists(pivot, used, end, lists, nodes, by_hash)
         _merge_twins(used, end, lists, nodes, by_hash, marks)
 
         width, node = 0, np.int64(pivot)
@@ -108,12 +108,12 @@ def eliminate(
         used += nodes[pivot, _LENGTH]
 
         height = float(nodes[pivot, _SIZE])
-        tally[DONE], tally[LEFT] = done, left
-        tally[ENTRIES] += width * (height + width / 2)
-        tally[FLOPS] += width * (height * (height + width) + width * width / 3)
+        counters[DONE], counters[LEFT] = done, left
+        counters[ENTRIES] += width * (height + width / 2)
+        counters[FLOPS] += width * (height * (height + width) + width * width / 3)
 
 
-@njit(cache=True, forceinline=True, **INNER)
+@jit(forceinline=True, **INNER)
 def _enqueue(node: int, degree: int, nodes: Ints, buckets: Ints) -> None:
     head = buckets[degree]
     nodes[node, _DEGREE] = degree
@@ -124,7 +124,7 @@ def _enqueue(node: int, degree: int, nodes: Ints, buckets: Ints) -> None:
     buckets[degree] = node
 
 
-@njit(cache=True, forceinline=True, **INNER)
+@jit(forceinline=True, **INNER)
 def _dequeue(node: int, nodes: Ints, buckets: Ints) -> None:
     before, after = nodes[node, _PREVIOUS], nodes[node, _NEXT]
     if after >= 0:
@@ -135,7 +135,7 @@ def _dequeue(node: int, nodes: Ints, buckets: Ints) -> None:
         buckets[nodes[node, _DEGREE]] = after
 
 
-@njit(cache=True, forceinline=True, **INNER)
+@jit(forceinline=True, **INNER)
 def _absorb(node: int, leader: int, nodes: Ints) -> None:
     """Have `node` be eliminated right after `leader`."""
     nodes[nodes[leader, _LAST], _FOLLOWER] = node
@@ -143,7 +143,7 @@ def _absorb(node: int, leader: int, nodes: Ints) -> None:
     nodes[node, _WEIGHT] = 0
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _form_clique(pivot: int, lists: Ints, end: int, nodes: Ints, buckets: Ints) -> int:
     """Append the pivot's neighbours to `lists`, and retire the cliques it was in."""
     _dequeue(pivot, nodes, buckets)
@@ -167,7 +167,7 @@ def _form_clique(pivot: int, lists: Ints, end: int, nodes: Ints, buckets: Ints) 
     return end
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _measure_overlaps(
     pivot: int, begin: int, end: int, lists: Ints, nodes: Ints
 ) -> None:
@@ -183,7 +183,7 @@ def _measure_overlaps(
             nodes[other, _OUTSIDE] -= weight
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _prune_lists(
     pivot: int, begin: int, end: int, lists: Ints, nodes: Ints, by_hash: Ints
 ) -> int:
@@ -229,7 +229,7 @@ def _prune_lists(
     return work
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _merge_twins(
     begin: int, end: int, lists: Ints, nodes: Ints, by_hash: Ints, marks: Ints
 ) -> None:
@@ -246,7 +246,7 @@ def _merge_twins(
             node = nodes[node, _SAME_HASH]
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _merge_into(node: int, lists: Ints, nodes: Ints, marks: Ints) -> None:
     start, length = nodes[node, _START], nodes[node, _LENGTH]
     for position in range(start, start + length):
@@ -265,7 +265,7 @@ def _merge_into(node: int, lists: Ints, nodes: Ints, marks: Ints) -> None:
         marks[lists[np.uint64(position)]] = -1
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _requeue(
     pivot: int, begin: int, end: int, lists: Ints, nodes: Ints, buckets: Ints, left: int
 ) -> int:

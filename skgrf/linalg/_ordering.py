@@ -26,7 +26,7 @@ from skgrf.linalg._minimum_degree import (
 
 _WORK_PER_PART = 2e7
 # The fill is projected from this degree on. Until then there is little of it.
-_FIRST_LOOK = 24
+_PROJECT_FROM_DEGREE = 24
 
 
 def order_nodes(
@@ -75,28 +75,29 @@ def _minimum_degree(
     nodes = np.full((n, N_COLUMNS), -1, dtype)
     buckets, marks = np.full((2, n + 1), -1, dtype)
     by_hash = np.full(1 << n.bit_length(), -1, dtype)
-    order, tally, stops = np.empty(n, np.int64), np.zeros(7), np.full(7, np.inf)
+    order, counters, pause_at = np.empty(n, np.int64), np.zeros(7), np.full(7, np.inf)
     graph = weights.indptr, weights.indices
-    tally[USED] = initialise(*graph, members, rank, lists, nodes, buckets)
-    stops[[LOWEST, ENTRIES, FLOPS]] = _FIRST_LOOK, max_entries, max_flops
+    counters[USED] = initialise(*graph, members, rank, lists, nodes, buckets)
+    pause_at[[LOWEST, ENTRIES, FLOPS]] = _PROJECT_FROM_DEGREE, max_entries, max_flops
     earlier = None
     with progress("Ordering", n, "node") as advance:
-        while tally[DONE] < n:
-            if tally[USED] + n > len(lists):
+        while counters[DONE] < n:
+            if counters[USED] + n > len(lists):
                 lists = np.resize(lists, 2 * len(lists))
                 nodes = nodes.astype(np.int64) if len(lists) >= 2**31 else nodes
-            stops[USED], stops[WORK] = len(lists) - n, tally[WORK] + _WORK_PER_PART
-            done = tally[DONE]
-            eliminate(lists, nodes, buckets, by_hash, marks, order, tally, stops)
-            advance(int(tally[DONE] - done))
+            pause_at[USED] = len(lists) - n
+            pause_at[WORK] = counters[WORK] + _WORK_PER_PART
+            done = counters[DONE]
+            eliminate(lists, nodes, buckets, by_hash, marks, order, counters, pause_at)
+            advance(int(counters[DONE] - done))
             core = 0.0
-            if tally[LOWEST] > stops[LOWEST]:
+            if counters[LOWEST] > pause_at[LOWEST]:
                 if earlier is not None:
-                    core = min(width, _project_core(earlier, tally)) / 2
-                earlier, stops[LOWEST] = tally.copy(), 2 * tally[LOWEST]
+                    core = min(width, _project_core(earlier, counters)) / 2
+                earlier, pause_at[LOWEST] = counters.copy(), 2 * counters[LOWEST]
             if (
-                tally[ENTRIES] + core**2 / 2 > max_entries
-                or tally[FLOPS] + core**3 / 3 > max_flops
+                counters[ENTRIES] + core**2 / 2 > max_entries
+                or counters[FLOPS] + core**3 / 3 > max_flops
             ):
                 return None
     return order

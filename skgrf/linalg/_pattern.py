@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 
+from skgrf._jit import jit
 from skgrf._typing import Ints
 
 # Wide enough for matrix products to run at full speed, and narrow enough that the
@@ -57,7 +57,7 @@ def _invert(permutation: Ints) -> Ints:
     return inverse
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _elimination_tree(indptr: Ints, indices: Ints, order: Ints, column: Ints) -> Ints:
     """Return the first row below the diagonal in each column, or -1."""
     parent = np.full(len(order), -1, np.int64)
@@ -73,7 +73,7 @@ def _elimination_tree(indptr: Ints, indices: Ints, order: Ints, column: Ints) ->
     return parent
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _postorder(parent: Ints) -> Ints:
     """Return a new position for each column that makes every subtree contiguous."""
     n = len(parent)
@@ -90,7 +90,7 @@ def _postorder(parent: Ints) -> Ints:
     return position
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _count_below(
     indptr: Ints, indices: Ints, order: Ints, column: Ints, parent: Ints
 ) -> Ints:
@@ -107,7 +107,7 @@ def _count_below(
     return count
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _split_into_panels(parent: Ints, below: Ints) -> Ints:
     """Group chains of columns, storing up to one zero in eight for wider panels."""
     first = np.empty(len(parent) + 1, np.int64)
@@ -129,7 +129,7 @@ def _split_into_panels(parent: Ints, below: Ints) -> Ints:
     return first[: n_panels + 1]
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _list_rows(
     indptr: Ints,
     indices: Ints,

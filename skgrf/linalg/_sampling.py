@@ -8,8 +8,8 @@ Edge e is the half-edges 2e and 2e + 1, each in the linked list of the node it l
 """
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._conjugate import Rows, SampledFactor
 
@@ -49,14 +49,14 @@ _TARGET, _NEXT = range(2)
 _FIRST, _DEGREE, _PLACE = range(3)
 
 
-@njit(cache=True, inline="always")
+@jit(inline="always")
 def _attach(half: int, node: int, target: int, halves: Ints, nodes: Ints) -> None:
     halves[half, _TARGET], halves[half, _NEXT] = target, nodes[node, _FIRST]
     nodes[node, _FIRST] = half
     nodes[node, _DEGREE] += 1
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _link(upper: Rows, excess: Floats, halves: Ints, nodes: Ints) -> None:
     """List each node's edges. An edge to a clamped node becomes excess."""
     for i in range(len(excess)):
@@ -70,7 +70,7 @@ def _link(upper: Rows, excess: Floats, halves: Ints, nodes: Ints) -> None:
                 _attach(2 * edge + 1, j, i, halves, nodes)
 
 
-@njit(cache=True, nogil=True)
+@jit(nogil=True)
 def _eliminate(
     left: Ints,
     limit: int,
@@ -118,7 +118,7 @@ def _eliminate(
     return kept
 
 
-@njit(cache=True)
+@jit()
 def _collect(node: int, halves: Ints, nodes: Ints, weights: Floats, star: Ints) -> int:
     """List a node's half-edges in `star`, lightest first, merging parallel ones."""
     size, half = 0, nodes[node, _FIRST]

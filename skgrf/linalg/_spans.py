@@ -7,8 +7,8 @@ take offsets. They count in unsigned integers, which lets numba vectorise them.
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Ints
 
 # Sums may be reordered for vector instructions. Infinity keeps its meaning.
@@ -17,7 +17,7 @@ FAST: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "num
 INNER: dict[str, Any] = FAST | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def add(
     into: np.ndarray, to: int, factor: Any, source: np.ndarray, at: int, count: int
 ) -> None:
@@ -26,7 +26,7 @@ def add(
         into[np.uint64(to) + i] += factor * source[np.uint64(at) + i]
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def dot(left: np.ndarray, on: int, right: np.ndarray, at: int, count: int) -> Any:
     """Return ``left[on:][:count] @ right[at:][:count]``."""
     total = 0.0
@@ -35,7 +35,7 @@ def dot(left: np.ndarray, on: int, right: np.ndarray, at: int, count: int) -> An
     return total
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def scatter(
     into: np.ndarray,
     to: int,
@@ -60,7 +60,7 @@ def scatter(
         into[np.uint64(to) + places[i]] += factor * source[np.uint64(at) + i]
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def transposed(values: np.ndarray, at: int, width: int, height: int) -> np.ndarray:
     """Copy a panel to an array of shape (height, width)."""
     result = np.empty((height, width), values.dtype)
@@ -70,17 +70,24 @@ def transposed(values: np.ndarray, at: int, width: int, height: int) -> np.ndarr
     return result
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def locate(
-    rows: Ints, ours: int, start: int, height: int, theirs: int, end: int, places: Ints
+    rows: Ints,
+    own_rows: int,
+    start: int,
+    height: int,
+    target_rows: int,
+    end: int,
+    places: Ints,
 ) -> None:
-    """Find rows `start` to `height` of a panel in ``rows[theirs:end]``, an ancestor's.
+    """Find rows `start` to `height` of a panel among those of an ancestor.
 
-    The panel's rows begin at `ours`.
+    The panel's rows begin at `own_rows`, and the ancestor's are
+    ``rows[target_rows:end]``.
     """
-    low = theirs
+    low = target_rows
     for i in range(start, height):
-        row = rows[np.uint64(ours + i)]
+        row = rows[np.uint64(own_rows + i)]
         # Rows are distinct and sorted, which bounds the place from both sides.
         high: Any = min(low + np.int64(row) - np.int64(rows[np.uint64(low)]), end - 1)
         if rows[np.uint64(high)] == row:
@@ -91,5 +98,5 @@ def locate(
                 low = middle
             else:
                 high = middle - 1
-        places[np.uint64(i)] = low - theirs
+        places[np.uint64(i)] = low - target_rows
         low += 1

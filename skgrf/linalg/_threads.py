@@ -1,6 +1,7 @@
 """Running kernels that release the GIL side by side.
 
-Threads are made for each call and none outlives it, so a process can fork safely.
+These are Python's threads, made for each call and joined before it returns. numba's
+threading layers, of which some do not survive a fork, are never started.
 """
 
 from collections.abc import Callable, Sequence
@@ -29,6 +30,9 @@ def in_threads(
         return [function(task) for task in tasks]
     pool = ThreadPoolExecutor(n_workers)
     try:
-        return list(pool.map(function, tasks))
-    finally:  # on Ctrl-C, without waiting for the rest
+        results = list(pool.map(function, tasks))
+    except BaseException:  # Ctrl-C must not wait for the other tasks
         pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
+    return results

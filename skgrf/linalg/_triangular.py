@@ -1,15 +1,15 @@
 """Solving with a finished factor, and updating it."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._typing import Floats
 from skgrf.linalg._factor import is_regular
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._spans import FAST, INNER
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def substitute(pattern: Pattern, values: Floats, pivots: Floats, x: Floats) -> None:
     """Overwrite the right-hand side `x`, given in node order, with the solution."""
     n = len(x)
@@ -24,7 +24,7 @@ def substitute(pattern: Pattern, values: Floats, pivots: Floats, x: Floats) -> N
         x[pattern.order[j]] = work[j]
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def substitute_unit(
     pattern: Pattern, values: Floats, pivots: Floats, node: int
 ) -> Floats:
@@ -54,7 +54,7 @@ def substitute_unit(
 _ONE = np.uint64(1)
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _forward(
     pattern: Pattern, values: Floats, x: Floats, dense: Floats, begin: int, end: int
 ) -> None:
@@ -85,7 +85,7 @@ def _forward(
             x[rows[start + i]] = dense[i]
 
 
-@njit(cache=True, **INNER)
+@jit(**INNER)
 def _backward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> None:
     rows = pattern.rows
     for p in range(len(pattern.first) - 2, -1, -1):
@@ -109,7 +109,7 @@ def _backward(pattern: Pattern, values: Floats, x: Floats, dense: Floats) -> Non
             dense[j] = x[first + j] = total
 
 
-@njit(cache=True, nogil=True, **FAST)
+@jit(nogil=True, **FAST)
 def raise_diagonal(
     pattern: Pattern, values: Floats, pivots: Floats, node: int, amount: float
 ) -> None:

@@ -1,8 +1,8 @@
 """Expected error reduction."""
 
 import numpy as np
-from numba import njit
 
+from skgrf._jit import jit
 from skgrf._parameters import check_count
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
@@ -86,7 +86,7 @@ class ExpectedErrorQuery(QueryStrategy):
         return np.argsort(-reach[nodes], kind="stable")[: self.max_candidates]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nnan", "nsz"})
+@jit(nogil=True, fastmath={"reassoc", "nnan", "nsz"})
 def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
     """Return the rise in the sum of the highest means, for each class of `node`.
 
