@@ -18,6 +18,8 @@ def as_values(values: Any) -> np.ndarray:
         return np.arange(values.start, values.stop, values.step)
     if hasattr(values, "isna") and np.any(values.isna()):  # pandas
         values = values.astype(object)
+    elif hasattr(values, "has_nulls") and values.dtype.is_integer():  # polars
+        values = as_values(values.to_list()) if values.has_nulls() else values
     return np.asarray(values)
 
 
@@ -44,8 +46,17 @@ def narrow(values: np.ndarray) -> np.ndarray:
     types = set(map(type, values))
     for kind in (str, (int, float, np.number, np.bool_)):
         if all(issubclass(each, kind) for each in types):
-            return np.array(values.tolist())
+            narrowed = np.array(values.tolist())
+            return values if _rounds_integers(values, narrowed) else narrowed
     return values
+
+
+def _rounds_integers(values: np.ndarray, narrowed: np.ndarray) -> bool:
+    """Say whether numpy made inexact floats of integers, as of 2**63 + 5 beside 1."""
+    if narrowed.dtype != np.float64:
+        return False
+    large = values[abs(narrowed) >= 2**53]
+    return any(isinstance(each, int | np.integer) for each in large)
 
 
 def show(value: Any) -> str:

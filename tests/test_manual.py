@@ -6,8 +6,10 @@ from pathlib import Path
 
 import matplotlib
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
+from skgrf import graph_from_edges
 from tests.active.pools import start
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -19,6 +21,7 @@ PAGES = [
     "crf",
     "getting-started",
     "journal",
+    "networks",
     "notebook",
     "other-models",
     "plots",
@@ -45,6 +48,15 @@ def test_a_page_runs_and_prints_what_it_says(name, tmp_path, monkeypatch, capsys
     plt.close("all")
     assert names.keys() & {"learner", "model"}
     assert set(promised) <= set(capsys.readouterr().out.splitlines())
+
+
+@pytest.mark.parametrize("name", ["../README", "networks"])
+def test_the_recipe_for_edges_keeps_ids_as_written(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("edges.csv").write_text("source,target,weight\n042,NA,2\n,,\n42,042,1\n")
+    text = (DOCS / f"{name}.md").read_text(encoding="utf-8")
+    edges = eval(re.search(r'pd.read_csv\("edges.csv".*?\)', text)[0], {"pd": pd})
+    assert graph_from_edges(edges).nodes.tolist() == ["042", "42", "NA"]
 
 
 def test_the_recipe_for_a_damaged_journal(tmp_path):

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from skgrf._values import narrow, show
+from skgrf._values import show
 
 # Kernel matrices are often symmetric only to single precision.
 _SYMMETRY_TOLERANCE = 1e-5
@@ -18,7 +18,8 @@ def as_weights(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr_a
     """Copy a matrix to sorted float64 CSR with only positive, finite entries."""
     if not sparse.issparse(matrix):
         matrix = np.asarray(matrix)
-        matrix = narrow(matrix.ravel()).reshape(matrix.shape)
+        if matrix.dtype == object:
+            matrix = np.array(matrix.tolist())
     if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
         raise ValueError(
             f"An adjacency must be a 2-D matrix of real numbers, not {matrix.dtype} "

@@ -1,34 +1,52 @@
 """Building a network from a table of edges."""
 
-import contextlib
-import os
 import warnings
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf._values import as_values, is_gap, narrow, show
+from skgrf._values import as_values, show
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
+from skgrf.graph._cells import as_floats, blank_rows
+from skgrf.graph._edge_table import read_columns
 from skgrf.graph._network import Network
+from skgrf.graph._networkx import is_networkx, read_networkx
+from skgrf.graph._node_ids import number_nodes
 
 
-def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> Network:
+def graph_from_edges(
+    edges: Any,
+    *,
+    source: Any = None,
+    target: Any = None,
+    weight: Any = "auto",
+    weights: Any = None,
+    nodes: Any = None,
+) -> Network:
     """Build a graph for ``GRFClassifier(graph=...)`` from a table of edges.
 
     Edges are undirected, so each may be listed in one direction or in both. An edge
     that is listed several times counts once, with its largest weight. Self-loops
-    are dropped.
+    and empty rows are dropped.
 
     Parameters
     ----------
-    edges : array-like or DataFrame of shape (n_edges, 2) or (n_edges, 3)
-        Source, target and, optionally, weight. Node names may be any hashable
-        values. Columns called "source", "target" and "weight" may come in any order,
-        among others.
+    edges : array-like or DataFrame of shape (n_edges, n_columns), or networkx graph
+        One row for each edge. Node names may be any hashable values. A networkx graph
+        keeps its nodes and their order, and its parallel edges add up.
+    source, target : column name, default=None
+        The columns of the two ends; positions, if the table has no names. By default,
+        those called "source" and "target", "from" and "to", or "src" and "dst", in any
+        case. Failing that, the first two.
+    weight : column name, edge attribute, "auto" or None, default="auto"
+        Where the weights are. They are similarities. With None, all are 1. "auto"
+        takes what is called "weight", or else the third of three columns, with a
+        warning if that has another name.
     weights : array-like of shape (n_edges,), default=None
-        Similarities, for a table of two columns. By default all are 1.
+        The weights themselves, for a table that does not hold them.
     nodes : array-like of shape (n_nodes,), default=None
         Every node, in the order wanted. Use it to keep nodes that have no edge.
         By default, the names in `edges`, sorted if they can be.
@@ -45,158 +63,94 @@ def graph_from_edges(edges: Any, *, weights: Any = None, nodes: Any = None) -> N
     >>> model = GRFClassifier(graph).fit(["a", "d"], ["left", "right"])
     >>> model.predict(["b", "c"]).tolist()
     ['left', 'right']
+    >>> calls = [{"caller": "a", "callee": "b", "year": 1999, "minutes": 4}]
+    >>> graph = graph_from_edges(
+    ...     calls, source="caller", target="callee", weight="minutes"
+    ... )
+    >>> graph.adjacency.toarray().tolist()
+    [[0.0, 4.0], [4.0, 0.0]]
     """
-    source, target, *rest = _split_columns(edges)
-    if rest and weights is not None:
-        raise ValueError("Give the weights as a third column or as weights=, not both.")
-    values = _check_weights(rest[0] if rest else weights, source, target)
-    names, ends = _number_nodes(source, target, nodes)
-    if nodes is None:
-        _warn_of_lookalikes(names)
-    adjacency = _merge_repeats(ends.min(axis=0), ends.max(axis=0), values, len(names))
+    if is_networkx(edges):
+        if not (source is None and target is None and weights is None):
+            raise ValueError(
+                "source=, target= and weights= are for tables. For a networkx graph, "
+                "name an edge attribute with weight=."
+            )
+        adjacency, names = read_networkx(edges, weight)
+        if nodes is None:
+            return Network(adjacency, names)
+        links = adjacency.tocoo()
+        columns = [names[links.row], names[links.col], links.data]
+    else:
+        columns = read_columns(edges, source, target, weight, weights is not None)
+    rows = np.flatnonzero(~blank_rows(columns))
+    if weights is not None:
+        columns.append(_given_weights(weights, columns))
+    starts, stops, *rest = (column[rows] for column in columns)
+    names, ends = number_nodes(starts, stops, nodes, rows)
+    values = _check_weights(rest[0], names, ends, rows) if rest else np.ones(len(rows))
+    if is_auto(weight) and weights is None:
+        _warn_of_keys(ends, values)
+    adjacency = _merge_repeats(ends, values, len(names), rows)
     return Network(symmetrise(without_loops(as_weights(adjacency))), names)
 
 
-def _split_columns(edges: Any) -> list[np.ndarray]:
-    if isinstance(edges, str | os.PathLike):
-        raise ValueError("edges is a table, not a file. Read it with pandas.read_csv.")
-    if hasattr(edges, "columns"):
-        columns = [edges[name] for name in _order_columns(list(edges.columns))]
-    elif isinstance(edges, np.ndarray):
-        columns = list(edges.T) if edges.ndim == 2 else [edges]
-    else:
-        rows = list(edges)
-        for number, row in enumerate(rows):
-            if isinstance(row, str) or len(row) != len(rows[0]):
-                raise ValueError(
-                    f"Edge {number} is {row!r}. Pass a table whose rows are all "
-                    "(source, target) or all (source, target, weight)."
-                )
-        columns = list(zip(*rows, strict=True)) or [(), ()]
-    if len(columns) not in (2, 3):
+def _given_weights(weights: Any, columns: list[np.ndarray]) -> np.ndarray:
+    if isinstance(weights, str):
         raise ValueError(
-            f"edges has {len(columns)} columns. Pass source, target and, optionally, "
-            "weight: select those columns, or transpose an array of shape (2, n_edges)."
-            + " Read a CSV with its separator, such as sep=';'."
-            * (len(columns) == 1)
+            f"weights= takes numbers. For a column, pass weight={weights!r}."
         )
-    return [as_values(column) for column in columns]
-
-
-def _order_columns(names: list) -> list:
-    """Put the columns as source, target, weight, going by their names if they say."""
-    # pandas reads the index that it saved back as "Unnamed: 0".
-    names = [name for name in names if not str(name).startswith("Unnamed: ")]
-    usual = {str(name).strip().lower(): name for name in names}
-    known = [usual[name] for name in ("source", "target", "weight") if name in usual]
-    if "source" not in usual or "target" not in usual:
-        return names
-    rest = [name for name in names if name not in known]
-    # Any other column is a weight only where a weight would stand.
-    if len(known) == 3 or rest == names[:1]:
-        return known
-    if len(rest) == 1:
-        warnings.warn(
-            f"The column {rest[0]!r} is read as the weights. If it is meant to be, "
-            "call it 'weight'. If not, pass only the source and target columns.",
-            stacklevel=4,
+    if len(columns) == 3:
+        raise ValueError(
+            "Give the weights as a column or as weights=, not both. weight=None leaves "
+            "the column out."
         )
-    return known + rest
-
-
-def _check_weights(weights: Any, source: np.ndarray, target: np.ndarray) -> Floats:
-    if weights is None:
-        return np.ones(len(source))
     weights = as_values(weights)
-    if weights.shape != source.shape:
+    if weights.shape != columns[0].shape:
         raise ValueError(
-            f"There are {len(source)} edges, but weights has shape {weights.shape}."
+            f"There are {len(columns[0])} edges, but weights has shape {weights.shape}."
         )
+    return weights
+
+
+def _check_weights(
+    weights: np.ndarray, names: np.ndarray, ends: Ints, rows: Ints
+) -> Floats:
     try:
-        values = (
-            np.where(is_gap(weights), "nan", weights)
-            if weights.dtype == object
-            else weights
-        )
-        values = values.astype(np.float64)
+        values = as_floats(weights)
     except (TypeError, ValueError) as error:
         raise ValueError(
-            f"Weights must be numbers ({error}). Pass only the source and target "
-            "columns if the third is not a weight."
+            f"Weights must be numbers ({error}). Name their column with weight=, or "
+            "pass weight=None if there is none."
         ) from None
     bad = ~np.isfinite(values) | (values < 0)
     if bad.any():
         k = bad.argmax()
+        source, target = names[ends[:, k]]
         raise ValueError(
-            f"Edge {k}, from {show(source[k])} to {show(target[k])}, has weight "
-            f"{values[k]}. Weights are similarities: finite and at least 0."
+            f"Edge {rows[k]}, from {show(source)} to {show(target)}, has weight "
+            f"{values[k]}. Weights are similarities: finite and at least 0. With "
+            "weight=None, all are 1."
         )
     return values
 
 
-def _number_nodes(
-    source: np.ndarray, target: np.ndarray, nodes: Any
-) -> tuple[np.ndarray, Ints]:
-    """Return the node names, and both ends of each edge as positions among them."""
-    dtype = None if source.dtype == target.dtype else object
-    ends = np.concatenate([source, target], dtype=dtype)
-    if is_gap(ends).any():
-        edge = is_gap(ends).argmax() % len(source)
-        raise ValueError(f"Edge {edge} lacks a source or a target. Drop or mend it.")
-    ends = narrow(ends)
-    # A column of weights, or a gap since dropped, turns integer ids into floats.
-    if ends.dtype.kind == "f" and (ends % 1 == 0).all():
-        ends = ends.astype(np.int64)
-    if nodes is None and ends.dtype != object and len(ends):
-        names, positions = np.unique(ends, return_inverse=True)
-        return names, positions.reshape(2, -1)
-
-    names = _list_nodes(ends, nodes)
-    lookup = {name: position for position, name in enumerate(names.tolist())}
-    if len(lookup) < len(names):
-        twice = next(name for k, name in enumerate(names) if lookup[name] != k)
-        raise ValueError(f"nodes lists {show(twice)} twice. List each node once.")
-    positions = np.array([lookup.get(name, -1) for name in ends.tolist()], np.intp)
-    if (positions < 0).any():
-        k = positions.argmin()
-        raise ValueError(
-            f"Edge {k % len(source)} names {show(ends[k])}, which is not in nodes. "
-            "Add the node or drop the edge."
-        )
-    return names, positions.reshape(2, -1)
-
-
-def _list_nodes(ends: np.ndarray, nodes: Any) -> np.ndarray:
-    names = list(dict.fromkeys(ends) if nodes is None else nodes)
-    if not names:
-        raise ValueError("The graph is empty. Pass at least one edge or node.")
-    if nodes is None:
-        with contextlib.suppress(TypeError):
-            names = sorted(names)
-    return narrow(as_values(names))
-
-
-def _warn_of_lookalikes(names: np.ndarray) -> None:
-    if names.dtype.kind not in "OU":
+def _warn_of_keys(ends: Ints, weights: Floats) -> None:
+    """Notice list(multigraph.edges), where the first key of each pair is 0."""
+    if weights.all():
         return
-    texts = {name for name in names.tolist() if isinstance(name, str)}
-    for name in names.tolist():
-        twin = str(name).strip()
-        if twin != name and twin in texts:
-            remedy = (
-                "strip the spaces, as with read_csv's skipinitialspace=True"
-                if isinstance(name, str)
-                else "give both columns the same type, as with edges.astype(str)"
-            )
-            warnings.warn(
-                f"{show(name)} and {twin!r} are two different nodes. If they are one, "
-                f"{remedy}.",
-                stacklevel=3,
-            )
-            return
+    pairs = np.ravel_multi_index(tuple(np.sort(ends, axis=0)), (ends.max() + 1,) * 2)
+    if np.isin(pairs, pairs[weights == 0]).all():
+        warnings.warn(
+            "Every edge is listed with weight 0, which means no edge. If the column "
+            "holds something else, such as a multigraph's keys, pass weight=None. If "
+            "not, name it with weight=.",
+            stacklevel=3,
+        )
 
 
-def _merge_repeats(low: Ints, high: Ints, weights: Floats, n_nodes: int) -> csr_array:
+def _merge_repeats(ends: Ints, weights: Floats, n_nodes: int, rows: Ints) -> csr_array:
+    low, high = ends.min(axis=0), ends.max(axis=0)
     pairs, edge = np.unique(low.astype(np.int64) * n_nodes + high, return_inverse=True)
     largest = np.zeros(len(pairs))
     np.maximum.at(largest, edge, weights)
@@ -204,8 +158,8 @@ def _merge_repeats(low: Ints, high: Ints, weights: Floats, n_nodes: int) -> csr_
     if uneven.any():
         warnings.warn(
             f"{len(np.unique(edge[uneven]))} edges are listed with more than one "
-            f"weight, such as edge {uneven.argmax()}. Each keeps its largest. Combine "
-            "the repeats first to choose another rule.",
+            f"weight, such as edge {rows[uneven.argmax()]}. Each keeps its largest. "
+            "Combine the repeats first to choose another rule.",
             stacklevel=3,
         )
     return csr_array((largest, np.divmod(pairs, n_nodes)), shape=(n_nodes, n_nodes))

@@ -1,6 +1,5 @@
 """A given network, whose rows of X are node ids."""
 
-import sys
 from functools import cached_property
 from typing import Any, Self
 
@@ -11,6 +10,8 @@ from scipy.sparse import csr_array
 from skgrf._typing import Ints
 from skgrf._values import as_values, narrow, show
 from skgrf.graph._adjacency import as_adjacency
+from skgrf.graph._adjacency_table import read_frame
+from skgrf.graph._networkx import is_networkx, read_networkx
 
 
 class Network:
@@ -50,18 +51,12 @@ class Network:
 
 
 def as_network(graph: Any) -> Network:
-    """Convert an adjacency, a labelled square DataFrame or a networkx graph."""
+    """Convert an adjacency, also as a DataFrame, or a networkx graph."""
     if isinstance(graph, Network):
         return graph
-    names = None
-    # Whoever holds a networkx graph has imported networkx.
-    networkx = sys.modules.get("networkx")
-    if networkx and isinstance(graph, networkx.Graph):
-        names = narrow(as_values(list(graph)))
-        graph = networkx.to_scipy_sparse_array(graph, dtype=float) if len(graph) else []
-    elif hasattr(graph, "columns") and set(graph.columns) == set(graph.index):
-        names = narrow(as_values(list(graph.index)))
-        graph = graph[graph.index]
+    if is_networkx(graph):
+        return Network(*read_networkx(graph))
+    graph, names = read_frame(graph) if hasattr(graph, "columns") else (graph, None)
     return Network(as_adjacency(graph, names), names)
 
 

@@ -22,8 +22,8 @@ EXPECTED = [[0, 2, 0], [2, 0, 0.5], [0, 0.5, 0]]
         FRAME,
         FRAME[["weight", "target", "source"]],
         FRAME.assign(year=1999).rename(columns=str.title),
-        pd.read_csv(StringIO(FRAME.set_axis(list("uvw"), axis=1).to_csv())),
-        FRAME.set_axis(["from", "to", "strength"], axis=1),
+        pd.read_csv(StringIO(FRAME.set_axis(["u", "v", "weight"], axis=1).to_csv())),
+        FRAME.set_axis(["from", "to", "Weight"], axis=1),
         FRAME.astype({"source": "category", "weight": "Float64"}),
         [*ROWS, ("a", "b", 2.0), ("c", "b", 0.5), ("a", "a", 9.0), ROWS[0]],
     ],
@@ -40,6 +40,13 @@ def test_a_leading_column_is_neither_an_end_nor_a_weight():
     assert graph.adjacency.data.tolist() == [1, 1]
 
 
+@pytest.mark.parametrize("header", [list("uvw"), ["from", "to", "strength"]])
+def test_a_third_column_of_another_name_is_the_weight(header):
+    with pytest.warns(UserWarning, match=f"'{header[2]}' is read as the weights"):
+        graph = graph_from_edges(FRAME.set_axis(header, axis=1))
+    assert_array_equal(graph.adjacency.toarray(), EXPECTED)
+
+
 def test_weights_given_apart():
     graph = graph_from_edges(FRAME[["source", "target"]], weights=FRAME["weight"])
     assert_array_equal(graph.adjacency.toarray(), EXPECTED)
@@ -47,7 +54,7 @@ def test_weights_given_apart():
 
 def test_integer_ids_survive_a_column_of_weights():
     big = 2**60
-    frame = pd.DataFrame({"a": [big + 1], "b": [big], "w": [0.5]})
+    frame = pd.DataFrame({"a": [big + 1], "b": [big], "weight": [0.5]})
     assert graph_from_edges(frame).nodes.tolist() == [big, big + 1]
     assert graph_from_edges(np.array([[10, 3, 0.5]])).nodes.dtype.kind == "i"
 
