@@ -2,6 +2,7 @@
 
 from skgrf.active import (
     ActiveLearner,
+    Audit,
     RiskReductionStop,
     StablePredictionsStop,
     compare_strategies,
@@ -36,6 +37,7 @@ __version__ = "0.1.0"
 __all__ = [
     "ActiveLearner",
     "AdaptiveSigmaQuery",
+    "Audit",
     "Covariance",
     "ExpectedErrorQuery",
     "Field",

@@ -1,5 +1,6 @@
 """The active learning loop. The public names are exported by `skgrf`."""
 
+from skgrf.active._audit import Audit
 from skgrf.active._base import session_of, template_of
 from skgrf.active._comparison import compare_strategies
 from skgrf.active._items import item_getter, positions_of
@@ -18,6 +19,7 @@ from skgrf.active._survey import estimate_class_shares
 
 __all__ = [
     "ActiveLearner",
+    "Audit",
     "Model",
     "RiskReductionStop",
     "StablePredictionsStop",

@@ -9,7 +9,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats, Ints
+from skgrf.active._results import make_results
 from skgrf.active._session import Session
+from skgrf.active._suspects import rank_suspects
 from skgrf.grf import GRFClassifier
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]
@@ -68,6 +70,33 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         """
         return self._fitted().model.score(X, y, sample_weight)
 
+    def suspects(self) -> Ints:
+        """Return the labelled rows, the most doubtful label first.
+
+        A label is doubtful if the estimator finds it unlikely from the other labels:
+        by its `leave_one_out`, or else by 10-fold cross-validation. So the only label
+        of a class ranks high, right or wrong. Correct a label with `teach`.
+
+        Returns
+        -------
+        rows : ndarray of shape (n_labeled,)
+            Row numbers of the pool.
+        """
+        return rank_suspects(self._fitted().model)
+
+    def results(self) -> Any:
+        """Return every row's label as a table to hand on. This needs pandas.
+
+        Returns
+        -------
+        results : pandas.DataFrame
+            In the pool's order, with the columns "label", "source" ("taught" or
+            "predicted") and "probability". That is 1 for a taught label, and else the
+            estimator's own, or NaN if it has none. The index is the `ids` of `fit`,
+            or else the node ids, the index of a pandas X, or the row numbers.
+        """
+        return make_results(self._fitted(), hasattr(self, "predict_proba"))
+
     def history_table(self) -> Any:
         """Return `history_` as a table. This needs pandas.
 
@@ -75,15 +104,20 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         -------
         history : pandas.DataFrame
             One line for each row of each step. Labels keep their types, times are in
-            UTC, and a pool of node ids adds the column "node".
+            UTC, and a pool of node ids adds the column "node". With `ids`, there is
+            the column "id", and "row" is empty for an id that has left the pool.
         """
         import pandas as pd
 
-        table = pd.DataFrame(self.history_, columns=_HISTORY, dtype=object)
-        table = table.astype({"step": int, "action": str, "row": int})
+        history, has_ids = self.history_, self._session.ids is not None
+        table = pd.DataFrame(history, columns=_HISTORY, dtype=object)
+        row_type = "Int64" if has_ids else int
+        table = table.astype({"step": int, "action": str, "row": row_type})
         table["time"] = pd.to_datetime(table["time"], utc=True)
         ids = self._session.model.ids
-        if ids is not None:
+        if has_ids:
+            table.insert(3, "id", [record["id"] for record in history])
+        elif ids is not None:
             table.insert(3, "node", ids[table["row"]])
         return table
 
@@ -115,7 +149,9 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     @property
     def history_(self) -> list[dict[str, Any]]:
         """One record for each row of each step."""
-        return self._fitted().ledger.history.copy()
+        session = self._fitted()
+        ids, keys = session.ids, session.keys
+        return session.ledger.records(ids and keys and ids + keys[len(ids) :])
 
     @property
     def n_features_in_(self) -> int:

@@ -13,6 +13,7 @@ from tqdm.auto import tqdm
 from skgrf._parameters import check_count, restored_on_error
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import check_rows
+from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
 from skgrf.active._models import make_model
 from skgrf.active._session import Session
@@ -42,8 +43,8 @@ class ActiveLearner(BaseLearner):
         The only labels to accept. By default a new class may arrive at any time.
     journal : str or path-like, default=None
         A file that keeps every step, written before the call returns. If it exists,
-        `fit` resumes from it. The pool must be the same; the estimator and the
-        strategy may differ.
+        `fit` resumes from it. The pool must be the same, unless `fit` is given `ids`.
+        The estimator and the strategy may differ.
     random_state : int, RandomState instance or None, default=None
         Seeds the strategies that draw at random, and an estimator that has no seed of
         its own. Unless it is an int, a resumed learner takes the journal's seed.
@@ -66,7 +67,10 @@ class ActiveLearner(BaseLearner):
     history_ : list of dict
         One record for each row of each step, with the keys "step", "action" ("teach",
         "skip", "forget" or "undo"), "row", "label" (after the step, or None),
-        "previous" (before it) and "time".
+        "previous" (before it) and "time". With `ids` there is also "id", and "row" is
+        None for an id that has left the pool.
+    audits_ : list of Audit
+        The audits so far, also those of a journal's earlier sessions, the latest last.
     stopped_by_ : {"budget", "pool"}, callable or None
         What ended the last `run`.
     n_features_in_ : int
@@ -100,7 +104,7 @@ class ActiveLearner(BaseLearner):
         self.journal = journal
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
         """Take the pool, and any labels that are known.
 
         Earlier labels are forgotten, except for those in the journal.
@@ -113,6 +117,11 @@ class ActiveLearner(BaseLearner):
             Labels. None, NaN and ``pd.NA`` mean unlabelled. So does -1, unless it is
             in `classes` or the estimator has its own `missing_label`. For a row that
             the journal already knows, the journal stands.
+        ids : array-like of shape (n_samples,), default=None
+            A lasting, unique id for each row. The journal then knows rows by id, so a
+            later `fit` may bring more rows, fewer, other features or another order.
+            Labels of absent ids stay in the journal, and return with their rows. A
+            journal without ids takes them if X is its original pool.
 
         Returns
         -------
@@ -127,7 +136,7 @@ class ActiveLearner(BaseLearner):
             if not model.n_rows:
                 raise ValueError("The pool is empty. Pass at least one row in X.")
             model.seed = int(check_random_state(self.random_state).randint(2**31))
-            self._session = Session(model, self.classes)
+            self._session = Session(model, self.classes, ids)
             self.stopped_by_: Any = None
             if self.journal is None:
                 self._session.start(y)
@@ -258,9 +267,38 @@ class ActiveLearner(BaseLearner):
         Returns
         -------
         rows : ndarray of shape (n_rows,)
-            The rows of that call. There are none if nothing is left to undo.
+            The rows of that call that are in the pool. There are none if nothing is
+            left to undo.
         """
         return np.array(self._fitted().undo(), np.intp)
+
+    def audit(
+        self, n_rows: int, *, random_state: int | np.random.RandomState | None = None
+    ) -> Audit:
+        """Freeze the predictions, and draw rows at random to test them.
+
+        Each call starts a new audit. To go on with one, take it from `audits_`.
+
+        Parameters
+        ----------
+        n_rows : int
+            How many of the rows that are neither labelled nor skipped. There are fewer
+            if fewer remain.
+        random_state : int, RandomState instance or None, default=None
+            Seeds the draw.
+
+        Returns
+        -------
+        audit : Audit
+            Teach its ``rows``, and then ask it for the results.
+        """
+        check_count("n_rows", n_rows, 1)
+        return start_audit(self, n_rows, random_state)
+
+    @property
+    def audits_(self) -> list[Audit]:
+        """The audits so far, the latest last."""
+        return [Audit(self, draw) for draw in self._fitted().ledger.draws]
 
     def query_table(self, n_rows: int, items: Any = None) -> Any:
         """Return the next rows as a table to fill in. This needs pandas.

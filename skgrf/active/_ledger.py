@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skgrf._typing import Ints
+
 ACTIONS = ("teach", "skip", "forget", "undo")
 
 
@@ -25,6 +27,19 @@ class Step:
     time: str = field(default_factory=_now)
 
 
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """The step that starts an audit. It changes no label, and is never undone."""
+
+    number: int
+    # The whole pool: the predicted rows, the most confident first, and then the rest.
+    rows: Ints
+    classes: list[Any]
+    predictions: Ints  # positions in `classes`, for the first of `rows`
+    sample: Ints  # positions in `predictions`, in the order drawn
+    time: str = field(default_factory=_now)
+
+
 class Entry(NamedTuple):
     """What is known of a row that is no longer a candidate."""
 
@@ -36,23 +51,49 @@ Changes = dict[int, Entry | None]
 
 
 class Ledger:
-    """Plays steps, whether they are new or come from a journal."""
+    """Plays steps, whether they are new or come from a journal.
 
-    def __init__(self) -> None:
-        self.entries: dict[int, Entry] = {}
+    Ids that have left the pool have the numbers from `n_rows` on.
+    """
+
+    def __init__(self, n_rows: int) -> None:
+        self.n_rows = n_rows
+        self.entries: dict[int, Entry] = {}  # of the pool's rows
+        self.absent: dict[int, Entry] = {}
+        self.draws: list[Draw] = []
         self.history: list[dict[str, Any]] = []
         self.n_steps = 0
         # For each step that stands, the entries that it replaced.
         self._replaced: list[Changes] = []
 
     @property
-    def undoable(self) -> list[int]:
+    def last_rows(self) -> list[int]:
         """The rows of the step that an undo would take back."""
         return list(self._replaced[-1]) if self._replaced else []
 
+    @property
+    def undoable(self) -> list[int]:
+        """As `last_rows`, but none if any of them has left the pool."""
+        rows = self.last_rows
+        return rows if max(rows, default=0) < self.n_rows else []
+
+    def entry_of(self, row: int) -> Entry | None:
+        """Return what is known of `row`, whether or not it is in the pool."""
+        return self.entries.get(row) or self.absent.get(row)
+
     def label_of(self, row: int) -> Any:
         """Return the label of `row`, or None."""
-        return _label(self.entries.get(row))
+        return _label(self.entry_of(row))
+
+    def records(self, ids: list | None) -> list[dict[str, Any]]:
+        """Return `history` for users: with any `ids`, and no row for an absent one."""
+        if ids is None:
+            return self.history.copy()
+        return [
+            record | {"row": row if row < self.n_rows else None, "id": ids[row]}
+            for record in self.history
+            for row in [record["row"]]
+        ]
 
     def propose(self, action: str, rows: list[int], labels: Any = None) -> Step:
         """Return the next step, without taking it."""
@@ -62,10 +103,19 @@ class Ledger:
 
     def after(self, step: Step) -> dict[int, Entry]:
         """Return the entries as `step` would leave them."""
-        return _changed(self.entries.copy(), self._changes(step))
+        entries = self.entries.copy()
+        self._apply(self._changes(step), entries, {})
+        return entries
 
-    def take(self, step: Step) -> None:
+    def take(self, step: Step | Draw) -> None:
         """Apply `step`."""
+        if isinstance(step, Draw):
+            self.draws.append(step)
+        else:
+            self._change_labels(step)
+        self.n_steps += 1
+
+    def _change_labels(self, step: Step) -> None:
         changes = self._changes(step)
         self.history += [
             {
@@ -81,9 +131,16 @@ class Ledger:
         if step.action == "undo":
             self._replaced.pop()
         else:
-            self._replaced.append({row: self.entries.get(row) for row in changes})
-        _changed(self.entries, changes)
-        self.n_steps += 1
+            self._replaced.append({row: self.entry_of(row) for row in changes})
+        self._apply(changes, self.entries, self.absent)
+
+    def _apply(self, changes: Changes, entries: dict, absent: dict) -> None:
+        for row, entry in changes.items():
+            place = entries if row < self.n_rows else absent
+            if entry is None:
+                place.pop(row, None)
+            else:
+                place[row] = entry
 
     def _changes(self, step: Step) -> Changes:
         if step.action == "undo":
@@ -92,7 +149,7 @@ class Ledger:
             return dict.fromkeys(step.rows)
         changes: Changes = {}
         for place, (row, label) in enumerate(zip(step.rows, step.labels, strict=True)):
-            old = changes.get(row) or self.entries.get(row)
+            old = changes.get(row) or self.entry_of(row)
             rank = old.rank if old and old.label is not None else (step.number, place)
             changes[row] = Entry(rank, label)
         return changes
@@ -109,12 +166,3 @@ def plain(label: Any) -> Any:
 
 def _label(entry: Entry | None) -> Any:
     return None if entry is None else entry.label
-
-
-def _changed(entries: dict[int, Entry], changes: Changes) -> dict[int, Entry]:
-    for row, entry in changes.items():
-        if entry is None:
-            entries.pop(row, None)
-        else:
-            entries[row] = entry
-    return entries

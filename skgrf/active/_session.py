@@ -5,11 +5,13 @@ import threading
 import warnings
 from typing import Any
 
+from skgrf._typing import Ints
 from skgrf._values import show
 from skgrf.active._answers import Answers
+from skgrf.active._ids import check_ids, warn_of_retyped
 from skgrf.active._interrupts import interrupts_deferred
-from skgrf.active._journal import Journal, difference, fingerprint
-from skgrf.active._ledger import Ledger, Step, plain
+from skgrf.active._journal import Journal, difference, fingerprint, header_line
+from skgrf.active._ledger import Draw, Ledger, Step, plain
 from skgrf.active._models import Model
 from skgrf.exceptions import JournalError
 
@@ -20,9 +22,14 @@ _ONE_STEP_AT_A_TIME = threading.RLock()
 class Session:
     """A model, the steps taken so far, and the journal that keeps them."""
 
-    def __init__(self, model: Model, classes: Any) -> None:
+    def __init__(self, model: Model, classes: Any, ids: Any = None) -> None:
         self.model = model
-        self.ledger = Ledger()
+        self.ledger = Ledger(model.n_rows)
+        self.ids: list | None = None  # the user's, one for each row of the pool
+        # The same as the journal stores them, and then those that have left the pool.
+        self.keys: list | None = None
+        if ids is not None:
+            self.ids, self.keys = check_ids(ids, model.n_rows)
         self.answers = Answers.empty(classes)
         self.journal: Journal | None = None
         model.set_answers(self.answers)
@@ -34,11 +41,30 @@ class Session:
                 self._commit(*self._prepare(action, rows, labels))
 
     def undo(self) -> list[int]:
-        """Take back the last step that stands, and return its rows."""
+        """Take back the last step that stands, and return its rows in the pool."""
         with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
-            rows = self.ledger.undoable
+            rows = self.ledger.last_rows
+            absent = [row for row in rows if row >= self.model.n_rows]
+            if absent and self.keys:
+                warnings.warn(
+                    f"The step that is undone includes {len(absent)} ids that are not "
+                    f"in the pool now, such as {self.keys[absent[0]]!r}. It is taken "
+                    "back for them too.",
+                    stacklevel=3,
+                )
             self.take("undo", rows)
-        return rows
+        return [row for row in rows if row < self.model.n_rows]
+
+    def freeze(
+        self, rows: Ints, classes: list, predictions: Ints, sample: Ints
+    ) -> Draw:
+        """Start an audit, or raise and change nothing."""
+        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+            draw = Draw(self.ledger.n_steps, rows, classes, predictions, sample)
+            if self.journal is not None:
+                self.journal.record(draw, self.keys, None)
+            self.ledger.take(draw)
+        return draw
 
     def start(self, y: Any) -> None:
         """Take the labels of `y` that the journal, if any, has never heard of."""
@@ -47,17 +73,19 @@ class Session:
     def resume(self, path: str | os.PathLike, y: Any, keep_seed: bool) -> None:
         """Play the journal at `path`, or create it. A refusal leaves it untouched."""
         model, journal = self.model, Journal(path)
-        pool = fingerprint(model.table(), model.network, model.lengths)
-        with journal.opening() as contents:
+        with journal.opening(self.keys) as contents:
             if contents.header is not None:
-                self._check_pool(contents.header, pool, journal.path)
+                self._check_pool(contents.header, journal.path)
                 model.seed = model.seed if keep_seed else contents.header["seed"]
-            self.ledger = contents.ledger
+                self.ledger = contents.ledger
+            if contents.keys is not None:
+                self.keys = contents.keys
+                warn_of_retyped(self.keys, model.n_rows)
             self.answers = self.answers.updated(self.ledger.entries)
             model.set_answers(self.answers)
             rows, labels = self._news(y)
             first = self._prepare("teach", rows, labels) if rows else None
-            journal.begin(contents, model.n_rows, model.seed, pool)
+            journal.begin(contents, self._header, self.keys)
             self.journal = journal
             if first is not None:
                 self._commit(*first)
@@ -75,24 +103,41 @@ class Session:
 
     def _commit(self, step: Step, answers: Answers) -> None:
         if self.journal is not None:
-            network, nodes = self.model.network, self.model.nodes[step.rows]
-            ids = None if network is None else list(network.nodes[nodes])
-            self.journal.record(step, ids)
+            self.journal.record(step, self.keys, self._nodes_of(step.rows))
         self.ledger.take(step)
         self.answers = answers
         if step.action != "skip":
             self.model.set_answers(answers)
 
-    def _check_pool(self, header: dict, pool: dict, path: str) -> None:
-        cause = difference(header["pool"], pool, self.model.network)
+    def _nodes_of(self, rows: list[int]) -> list | None:
+        network = self.model.network
+        if network is None or max(rows) >= self.model.n_rows:
+            return None
+        return list(network.nodes[self.model.nodes[rows]])
+
+    def _fingerprint(self) -> dict[str, Any]:
+        return fingerprint(self.model.table(), self.model.network, self.model.lengths)
+
+    def _header(self) -> bytes:
+        pool = self._fingerprint() if self.keys is None else None
+        return header_line(self.model.seed, self.model.n_rows, pool)
+
+    def _check_pool(self, header: dict, path: str) -> None:
+        if header["ids"]:
+            if self.keys is None:
+                raise JournalError(
+                    f"The journal {path} knows its rows by id. Pass each row's id, as "
+                    "in fit(X, ids=ids)."
+                )
+            return
+        cause = difference(header["pool"], self._fingerprint(), self.model.network)
         if cause is None and header["n_rows"] != self.model.n_rows:
             cause = f"that had {header['n_rows']:,} items to label"
         if cause is not None:
             raise JournalError(
                 f"The journal {path} belongs to a different pool: {cause}. Pass the "
-                "same X as before, or a new path. To carry the labels over to a "
-                "changed pool, get them with read_journal. In a network, match them "
-                "by its nodes, since the row numbers may have moved."
+                "same X as before, or a new path. To let the pool change, first give "
+                "the journal ids: call fit(X, ids=ids) once with its original pool."
             )
 
     def _news(self, y: Any) -> tuple[list[int], list]:

@@ -173,7 +173,7 @@ def test_a_change_to_any_byte_is_refused(learner, path):
         (lambda lines: [*lines, b"a note"], "Line 7"),
         (lambda lines: lines[1:], "not a journal"),
         (lambda lines: [b"row,label"], "not a journal"),
-        (lambda lines: [b'{"format":"skgrf-journal","version":2}\n'], "Upgrade"),
+        (lambda lines: [b'{"format":"skgrf-journal","version":3}\n'], "Upgrade"),
     ],
 )
 def test_other_damage_is_refused(learner, path, change, message):

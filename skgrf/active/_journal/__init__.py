@@ -2,5 +2,13 @@
 
 from skgrf.active._journal._file import Journal, read_journal
 from skgrf.active._journal._fingerprint import difference, fingerprint, row_key
+from skgrf.active._journal._format import header_line
 
-__all__ = ["Journal", "difference", "fingerprint", "read_journal", "row_key"]
+__all__ = [
+    "Journal",
+    "difference",
+    "fingerprint",
+    "header_line",
+    "read_journal",
+    "row_key",
+]

@@ -2,17 +2,23 @@
 
 import contextlib
 import os
+import shutil
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from sklearn.utils import Bunch
 
 from skgrf.active._answers import Answers
-from skgrf.active._journal._format import Contents, header_line, parse, step_line
+from skgrf.active._journal._format import (
+    Contents,
+    migrated,
+    parse,
+    step_line,
+)
 from skgrf.active._journal._lock import Lock
-from skgrf.active._ledger import Step
+from skgrf.active._ledger import Draw, Step
 from skgrf.exceptions import JournalError
 
 # This much of the end of the file, with its size, shows that no one else has written.
@@ -30,19 +36,20 @@ class Journal:
             raise IsADirectoryError(f"{self.path} is a folder. Name a file in it.")
         self._lock: Lock | None = None
         self._end = 0, b""  # the size of the whole lines, and their last bytes
+        self._version = 1
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_lock": None}
 
     @contextlib.contextmanager
-    def opening(self) -> Iterator[Contents]:
+    def opening(self, keys: list | None) -> Iterator[Contents]:
         """Lock and read the file, and keep no claim on it if the block raises."""
         with Lock.turn:
             self._lock = Lock.claim(self.path)
             try:
                 file = Path(self.path)
                 data = file.read_bytes() if file.exists() else b""
-                contents = parse(data, self.path)
+                contents = parse(data, self.path, keys)
                 size = len(data) - len(contents.torn)
                 self._end = size, data[max(size - _TAIL, 0) : size]
                 yield contents
@@ -50,22 +57,34 @@ class Journal:
                 self._lock = None
                 raise
 
-    def begin(self, contents: Contents, n_rows: int, seed: int, pool: dict) -> None:
+    def begin(
+        self, contents: Contents, header: Callable[[], bytes], keys: list | None
+    ) -> None:
         """Make an opened file ready for steps, once nothing stands against it."""
         if contents.torn:
             _warn_of_torn(contents.torn, self.path)
             os.truncate(self.path, self._end[0])
         if contents.header is None:
+            line = header()
             Path(self.path).touch()
-            self._append(header_line(n_rows, seed, pool))
+            self._append(line)
             _sync_folder(self.path)
+        elif keys is not None and contents.keys is None:
+            self._migrate(keys, b"")
+        if keys is not None:
+            self._version = 2
+        elif contents.header is not None:
+            self._version = contents.header["version"]
 
-    def record(self, step: Step, nodes: list | None) -> None:
+    def record(self, step: Step | Draw, keys: list | None, nodes: list | None) -> None:
         """Put `step` on disk, or raise and leave the file as it was."""
-        line = step_line(step, nodes)
+        line = step_line(step, keys, nodes)
         with Lock.turn:
             self._lock = Lock.claim(self.path)
-            self._append(line)
+            if isinstance(step, Draw) and self._version == 1:
+                self._migrate(None, line)
+            else:
+                self._append(line)
 
     def close(self) -> None:
         """Let other processes have the journal, until the next step."""
@@ -78,18 +97,38 @@ class Journal:
         size, tail = self._end
         if size and not tail.endswith(b"\n"):  # the last line is whole but for that
             line = b"\n" + line
+        with self._at_end() as file:
+            _write_or_rewind(file, line, size)
+        self._end = size + len(line), line[-_TAIL:]
+
+    def _migrate(self, keys: list | None, line: bytes) -> None:
+        """Replace the file by its version 2, followed by `line`, in one rename."""
+        draft = Path(self.path + ".migrating")
+        try:
+            with self._at_end() as file, open(draft, "wb", buffering=0) as new:
+                shutil.copymode(self.path, draft)
+                file.seek(0)
+                data = migrated(file.read(), keys) + line
+                _write_or_rewind(new, data, 0)
+            os.replace(draft, self.path)
+        finally:
+            draft.unlink(missing_ok=True)
+        self._end, self._version = (len(data), data[-_TAIL:]), 2
+        _sync_folder(self.path)
+
+    @contextlib.contextmanager
+    def _at_end(self) -> Iterator[BinaryIO]:
         try:
             # Opened each time, so that a file that was moved or replaced is noticed.
             with open(self.path, "r+b", buffering=0) as file:
                 self._seek_end(file)
-                _write_or_rewind(file, line, size)
+                yield file
         except OSError as error:
             error.add_note(
                 f"The journal {self.path} could not be written, so the learner has "
                 "not taken this step. Mend the cause and repeat the call."
             )
             raise
-        self._end = size + len(line), line[-_TAIL:]
 
     def _seek_end(self, file: BinaryIO) -> None:
         size, tail = self._end
@@ -119,6 +158,10 @@ def read_journal(path: str | os.PathLike) -> Bunch:
         attributes of `ActiveLearner`, and ``n_rows``, the size of the pool. For a pool
         of node ids, ``nodes`` lists the ids of ``labeled``; otherwise it is None.
 
+        A journal that knows rows by id has no row numbers, so ``labeled``,
+        ``skipped`` and ``n_rows`` are None. It has ``ids``, which go with ``labels``,
+        and ``skipped_ids``. These two are None for any other journal.
+
     Examples
     --------
     >>> import tempfile
@@ -133,16 +176,23 @@ def read_journal(path: str | os.PathLike) -> Bunch:
     contents = parse(Path(path).expanduser().read_bytes(), str(path))
     if contents.torn:
         _warn_of_torn(contents.torn, str(path))
-    answers = Answers.empty(None).updated(contents.ledger.entries)
-    nodes = contents.nodes
-    return Bunch(
+    ledger, nodes, keys = contents.ledger, contents.nodes, contents.keys
+    answers = Answers.empty(None).updated(ledger.entries | ledger.absent)
+    journal = Bunch(
         labeled=answers.rows,
         nodes=[nodes.get(row) for row in answers.rows.tolist()] if nodes else None,
         labels=answers.labels,
         skipped=answers.skipped,
-        history=contents.ledger.history,
-        n_rows=contents.header["n_rows"] if contents.header else 0,
+        history=ledger.records(keys),
+        n_rows=ledger.n_rows,
+        ids=None,
+        skipped_ids=None,
     )
+    if keys is not None:
+        journal.update(labeled=None, skipped=None, n_rows=None)
+        journal.ids = [keys[row] for row in answers.rows]
+        journal.skipped_ids = [keys[row] for row in answers.skipped]
+    return journal
 
 
 def _write_or_rewind(file: BinaryIO, line: bytes, size: int) -> None:

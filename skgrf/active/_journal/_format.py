@@ -1,18 +1,24 @@
-"""Between a journal's bytes and its header and steps."""
+"""Between a journal's records and its header and steps."""
 
-import json
 import re
-import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
-from skgrf.active._ledger import ACTIONS, Ledger, Step, plain
+import numpy as np
+
+from skgrf.active._journal._lines import (
+    OPENING,
+    from_json,
+    sealed,
+    split,
+    to_json,
+    unsealed,
+)
+from skgrf.active._ledger import ACTIONS, Draw, Ledger, Step
 from skgrf.exceptions import JournalError
 
-VERSION = 1
-_OPENING = b'{"format":"skgrf-journal",'
-_SEAL = re.compile(rb',"crc":"([0-9a-f]{8})"\}')
-_SEAL_LENGTH = len(b',"crc":"00000000"}')
+# Version 2 brought ids and audits. A journal with neither is written as version 1.
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -22,64 +28,92 @@ class Contents:
     header: dict[str, Any] | None  # None until the first line is whole
     ledger: Ledger
     torn: bytes  # the start of a line that was never finished
-    nodes: dict[int, Any] = field(default_factory=dict)  # ids, by row
+    nodes: dict[int, Any] = field(default_factory=dict)  # node ids, by row
+    # If it knows rows by id: the pool's ids, and then those that have left it.
+    keys: list | None = None
 
 
-def header_line(n_rows: int, seed: int, pool: dict[str, Any]) -> bytes:
-    """Return the first line of a new journal."""
-    opening = {"format": "skgrf-journal", "version": VERSION}
-    return _sealed(opening | {"n_rows": n_rows, "seed": seed, "pool": pool})
+def header_line(seed: int, n_rows: int, pool: dict[str, Any] | None) -> bytes:
+    """Return the first line of a new journal, which has ids if it has no `pool`."""
+    opening = {"format": "skgrf-journal", "version": 2 if pool is None else 1}
+    if pool is None:
+        return sealed(opening | {"ids": True, "seed": seed})
+    return sealed(opening | {"n_rows": n_rows, "seed": seed, "pool": pool})
 
 
-def step_line(step: Step, nodes: list | None = None) -> bytes:
-    """Return the line that records `step`, with its rows' ids in a network."""
-    labels = [_to_json(label) for label in step.labels]
-    record = {"step": step.number, "action": step.action, "rows": step.rows}
-    if nodes is not None:
-        record["nodes"] = [_id_to_json(node) for node in nodes]
-    return _sealed(record | {"labels": labels, "time": step.time})
+def step_line(step: Step | Draw, keys: list | None, nodes: list | None) -> bytes:
+    """Return the line that records `step`, with its rows' `nodes` in a network."""
+    record: dict[str, Any]
+    if isinstance(step, Draw):
+        record = {
+            "action": "audit",
+            "rows": step.rows.tolist(),
+            "classes": to_json(step.classes),
+            "predictions": step.predictions.tolist(),
+            "sample": step.sample.tolist(),
+        }
+    else:
+        record = {"action": step.action, "rows": step.rows}
+        if nodes is not None:
+            record["nodes"] = [_node_to_json(node) for node in nodes]
+        record["labels"] = to_json(step.labels)
+    return sealed(_by_id({"step": step.number} | record | {"time": step.time}, keys))
 
 
-def parse(data: bytes, path: str) -> Contents:
-    """Check every line of a journal, and play its steps."""
-    *lines, tail = data.split(b"\n")
-    # A write that was cut short cannot have reached its checksum.
-    if _SEAL.search(tail) or not _starts_line(tail, len(lines)):
-        lines, tail = [*lines, tail], b""
+def migrated(data: bytes, keys: list | None) -> bytes:
+    """Return a checked journal of row numbers as version 2, by id if given `keys`."""
+    header, *records = map(unsealed, split(data)[0].values())
+    if keys is None:
+        first = sealed(header | {"version": 2})
+    else:
+        first = header_line(header["seed"], len(keys), None)
+    return first + b"".join(sealed(_by_id(record, keys)) for record in records)
+
+
+def parse(data: bytes, path: str, keys: list | None = None) -> Contents:
+    """Check every line of a journal, and play its steps on the pool that has `keys`."""
+    lines, torn = split(data)
     if not lines:
-        return Contents(None, Ledger(), tail)
-    _check_version(lines[0], path)
-    header, ledger, number = None, Ledger(), 0
+        return Contents(None, Ledger(0), torn)
+    number, *numbers = lines
+    _check_version(lines[number], path)
+    rows = {key: row for row, key in enumerate(keys or [])}
     nodes: dict[int, Any] = {}
     try:
-        header = _read_header(_unsealed(lines[0]))
-        for number in range(1, len(lines)):
-            record = _unsealed(lines[number])
-            ledger.take(_read_step(record, ledger, header["n_rows"]))
+        header = _read_header(unsealed(lines[number]))
+        ledger = Ledger(len(rows) if header["ids"] else header["n_rows"])
+        for number in numbers:
+            record = unsealed(lines[number])
+            if header["ids"]:
+                ids = from_json(record["ids"])
+                record["rows"] = [rows.setdefault(key, len(rows)) for key in ids]
+            _check_place(record, ledger, len(rows) if header["ids"] else ledger.n_rows)
+            is_draw = record["action"] == "audit" and header["version"] > 1
+            ledger.take(_read_draw(record) if is_draw else _read_step(record, ledger))
             if "nodes" in record:
                 nodes.update(
-                    zip(record["rows"], _from_json(record["nodes"]), strict=True)
+                    zip(record["rows"], from_json(record["nodes"]), strict=True)
                 )
     except (KeyError, TypeError, ValueError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
         raise JournalError(
-            f"Line {number + 1} of the journal {path} is damaged: {cause}. Restore the "
+            f"Line {number} of the journal {path} is damaged: {cause}. Restore the "
             "file from a backup, or see 'A damaged journal' in the manual's "
             "troubleshooting page to save the other lines."
         ) from None
-    return Contents(header, ledger, tail, nodes)
+    return Contents(header, ledger, torn, nodes, list(rows) if header["ids"] else None)
 
 
-def _starts_line(tail: bytes, n_lines: int) -> bool:
-    """Tell whether `tail` could be the start of the line that follows `n_lines`."""
-    opening = b'{"step":%d,' % (n_lines - 1) if n_lines else _OPENING
-    # After a power cut, some file systems show unwritten data as zeros.
-    written = tail.partition(b"\0")[0] if n_lines else tail
-    return opening.startswith(written[: len(opening)])
+def _by_id(record: dict[str, Any], keys: list | None) -> dict[str, Any]:
+    """Return `record` with its ids in the place of its rows, if there are `keys`."""
+    if keys is None:
+        return record
+    ids = "ids", [to_json(keys[row]) for row in record["rows"]]
+    return dict(ids if item[0] == "rows" else item for item in record.items())
 
 
 def _check_version(line: bytes, path: str) -> None:
-    match = re.match(re.escape(_OPENING) + rb'"version":(\d+)', line)
+    match = re.match(re.escape(OPENING) + rb'"version":(\d+)', line)
     if match is None:
         raise JournalError(
             f"{path} is not a journal, or its first line is damaged: it starts with "
@@ -92,40 +126,33 @@ def _check_version(line: bytes, path: str) -> None:
         )
 
 
-def _sealed(record: dict[str, Any]) -> bytes:
-    text = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
-    # A lone surrogate, as in a file name, becomes its JSON escape.
-    body = text[:-1].encode(errors="backslashreplace")
-    return body + b',"crc":"%08x"}\n' % zlib.crc32(body)
-
-
-def _unsealed(line: bytes) -> dict[str, Any]:
-    line = line.removesuffix(b"\r")  # as git leaves it on Windows
-    seal = _SEAL.fullmatch(line[-_SEAL_LENGTH:])
-    if seal is None:
-        raise ValueError("it does not end in a checksum")
-    if int(seal[1], 16) != zlib.crc32(line[:-_SEAL_LENGTH]):
-        raise ValueError("its checksum is wrong, so it changed after it was written")
-    return json.loads(line)
-
-
 def _read_header(record: dict[str, Any]) -> dict[str, Any]:
-    for name, kind in ("n_rows", int), ("seed", int), ("pool", dict):
+    has_ids = record["version"] > 1 and record.get("ids") is True
+    kinds = {"seed": int} if has_ids else {"n_rows": int, "seed": int, "pool": dict}
+    for name, kind in kinds.items():
         if not isinstance(record[name], kind):
             raise ValueError(f"its {name} is {record[name]!r}")
-    return record
+    return record | {"ids": has_ids}
 
 
-def _read_step(record: dict[str, Any], ledger: Ledger, n_rows: int) -> Step:
-    number, action, rows = record["step"], record["action"], record["rows"]
-    labels = [_from_json(label) for label in record["labels"]]
+def _check_place(record: dict[str, Any], ledger: Ledger, n_rows: int) -> None:
+    number = record["step"]
     if number != ledger.n_steps:
         raise ValueError(f"it holds step {number}, where step {ledger.n_steps} is due")
+    if not _are_positions(record["rows"], n_rows):
+        raise ValueError("its rows are not rows of the pool")
+
+
+def _are_positions(values: list, size: int) -> bool:
+    return bool(values) and all(type(k) is int and 0 <= k < size for k in values)
+
+
+def _read_step(record: dict[str, Any], ledger: Ledger) -> Step:
+    action, rows = record["action"], record["rows"]
     if action not in ACTIONS:
         raise ValueError(f"{action!r} is not an action")
-    if not rows or not all(type(row) is int and 0 <= row < n_rows for row in rows):
-        raise ValueError("its rows are not rows of the pool")
-    if action == "undo" and rows != ledger.undoable:
+    labels = [from_json(label) for label in record["labels"]]
+    if action == "undo" and rows != ledger.last_rows:
         raise ValueError("it does not undo the step before")
     if action == "teach":
         fits = len(labels) == len(rows) and None not in labels
@@ -133,37 +160,22 @@ def _read_step(record: dict[str, Any], ledger: Ledger, n_rows: int) -> Step:
         fits = labels == ledger.propose(action, rows).labels
     if not fits:
         raise ValueError("its labels do not go with its rows")
-    return Step(number, action, rows, labels, record["time"])
+    return Step(record["step"], action, rows, labels, record["time"])
 
 
-def _to_json(label: Any) -> Any:
-    label = plain(label)
-    if label is None or type(label) in (str, int, float, bool):
-        return label
-    if type(label) is list:
-        return [_to_json(each) for each in label]
-    if type(label) is tuple:
-        return {"tuple": [_to_json(each) for each in label]}
-    if type(label) is bytes:
-        return {"bytes": label.hex()}
-    raise TypeError(
-        f"A journal cannot give the label {label!r} back as a {type(label).__name__}. "
-        "Use text, numbers, booleans, bytes or tuples of these."
-    )
+def _read_draw(record: dict[str, Any]) -> Draw:
+    rows, predictions, sample = record["rows"], record["predictions"], record["sample"]
+    classes = from_json(record["classes"])
+    if len(predictions) > len(rows) or not _are_positions(predictions, len(classes)):
+        raise ValueError("its predictions do not go with its rows and classes")
+    if not _are_positions(sample, len(predictions)) or len(set(sample)) < len(sample):
+        raise ValueError("its sample is not drawn from its predictions")
+    rows, predictions, sample = map(np.array, (rows, predictions, sample))
+    return Draw(record["step"], rows, classes, predictions, sample, record["time"])
 
 
-def _id_to_json(node: Any) -> Any:
+def _node_to_json(node: Any) -> Any:
     try:
-        return _to_json(node)
-    except TypeError:  # an id may be any hashable, and its text still names it
+        return to_json(node)
+    except TypeError:  # a node may be any hashable, and its text still names it
         return str(node)
-
-
-def _from_json(value: Any) -> Any:
-    if isinstance(value, list):
-        return [_from_json(each) for each in value]
-    if not isinstance(value, dict):
-        return value
-    if "bytes" in value:
-        return bytes.fromhex(value["bytes"])
-    return tuple(_from_json(value["tuple"]))

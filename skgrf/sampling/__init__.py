@@ -1,0 +1,15 @@
+"""Exact inference from a simple random sample of a finite population."""
+
+from skgrf.sampling._acceptance import count_acceptable
+from skgrf.sampling._frozen import UNKNOWN, FrozenSample
+from skgrf.sampling._hypergeometric import Tally, count_interval
+from skgrf.sampling._strata import total_interval
+
+__all__ = [
+    "UNKNOWN",
+    "FrozenSample",
+    "Tally",
+    "count_acceptable",
+    "count_interval",
+    "total_interval",
+]

@@ -1,0 +1,78 @@
+"""What a random sample's labels say of predictions that were made before them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints, Mask
+from skgrf.sampling._acceptance import count_acceptable
+from skgrf.sampling._hypergeometric import Tally, count_interval
+from skgrf.sampling._strata import total_interval
+
+UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class FrozenSample:
+    """Predictions, and the labels of some that were drawn without replacement.
+
+    Classes are numbers from 0. An `UNKNOWN` label counts against every bound, so that
+    it does not matter why it is missing. At least one label must be known.
+    """
+
+    predictions: Ints  # the most confident first
+    drawn: Ints  # positions in `predictions`
+    labels: Ints  # of `drawn`
+
+    def accuracy(self, confidence: float) -> tuple[float, float, float]:
+        """Return the share of right predictions, and its lower and upper bound."""
+        size, n_unknown = len(self.predictions), int(np.sum(self.labels == UNKNOWN))
+        n_right = int(np.sum(self.predictions[self.drawn] == self.labels))
+        tally = Tally(size, len(self.drawn), n_right, n_unknown)
+        lower, upper = np.divide(count_interval(tally, 1 - confidence), size).tolist()
+        estimate = n_right / (len(self.drawn) - n_unknown)
+        return estimate, min(lower, estimate), max(upper, estimate)
+
+    def class_shares(self, others: Ints, n_classes: int, confidence: float) -> Floats:
+        """Return three rows: each class's share, and its lower and upper bound.
+
+        The shares are of the predicted items together with `others`, which are labels.
+        """
+        strata = [self._strata(code) for code in range(n_classes)]
+        counts = np.array([self._estimate(*pair) for pair in strata])
+        lower, upper = np.transpose(
+            [total_interval(own, rest, 1 - confidence) for own, rest in strata]
+        )
+        known = np.bincount(others[others != UNKNOWN], minlength=n_classes)
+        size, n_unknown = len(self.predictions), len(others) - known.sum()
+        counts *= (size + n_unknown) / counts.sum()
+        bounds = np.minimum(lower, counts), np.maximum(upper + n_unknown, counts)
+        return (known + np.array([counts, *bounds])) / (size + len(others))
+
+    def accept(self, wanted: Mask, precision: float, confidence: float) -> Ints:
+        """Return the positions of the `wanted`, undrawn predictions that pass."""
+        drawn, wrong = np.zeros((2, len(self.predictions)), bool)
+        drawn[self.drawn] = True
+        wrong[self.drawn] = self.predictions[self.drawn] != self.labels
+        wanted = wanted & ~drawn
+        head = count_acceptable(drawn, wrong, wanted, precision, 1 - confidence)
+        return np.flatnonzero(wanted[:head])
+
+    def _strata(self, code: int) -> list[Tally]:
+        """Tally a class among the items predicted to be of it, and among the rest."""
+        is_predicted, tallies = self.predictions == code, []
+        for stratum in is_predicted, ~is_predicted:
+            labels = self.labels[stratum[self.drawn]]
+            hits, unknown = (int(np.sum(labels == each)) for each in (code, UNKNOWN))
+            tallies.append(Tally(int(stratum.sum()), len(labels), hits, unknown))
+        return tallies
+
+    def _estimate(self, predicted: Tally, rest: Tally) -> float:
+        """Return a class's count. A stratum with no label goes by the accuracy."""
+        is_right = self.predictions[self.drawn] == self.labels
+        defaults = is_right[self.labels != UNKNOWN].mean(), 0.0
+        count = 0.0
+        for tally, default in zip((predicted, rest), defaults, strict=True):
+            n_known = tally.n_drawn - tally.n_unknown
+            count += tally.size * (tally.n_hits / n_known if n_known else default)
+        return count
