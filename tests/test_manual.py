@@ -17,6 +17,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
     "../README",
     "active-learning",
+    "architecture",
     "classifier",
     "crf",
     "getting-started",
