@@ -22,16 +22,22 @@ class Answers:
     codes: Ints  # each row's position in `classes`; a sequence's commonest
     skipped: Ints
     sequences: list[list]  # the labels of `rows`, if these are sequences
+    known: tuple = ()  # the classes that need no label to count
 
     @classmethod
-    def empty(cls, classes: Any) -> Self:
+    def empty(cls, classes: Any, known: tuple = ()) -> Self:
         """Start with no labels, and with fixed `classes` unless that is None."""
         none = np.empty(0, np.intp)
         if classes is None:
-            return cls(False, np.empty(0), none, none, none, [])
+            names = encode_classes(as_values(known))[0] if known else np.empty(0)
+            return cls(False, names, none, none, none, [], known)
         values = as_values(list(classes) if isinstance(classes, set) else classes)
         if values.ndim != 1 or not len(values) or is_gap(values).any():
             raise ValueError(f"classes must list one or more labels, not {classes!r}.")
+        if not set(known) <= set(values.tolist()):
+            raise ValueError(
+                f"classes must list all of the frozen estimator's, {list(known)}."
+            )
         return cls(True, encode_classes(values)[0], none, none, none, [])
 
     def updated(self, entries: dict[int, Entry]) -> Self:
@@ -65,7 +71,7 @@ class Answers:
     def _encode(self, rows: list[int], labels: list) -> tuple[np.ndarray, list[int]]:
         try:
             # Of equal labels, such as 1 and 1.0, the first sets the type.
-            distinct = list(dict.fromkeys(labels))
+            distinct = list(dict.fromkeys([*self.known, *labels]))
         except TypeError as error:
             raise ValueError(
                 f"Unknown label type: {error}. Use only numbers or only text."

@@ -163,6 +163,13 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         """The names of the pool's columns."""
         return self._fitted().model.describe("feature_names_in_")
 
+    def __dir__(self) -> list[str]:
+        # A notebook reads all that is listed, to show the learner or complete a name.
+        names = set(object.__dir__(self))
+        if hasattr(self, "_session") and self._session.model.is_stale:
+            names.remove("estimator_")
+        return [name for name in names if hasattr(self, name)]
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inner = get_tags(self._template())

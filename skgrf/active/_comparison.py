@@ -1,19 +1,22 @@
-"""Comparing strategies on data whose labels are all known."""
+"""Comparing strategies on data whose labels are known."""
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from skgrf._labels import as_labels, encode_classes
-from skgrf._parameters import check_count
-from skgrf._typing import Floats
-from skgrf._values import is_gap
+from skgrf._frames import warn_of_other_order
+from skgrf._labels import as_labels, encode_classes, find_missing
+from skgrf._parameters import check_count, is_auto
+from skgrf._typing import Floats, Mask
+from skgrf._values import narrow
 from skgrf.active._learner import ActiveLearner
+from skgrf.active._models import missing_label_of
 from skgrf.query import QueryStrategy
 
 Metric = Callable[[ActiveLearner, Any, np.ndarray], float]
@@ -30,6 +33,7 @@ def compare_strategies(
     n_initial: int = 1,
     batch_size: int = 1,
     metrics: Mapping[str, Metric] | None = None,
+    missing_label: Any = "auto",
     n_jobs: int | None = None,
     random_state: int | np.random.RandomState | None = None,
     progress: bool = True,
@@ -45,7 +49,8 @@ def compare_strategies(
     X : array-like or sparse matrix
         The pool.
     y : array-like of shape (n_samples,)
-        The true label of every row. Here -1 is a class like any other.
+        The true labels. Unlabelled rows stay in the pool, but are neither asked for nor
+        scored.
     n_labels : sequence of int, default=(10, 20, 50, 100)
         The numbers of labels at which to measure, counting the initial ones.
     n_trials : int, default=10
@@ -57,6 +62,9 @@ def compare_strategies(
         How many rows are queried at a time.
     metrics : dict from name to callable, default=None
         Further measurements, each called as ``metric(learner, X, y)``.
+    missing_label : object, default="auto"
+        What marks an unlabelled row, besides None and NaN. By default the estimator's
+        own, or else -1, as for `GRFClassifier`. Pass None if -1 is a class.
     n_jobs : int, default=None
         How many trials joblib runs at once.
     random_state : int, RandomState instance or None, default=None
@@ -84,15 +92,21 @@ def compare_strategies(
     >>> table["strategy"][table["accuracy"].argmax()].item()
     'sigma'
     """
-    named, y = _name(strategies), _check_truth(y)
-    budgets = _check_budgets(n_labels, n_initial, len(y))
+    named = _name(strategies)
+    if estimator is not None:
+        estimator = clone(estimator)  # here, starting afresh needs no warning
+        if is_auto(missing_label):
+            missing_label = missing_label_of(estimator)
+    warn_of_other_order("y", y, X)
+    y, known = _check_truth(y, missing_label)
+    budgets = _check_budgets(n_labels, n_initial, known.sum())
     check_count("n_trials", n_trials, 1)
     measures = {"accuracy": _accuracy_on_unlabeled, **(metrics or {})}
     seeds = check_random_state(random_state).randint(2**31, size=n_trials).tolist()
     plan = budgets, n_initial, batch_size, list(measures.values())
 
     trials = Parallel(n_jobs=n_jobs)(
-        delayed(_run_trial)(estimator, strategy, X, y, seed, *plan)
+        delayed(_run_trial)(estimator, strategy, X, y, known, seed, *plan)
         for strategy, seed in tqdm(
             list(product(named.values(), seeds)), unit="trial", disable=not progress
         )
@@ -114,6 +128,7 @@ def _run_trial(
     strategy: QueryStrategy,
     X: Any,
     y: np.ndarray,
+    known: Mask,
     seed: int,
     budgets: list[int],
     n_initial: int,
@@ -122,7 +137,10 @@ def _run_trial(
 ) -> Floats:
     learner = ActiveLearner(estimator, strategy, random_state=seed)
     learner.fit(X, np.full(len(y), None))  # which checks the length of y
-    first = np.random.default_rng(seed).choice(len(y), n_initial, replace=False)
+    learner.skip(np.flatnonzero(~known))
+    first = np.random.default_rng(seed).choice(
+        np.flatnonzero(known), n_initial, replace=False
+    )
     learner.teach(first, y[first])
     results = []
     for budget in budgets:
@@ -133,7 +151,8 @@ def _run_trial(
 
 
 def _accuracy_on_unlabeled(learner: ActiveLearner, X: Any, y: np.ndarray) -> float:
-    return float(np.delete(learner.predict(X) == y, learner.labeled_).mean())
+    rest = np.delete(np.arange(len(y)), np.r_[learner.labeled_, learner.skipped_])
+    return float(np.mean(learner.predict(X)[rest] == y[rest]))
 
 
 def _name(strategies: Any) -> dict[str, QueryStrategy]:
@@ -146,15 +165,11 @@ def _name(strategies: Any) -> dict[str, QueryStrategy]:
     return dict(strategies)
 
 
-def _check_truth(y: Any) -> np.ndarray:
+def _check_truth(y: Any, missing_label: Any) -> tuple[np.ndarray, Mask]:
     y = as_labels(y)
-    if is_gap(y).any():
-        raise ValueError(
-            f"Row {is_gap(y).argmax()} of y has no label, but y must answer any query. "
-            "Compare on the labelled rows alone."
-        )
-    classes, codes = encode_classes(y)
-    return classes[codes]
+    known = ~find_missing(y, missing_label)
+    encode_classes(y[known])  # which refuses what are not classes
+    return narrow(y), known
 
 
 def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:
@@ -164,7 +179,7 @@ def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:
         check_count("Each of n_labels", budget, max(n_initial, 1))
     if not budgets or budgets[-1] >= n_rows:
         raise ValueError(
-            f"n_labels must list numbers below the {n_rows} rows, so that some are "
-            f"left to test on, not {n_labels!r}."
+            f"n_labels must list numbers below the {n_rows} rows that y labels, so "
+            f"that some are left to test on, not {n_labels!r}."
         )
     return budgets

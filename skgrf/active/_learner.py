@@ -15,7 +15,7 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._answers import check_rows
 from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
-from skgrf.active._models import make_model
+from skgrf.active._models import make_model, warn_of_lost_training
 from skgrf.active._session import Session
 from skgrf.active._sheet_answers import read_sheet
 from skgrf.active._sheets import make_sheet
@@ -413,7 +413,9 @@ class ActiveLearner(BaseLearner):
                 "estimator must be an instance of a classifier, such as "
                 f"GRFClassifier(), not {estimator!r}."
             )
-        return clone(estimator)
+        cloned = clone(estimator)
+        warn_of_lost_training(estimator, cloned)
+        return cloned
 
     def _check_rows(self, rows: Any) -> Ints:
         return check_rows(rows, self._fitted().model.n_rows)
@@ -431,6 +433,7 @@ class ActiveLearner(BaseLearner):
             model.nodes,
             model.seed,
             model.probabilities,
+            model.copies,
         )
 
 

@@ -30,7 +30,7 @@ class Session:
         self.keys: list | None = None
         if ids is not None:
             self.ids, self.keys = check_ids(ids, model.n_rows)
-        self.answers = Answers.empty(classes)
+        self.answers = Answers.empty(classes, model.trained_classes)
         self.journal: Journal | None = None
         model.set_answers(self.answers)
 

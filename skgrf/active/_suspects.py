@@ -28,7 +28,8 @@ def rank_suspects(model: Model) -> Ints:
 
 def _unseen_probabilities(model: Model) -> Floats:
     """Predict each labelled row without its label."""
-    if not hasattr(last_step(model.template), "leave_one_out"):
+    # A frozen estimator has not seen these labels, and would leave out its own.
+    if model.trained_classes or not hasattr(last_step(model.template), "leave_one_out"):
         return _cross_validate(model)
     result, answers = last_step(model.estimator()).leave_one_out(), model.answers
     probabilities = np.zeros((len(answers.rows), len(answers.classes)))

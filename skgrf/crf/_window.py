@@ -67,7 +67,8 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         -------
         self : SlidingWindow
         """
-        self._read(X, reset=True)
+        if self._read(X, reset=True).rows is None:
+            self.set_output(transform="default")  # a list of chains is no DataFrame
         self._id_index, self._id_place = None, 0
         if self.sequence_column is not None:
             names = getattr(X, "columns", range(self.n_features_in_))

@@ -1,7 +1,7 @@
 """The posterior that the estimators and the strategies share."""
 
 import copy
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -82,6 +82,10 @@ class Posterior:
         twin = copy.copy(self)
         twin._state = covariance.copy(), mean, self._labels
         return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Labels update the factor in place, but joblib may load it read-only.
+        return {**vars(self), "_state": None, "_like": None}
 
     def _catch_up(self) -> tuple[Covariance, Floats | None]:
         if self._state is None or self._state[2] is not self._labels:

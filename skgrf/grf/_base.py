@@ -1,15 +1,17 @@
 """What the Gaussian random field estimators share: their input and their output."""
 
+import copy
 import warnings
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
 from skgrf._parameters import check_count, check_number, check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
@@ -154,6 +156,8 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         predicted, marker = self.predict(X), self._missing_label
         if is_auto(marker):  # after fit_pool, which has seen no y
             marker = None if -1 in self.classes_.tolist() else -1
+        warn_of_other_order("y", y, X)
+        warn_of_other_order("sample_weight", sample_weight, X)
         return score_labeled(predicted, y, marker, sample_weight)
 
     # Properties, so that they follow an ActiveLearner's labels at no cost until read.
@@ -203,6 +207,14 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
             tags.classifier_tags.poor_score = True
         return tags
 
+    def _get_params_html(self, *args: Any, **kwargs: Any) -> Any:
+        # The diagram compares parameters with their defaults, which sparse ones refuse.
+        shown = copy.copy(self)
+        for name, value in self.get_params(deep=False).items():
+            if issparse(value):
+                setattr(shown, name, repr(value))
+        return super(BaseGRF, shown)._get_params_html(*args, **kwargs)
+
     def _fitted(self) -> Field:
         check_is_fitted(self)
         return self.field_
@@ -226,10 +238,11 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
 
     def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
         """Build the graph; return the classes, and each node's class number or -1."""
-        y = as_labels(y)
+        given, y = y, as_labels(y)
         self._missing_label = resolve_missing_label(y, self.missing_label)
         classes, row_codes = encode_labels(y, self._missing_label)
         self._build_graph(X)
+        warn_of_other_order("y", given, X, self._inputs.ids)
         nodes = self._inputs.nodes
         if len(nodes) != len(y):
             raise ValueError(

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.utils.validation import validate_data
 
+from skgrf._frames import advice_on_text
 from skgrf._parameters import is_auto
 from skgrf._typing import Ints
 from skgrf.graph import (
@@ -87,15 +88,20 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
 
 def validate(estimator: Any, X: Any, reset: bool) -> Any:
     """Return X as float64, either dense or CSR with each entry stored once."""
-    X = validate_data(
-        estimator,
-        X,
-        reset=reset,
-        accept_sparse="csr",
-        dtype=np.float64,
-        # The graph's own check names the entry.
-        ensure_all_finite=not reset or estimator.graph != "precomputed",
-    )
+    try:
+        X = validate_data(
+            estimator,
+            X,
+            reset=reset,
+            accept_sparse="csr",
+            dtype=np.float64,
+            # The graph's own check names the entry.
+            ensure_all_finite=not reset or estimator.graph != "precomputed",
+        )
+    except (TypeError, ValueError) as error:
+        if advice := advice_on_text(X):
+            raise ValueError(advice) from error
+        raise
     if issparse(X) and not X.has_canonical_format:
         X = X.copy()
         X.sum_duplicates()

@@ -85,4 +85,5 @@ class AccuracyGauge:
 def _can_leave_out(model: Model) -> bool:
     """Tell whether leave-one-out is to be had with no refit."""
     last = last_step(model.template)
-    return hasattr(last, "fit_pool") and hasattr(last, "leave_one_out")
+    is_updated = hasattr(last, "fit_pool") and not model.trained_classes
+    return is_updated and hasattr(last, "leave_one_out")

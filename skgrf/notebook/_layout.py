@@ -30,7 +30,8 @@ def _by_hops(weights: csr_array) -> Floats:
     """Make distances on the page match the numbers of edges between nodes."""
     hops = shortest_path(weights, unweighted=True)
     hops[np.isinf(hops)] = hops[np.isfinite(hops)].max() + 1
-    start = PCA(2, svd_solver="full").fit_transform(hops)
+    pca = PCA(2, svd_solver="full").set_output(transform="default")
+    start = pca.fit_transform(hops)
     # Nodes with the same neighbours would never part.
     start += np.random.default_rng(0).normal(0, 0.01, start.shape)
     return smacof(hops, init=start, n_init=1, eps=1e-6)[0]
@@ -44,4 +45,5 @@ def _by_diffusion(weights: csr_array) -> Floats:
     for _ in range(20):
         signals = (signals + walk @ signals) / 2
     embedding = TSNE(max_iter=400, angle=0.8, random_state=0)
+    embedding.set_output(transform="default")
     return embedding.fit_transform(normalize(signals)).astype(float)

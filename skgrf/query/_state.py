@@ -44,6 +44,7 @@ class QueryState:
         nodes: Ints,
         seed: int,
         own_probabilities: Callable[[Ints], Floats] | None = None,
+        copies: Callable[[], Ints] | None = None,
     ) -> None:
         self.X = X
         self.n_rows = len(nodes)
@@ -56,6 +57,7 @@ class QueryState:
         self._get_field = field
         self._own_probabilities = own_probabilities
         self._first_candidates = candidates
+        self._get_copies = copies
         # The learner's own serve until a pick has to be conditioned on. Most strategies
         # read only one of the two, so each is copied when it is first needed.
         self._field_copy: Field | None = None
@@ -91,6 +93,13 @@ class QueryState:
     def random(self) -> Floats:
         """A number in [0, 1) for each candidate, fixed by the learner's seed."""
         return np.random.default_rng(self._seed).random(self.n_rows)[self.candidates]
+
+    @property
+    def n_labeled_copies(self) -> Ints:
+        """For each candidate, the number of labelled rows that equal it."""
+        copies = self._get_copies() if self._get_copies else np.arange(self.n_rows)
+        counts = np.bincount(copies[self.labeled], minlength=self.n_rows)
+        return counts[copies[self.candidates]]
 
     def covariance_dot(self, weights: Any) -> Floats:
         """Return ``Σ_t C_vt w_t`` for each candidate v, at the cost of one solve.

@@ -30,7 +30,8 @@ class UncertaintyQuery(QueryStrategy):
     """Pick the row whose class is least certain.
 
     It refines the borders between known classes, and is slow to find new ones. While
-    all rows look alike, as before a second class is seen, it picks at random.
+    all rows look alike, as before a second class is seen, it picks at random. Copies
+    of a row that is labelled, or already in the batch, come after all other rows.
 
     Parameters
     ----------
@@ -52,7 +53,7 @@ class UncertaintyQuery(QueryStrategy):
         self.measure = measure
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's uncertainty.
+        """Return each candidate's uncertainty, negative if it has a labelled copy.
 
         Parameters
         ----------
@@ -65,6 +66,8 @@ class UncertaintyQuery(QueryStrategy):
         """
         check_option("measure", self.measure, _MEASURES)
         probabilities = state.probabilities
-        if np.ptp(probabilities, axis=0).max() < 1e-9:
-            return state.random
-        return _MEASURES[self.measure](probabilities)
+        is_flat = np.ptp(probabilities, axis=0).max() < 1e-9
+        doubt = state.random if is_flat else _MEASURES[self.measure](probabilities)
+        n_copies = state.n_labeled_copies
+        # No measure exceeds the number of classes.
+        return doubt - n_copies * (probabilities.shape[1] + 1)

@@ -48,6 +48,27 @@ def test_parallel_trials_give_the_same_table():
         pd.testing.assert_frame_equal(compare(n_jobs=2), compare())
 
 
+@pytest.mark.parametrize(("gap", "names"), [(-1, [0, 1]), (None, [3, 7]), (-1, "ab")])
+def test_unlabelled_rows_are_neither_asked_for_nor_scored(gap, names):
+    y = [names[label] if row % 2 else gap for row, label in enumerate(Y)]
+
+    def by_hand(learner, X, _):
+        assert (learner.labeled_ % 2).all()
+        rest = np.setdiff1d(np.arange(1, 120, 2), learner.labeled_)
+        return np.mean(learner.predict(X[rest]) == [y[row] for row in rest])
+
+    table = compare(y=y, n_trials=2, metrics={"by hand": by_hand})
+    assert table["accuracy"].tolist() == table["by hand"].tolist()
+
+
+def test_minus_one_can_be_a_class():
+    expected = compare(n_trials=2)
+    with pytest.warns(UserWarning, match="only -1 and 1.*missing_label"):
+        pd.testing.assert_frame_equal(compare(y=2 * Y - 1, n_trials=2), expected)
+    table = compare(y=Y - 1, n_trials=2, missing_label=None)
+    pd.testing.assert_frame_equal(table, expected)
+
+
 def test_one_trial_has_no_standard_error():
     assert compare(n_trials=1)["accuracy_se"].isna().all()
 
@@ -58,7 +79,7 @@ def test_one_trial_has_no_standard_error():
         ({"n_labels": [120]}, "below the 120 rows"),
         ({"n_initial": 5}, "n_labels must be an integer of at least 5"),
         ({"strategies": RandomQuery()}, "list or a dict"),
-        ({"y": [None, *Y[1:]]}, "Row 0 of y"),
+        ({"y": [None] * 114 + [0, 1] * 3}, "below the 6 rows that y labels"),
         ({"y": Y[:50]}, "X has 120 rows and y has 50"),
     ],
 )

@@ -40,7 +40,9 @@ def taught(strategy, graph=GRAPH, **settings):
     ],
 )
 def test_the_uncertainty_measures(measure, expected):
-    state = SimpleNamespace(probabilities=np.array([[0.5, 0.5], [0.8, 0.2], [1, 0]]))
+    state = SimpleNamespace(
+        n_labeled_copies=0, probabilities=np.array([[0.5, 0.5], [0.8, 0.2], [1, 0]])
+    )
     assert_allclose(UncertaintyQuery(measure).scores(state), expected, atol=1e-4)
 
 

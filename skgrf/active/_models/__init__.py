@@ -2,26 +2,42 @@
 
 from typing import Any
 
-from sklearn.base import clone
-
 from skgrf.active._models._field import FieldModel
 from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import last_step, unlabeled_features
+from skgrf.active._models._pipelines import check_steps, last_step, unlabeled_features
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows
 from skgrf.active._models._sequences import SequenceModel
+from skgrf.active._models._wrappers import (
+    innermost,
+    is_frozen,
+    missing_label_of,
+    unwrapped,
+    warn_of_lost_training,
+)
 from skgrf.crf import KernelCRF, is_example_list
 
-__all__ = ["FieldModel", "Model", "count_rows", "last_step", "make_model"]
+__all__ = [
+    "FieldModel",
+    "Model",
+    "count_rows",
+    "last_step",
+    "make_model",
+    "missing_label_of",
+    "warn_of_lost_training",
+]
 
 
 def make_model(estimator: Any, X: Any) -> Model:
-    """Wrap an unfitted estimator, which the model then owns, and its pool."""
-    last = last_step(estimator)
-    if hasattr(last, "fit_pool"):
+    """Wrap an unfitted or frozen estimator, which the model then owns, and its pool."""
+    frozen = is_frozen(estimator)
+    last = innermost(estimator) if frozen else last_step(estimator)
+    is_field = hasattr(last, "fit_pool") and not frozen
+    check_steps(estimator, is_refitted=not (is_field or frozen))
+    if is_field:
         return FieldModel(estimator, X)
     if isinstance(last, KernelCRF):
-        features = unlabeled_features(clone(estimator), X)
+        features = unlabeled_features(unwrapped(estimator), X)
         if last.sequence_column is not None or is_example_list(features):
             return SequenceModel(estimator, X, features)
     return RefitModel(estimator, X)

@@ -2,15 +2,18 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers, check_labels
-from skgrf.active._models._pipelines import last_step
+from skgrf.active._models._rows import first_copies
+from skgrf.active._models._wrappers import innermost, missing_label_of
 from skgrf.graph import Network
 from skgrf.grf import Field
 
@@ -25,6 +28,8 @@ class Model(ABC):
     probabilities: Callable[[Ints], Floats] | None = None
     # Each row's number of positions, if the rows are sequences.
     lengths: Ints | None = None
+    # The classes of a frozen estimator, which are known before any label.
+    trained_classes: tuple = ()
 
     def __init__(self, estimator: Any, X: Any) -> None:
         self.template = estimator
@@ -44,13 +49,21 @@ class Model(ABC):
 
     @property
     def seen(self) -> Ints:
-        """The classes that have a label, as positions among all."""
+        """The classes that the estimator has learnt, as positions among all."""
+        if self.trained_classes:
+            classes = self.answers.classes.tolist()
+            return np.array([classes.index(each) for each in self.trained_classes])
         return np.unique(self.answers.codes)
 
     @property
     def n_classes_seen(self) -> int:
-        """How many classes have a label."""
+        """How many classes the estimator has learnt."""
         return len(self.seen)
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether `estimator` would have to fit first."""
+        return False
 
     @property
     def marker(self) -> Any:
@@ -64,9 +77,26 @@ class Model(ABC):
         """The value that means unlabelled in `teach`, where -1 is a class."""
         return None if is_auto(self._missing_label) else self._missing_label
 
-    @property
+    @cached_property
     def _missing_label(self) -> Any:
-        return getattr(last_step(self.template), "missing_label", "auto")
+        return missing_label_of(self.template)
+
+    @cached_property
+    def _copies(self) -> Ints:
+        rows, graph = (
+            np.arange(self.n_rows),
+            getattr(innermost(self.template), "graph", None),
+        )
+        # Nodes with the same affinities are still different items.
+        if self.network is not None or (
+            isinstance(graph, str) and "precomputed" in graph
+        ):
+            return rows
+        return first_copies(self.X if self.lengths is None else self.items(rows))
+
+    def copies(self) -> Ints:
+        """Return the first row that equals each row."""
+        return self._copies
 
     @abstractmethod
     def estimator(self) -> Any:
@@ -108,14 +138,21 @@ class Model(ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any) -> float:
         """Return the accuracy on the labelled rows."""
+        warn_of_other_order("y", y, X)
+        warn_of_other_order("sample_weight", sample_weight, X)
         return score_labeled(self.predict(X), y, self.marker, sample_weight)
 
     def read_labels(self, labels: Any, rows: Ints) -> list:
         """Return one checked label for each of `rows`."""
+        if hasattr(labels, "iloc"):
+            names = self.X.index if hasattr(self.X, "iloc") else np.arange(self.n_rows)
+            keys = (names if self.ids is None else self.ids)[rows]
+            warn_of_other_order("labels", labels, None, keys)
         return list(check_labels(labels, rows, self._own_marker))
 
     def read_y(self, y: Any) -> tuple[list[int], list]:
         """Return the labelled rows of a y for the whole pool, and their labels."""
+        warn_of_other_order("y", y, self.X, self.ids)
         y = flat_y(y, self.n_rows)
         if is_auto(self._missing_label) and not len(self.answers.classes):
             warn_of_doubtful_gaps(y)

@@ -1,9 +1,11 @@
 """Looking inside a Pipeline. Any other estimator counts as one with no transformer."""
 
+import warnings
 from typing import Any
 
 from sklearn.pipeline import Pipeline
 
+from skgrf._frames import advice_on_text
 from skgrf.active._models._rows import count_rows
 
 
@@ -22,6 +24,27 @@ def transformers(estimator: Any) -> list[Any]:
     return own + transformers(estimator[-1])
 
 
+def check_steps(estimator: Any, is_refitted: bool) -> None:
+    """Refuse at the start a step that would fail, or be passed over, later on."""
+    while isinstance(estimator, Pipeline):
+        for _, step in estimator.steps[:-1]:
+            if isinstance(step, str | None) or hasattr(step, "transform"):
+                continue
+            name = type(step).__name__
+            if not hasattr(step, "fit_resample"):
+                raise ValueError(
+                    f"{name} has no transform, so a Pipeline that holds it cannot "
+                    "predict. Apply it to X beforehand, and leave it out."
+                )
+            if not is_refitted:
+                warnings.warn(
+                    f"{name} is passed over, since the Pipeline is not refitted to the "
+                    "labels. Leave it out.",
+                    stacklevel=4,
+                )
+        estimator = estimator[-1]
+
+
 def fit_transformers(estimator: Any, X: Any) -> Any:
     """Fit the transformers in place, without labels, and return their output."""
     for step in transformers(estimator):
@@ -32,6 +55,8 @@ def fit_transformers(estimator: Any, X: Any) -> Any:
                 f"{type(step).__name__} was fitted to the whole pool with no y. If it "
                 "needs labels, leave it out, or apply it to X beforehand."
             )
+            if hasattr(X, "columns") and (advice := advice_on_text(X)):
+                error.add_note(f"If it needs numbers: {advice}")
             raise
         _check_rows_kept(step, given, X)
     return X

@@ -14,44 +14,69 @@ from sklearn.semi_supervised import (
     SelfTrainingClassifier,
 )
 from sklearn.utils import get_tags
-from sklearn.utils.validation import validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
+from skgrf._frames import advice_on_text
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import Answers
 from skgrf.active._models._field import FieldModel
 from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import last_step, unlabeled_features
+from skgrf.active._models._pipelines import (
+    fit_transformers,
+    last_step,
+    unlabeled_features,
+)
 from skgrf.active._models._rows import count_rows, take_rows
+from skgrf.active._models._wrappers import innermost, is_frozen, unwrapped
 from skgrf.crf import GraphKernel, KernelCRF
 from skgrf.grf import BaseGRF, Field, GRFClassifier
 
 # They learn from unlabelled rows too, which they need marked by the number -1.
 _NUMBERED = LabelPropagation, LabelSpreading, SelfTrainingClassifier
+# What the strategies' field takes over from one inside the estimator.
+_SHARED = {"graph", "n_neighbors", "gamma", "beta", "delta", "label_noise", "solver"}
 
 
 class RefitModel(Model):
     """The estimator is fitted afresh to the labels when it is next needed.
 
-    The graph strategies get a field of their own, built when one first asks for it.
+    A frozen one stays as it is. The graph strategies get a field of their own, built
+    when one first asks for it.
     """
 
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
         self.nodes = np.arange(count_rows(X))
         self._fit: tuple[Answers, Any] | None = None
+        # The class for each number, if the fitted estimator was given numbers.
+        self._names: np.ndarray | None = None
         self._field: FieldModel | None = None
-        self._last = last_step(estimator)
+        self._last, self._inner = last_step(estimator), innermost(estimator)
         self._pool_description = self._describe_pool(X)
-        if isinstance(self._last, BaseGRF):  # its own graph is the one to pick on
+        if is_frozen(estimator):
+            check_is_fitted(self._last)
+            self.trained_classes = tuple(np.asarray(self._last.classes_).tolist())
+            fit_transformers(estimator, X)
+        # A field's own graph is the one to pick on, and a network names the rows.
+        if isinstance(self._inner, BaseGRF) and (
+            self._inner is self._last or not isinstance(self._inner.graph, str)
+        ):
             self._field = self._make_field()
             self.nodes, self.network = self._field.nodes, self._field.network
 
+    @property
+    def is_stale(self) -> bool:
+        if self.trained_classes or self.n_classes_seen < 2:
+            return False
+        return self._fit is None or self._fit[0] is not self.answers
+
     def estimator(self) -> Any:
-        if self.n_classes_seen < 2:
+        if self.is_stale:
+            fitted, self._names = self._refit()
+            self._fit = self.answers, fitted
+        if self._fit is None or self.n_classes_seen < 2:
             return self.template
-        if self._fit is None or self._fit[0] is not self.answers:
-            self._fit = self.answers, self._to_fit().fit(*self._training_data())
         return self._fit[1]
 
     def field(self) -> Field:
@@ -86,10 +111,12 @@ class RefitModel(Model):
 
     def predict(self, X: Any) -> Any:
         if self._has_one_class():
-            return self.answers.labels[:1].repeat(count_rows(X))
+            return self.answers.classes[self.seen].repeat(count_rows(X))
         predicted = self.estimator().predict(self._columns(X))
-        is_numbered = isinstance(self._last, _NUMBERED)
-        return self.answers.classes[predicted] if is_numbered else predicted
+        if self._names is not None:
+            return self._names[predicted]
+        dtype = self.answers.classes.dtype  # XGBoost takes booleans, but returns 0 or 1
+        return np.asarray(predicted, dtype) if dtype.kind in "bf" else predicted
 
     def predict_proba(self, X: Any) -> Any:
         if self._has_one_class():
@@ -133,6 +160,29 @@ class RefitModel(Model):
             return any(isinstance(kernel, GraphKernel) for kernel in kernels)
         return isinstance(self._last, BaseGRF)
 
+    def _refit(self) -> tuple[Any, np.ndarray | None]:
+        """Return the fitted estimator and, if it was given numbers, their classes."""
+        X, y = self._training_data()
+        names = self.answers.classes if isinstance(self._last, _NUMBERED) else None
+        try:
+            return self._to_fit().fit(X, y), names
+        except ValueError:
+            if not self._may_need_numbers():
+                raise
+            # Some, such as XGBoost's, take only 0 to k - 1, and no tag says so.
+            names, numbers = np.unique(y, return_inverse=True)
+            return self._fresh().fit(X, numbers), names
+
+    def _may_need_numbers(self) -> bool:
+        """Tell whether numbering the classes would change the labels, and only them."""
+        if isinstance(self._last, (*_NUMBERED, BaseGRF, KernelCRF)):
+            return False
+        weights = _parameters(self.template, "class_weight").values()
+        if any(isinstance(each, dict) for each in weights):  # they are keyed by class
+            return False
+        names = self.answers.classes[self.seen]
+        return names.dtype.kind != "i" or names.tolist() != list(range(len(names)))
+
     def _to_fit(self) -> Any:
         # Other estimators' warm starts assume that the classes stay as they are.
         if self._fit and isinstance(self._last, KernelCRF) and self._last.warm_start:
@@ -142,14 +192,15 @@ class RefitModel(Model):
     def _fresh(self) -> Any:
         """Return a clone that draws by the learner's seed unless it has its own."""
         estimator = clone(self.template)
-        seeds = {
-            name: self.seed
-            for name, value in estimator.get_params().items()
-            if name.rpartition("__")[2] == "random_state" and value is None
+        seeds = _parameters(estimator, "random_state")
+        changes: dict[str, Any] = {
+            name: self.seed for name, seed in seeds.items() if seed is None
         }
-        if is_auto(getattr(self._last, "missing_label", None)):
-            last_step(estimator).set_params(missing_label=None)  # -1 may be a class
-        return estimator.set_params(**seeds)
+        for name, marker in _parameters(estimator, "missing_label").items():
+            if is_auto(marker):
+                changes[name] = None  # -1 may be a class
+        estimator.set_params(**changes)
+        return estimator
 
     def _training_data(self) -> tuple[Any, Any]:
         answers = self.answers
@@ -166,7 +217,7 @@ class RefitModel(Model):
 
     def _columns(self, X: Any) -> Any:
         """Keep a precomputed kernel's columns for the rows that are trained on."""
-        if isinstance(self._last, BaseGRF):
+        if isinstance(self._last, BaseGRF) or self.trained_classes:
             return X
         if not get_tags(self.template).input_tags.pairwise:
             return X
@@ -174,10 +225,9 @@ class RefitModel(Model):
 
     def _make_field(self) -> FieldModel:
         classifier = GRFClassifier()
-        if isinstance(self._last, BaseGRF):
-            own = self._last.get_params(deep=False)
-            shared = "graph", "n_neighbors", "gamma", "label_noise", "solver"
-            classifier.set_params(**{name: own[name] for name in shared})
+        if isinstance(self._inner, BaseGRF):
+            own = self._inner.get_params(deep=False)
+            classifier.set_params(**{name: own[name] for name in _SHARED & own.keys()})
         try:
             return FieldModel(classifier, self._features())
         except (TypeError, ValueError) as error:
@@ -190,7 +240,21 @@ class RefitModel(Model):
 
     def _features(self) -> Any:
         """Return what the graph is built from."""
-        X = unlabeled_features(self._fresh(), self.X)
-        if get_tags(self._last).input_tags.allow_nan:
-            X = SimpleImputer().fit_transform(X)
+        X = unlabeled_features(unwrapped(self._fresh()), self.X)
+        if isinstance(self._inner, BaseGRF):
+            return X
+        if np.ndim(X) > 2:  # such as images
+            X = np.reshape(np.asarray(X), (self.n_rows, -1))
+        if any(
+            get_tags(each).input_tags.allow_nan for each in (self._last, self._inner)
+        ):
+            if advice := advice_on_text(X):
+                raise ValueError(advice)
+            X = SimpleImputer().set_output(transform="default").fit_transform(X)
         return X
+
+
+def _parameters(estimator: Any, name: str) -> dict[str, Any]:
+    """Return the parameters of this name, at any depth."""
+    parameters = estimator.get_params().items()
+    return {key: value for key, value in parameters if key.rpartition("__")[2] == name}

@@ -8,14 +8,15 @@ import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.preprocessing import normalize
 
+from skgrf._frames import warn_of_other_order
 from skgrf._labels import find_missing, score_labeled
 from skgrf._sequences import join_labels
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import as_values, is_gap
 from skgrf.active._models._model import flat_y
-from skgrf.active._models._pipelines import last_step
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows, take_rows
+from skgrf.active._models._wrappers import innermost
 from skgrf.crf import PerExample, example_tables, is_example_list, read_batch, stack
 
 
@@ -28,7 +29,7 @@ class SequenceModel(RefitModel):
     lengths: Ints
 
     def __init__(self, estimator: Any, X: Any, features: Any) -> None:
-        batch = read_batch(features, last_step(estimator).sequence_column)[0]
+        batch = read_batch(features, innermost(estimator).sequence_column)[0]
         super().__init__(estimator, X)
         self._offsets = offsets = batch.structure.offsets
         self.lengths = np.diff(offsets)
@@ -40,6 +41,8 @@ class SequenceModel(RefitModel):
 
     @property
     def seen(self) -> Ints:
+        if self.trained_classes:
+            return super().seen
         met = {label for labels in self.answers.sequences for label in labels}
         return np.flatnonzero([each in met for each in self.answers.classes])
 
@@ -95,6 +98,7 @@ class SequenceModel(RefitModel):
         if self._lines is None:
             flat = join_labels(y, self.lengths)
         else:
+            warn_of_other_order("y", y, self.X)
             flat = flat_y(y, len(self._lines))[self._lines]
         flat = _with_none(flat, find_missing(flat, self.marker))
         parts = [part.tolist() for part in self._split(flat, self.nodes)]
