@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
@@ -87,7 +88,9 @@ def test_pipelines_and_learners_are_looked_into():
         ActiveLearner(pipeline),
         make_pipeline(Normalizer(), ActiveLearner()),
     )
-    first, *others = (estimate_class_shares(m.fit(X, y))["share"] for m in models)
+    first, *others = (
+        estimate_class_shares(clone(m).fit(X, y))["share"] for m in models
+    )
     assert_allclose(others, [first, first])
 
 
