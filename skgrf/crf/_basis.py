@@ -56,6 +56,16 @@ class Basis:
         """The functions' values, of shape (1 + n_centres, n_rows)."""
         return self._features[: 1 + len(self.centres)]
 
+    def combine(self, weights: Floats) -> Floats:
+        """Return ``features.T @ weights``, computed in the basis's precision."""
+        product = np.ascontiguousarray(weights.T, dtype=self.dtype) @ self.features
+        return np.ascontiguousarray(product.T, dtype=np.float64)
+
+    def correlate(self, residual: Floats) -> Floats:
+        """Return ``features @ residual``, computed in the basis's precision."""
+        product = self.features @ without_subnormals(residual, self.dtype)
+        return product.astype(np.float64, copy=False)
+
     def project(self, cliques: Ints) -> Projection:
         """Split the kernels of `cliques` into what the basis spans and the rest."""
         assert self.gram is not None
@@ -106,6 +116,14 @@ class Basis:
         mixing, whitening = left.astype(old.dtype), invert(corner, self.dtype)
         for rows in blocks(old.shape[1], len(cliques)):
             out[:, rows] = whitening @ (columns(rows) - mixing @ old[:, rows])
+
+
+def without_subnormals(values: Floats, dtype: type) -> np.ndarray:
+    """Cast probabilities, rounding off those so small that they slow arithmetic."""
+    rounded: np.ndarray = values.astype(dtype)
+    rounded += 1e-15
+    rounded -= 1e-15
+    return rounded
 
 
 def invert(factor: Floats, dtype: type) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.crf._basis import Basis
-from skgrf.crf._products import combine, correlate
 from skgrf.crf._symmetry import to_rows, to_tables
 from skgrf.inference import Marginals, Propagation, Structure, clamp, marginals
 
@@ -86,7 +85,7 @@ class Risk:
         for term, basis in enumerate(self.bases):
             shrinkage = self.penalty(term)[:, None] * weights[term]
             risk += np.vdot(shrinkage, weights[term]) / 2
-            gradients.append(correlate(basis.features, residuals[term]) + shrinkage)
+            gradients.append(basis.correlate(residuals[term]) + shrinkage)
         return State(weights, float(risk), gradients, residuals, expected, observed)
 
     def edge_rows(self, tables: Floats) -> Floats:
@@ -95,10 +94,10 @@ class Risk:
 
     def _potentials(self, weights: list[Floats]) -> tuple[Floats, Floats]:
         k = self.n_labels
-        unary = combine(self.bases[VERTEX].features, weights[VERTEX])
+        unary = self.bases[VERTEX].combine(weights[VERTEX])
         if len(self.bases) == EDGE:
             return unary, np.zeros((1, k, k))
-        scores = combine(self.bases[EDGE].features, weights[EDGE])
+        scores = self.bases[EDGE].combine(weights[EDGE])
         return unary, to_tables(scores, k, self.symmetric)
 
     def _observe(self, unary: Floats, pairwise: Floats) -> tuple[Marginals, float]:

@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.crf._basis import Projection
+from skgrf.crf._basis import Projection, without_subnormals
 from skgrf.crf._curvature import sample_rows, variances, whitening
 from skgrf.crf._gram import blocks
-from skgrf.crf._products import without_subnormals
 from skgrf.crf._risk import Risk, State
 
 _CHUNK = 512

@@ -2,14 +2,11 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.special import logsumexp
 from sklearn.metrics.pairwise import rbf_kernel
 
 from skgrf import KernelCRF
-from skgrf.crf import _products
 from skgrf.crf._inputs import read_batch
 from skgrf.crf._preconditioner import Preconditioner
 from skgrf.crf._problem import Problem
@@ -133,16 +130,3 @@ def test_the_preconditioner_maps_gradients_by_its_adjoint(form):
     move = np.random.default_rng(0).normal(size=len(gradient))
     along = sum(map(np.vdot, preconditioner.step(move), state.gradients))
     assert gradient @ move == pytest.approx(along)
-
-
-@given(st.integers(1, 11), st.sampled_from([1, 100, 2048, 5000]), st.integers(1, 6))
-def test_the_compiled_products_equal_blas(m, n, k):
-    rng = np.random.default_rng(m)
-    features, weights, residual = (
-        rng.normal(size=shape).astype(np.float32) for shape in [(m, n), (k, m), (k, n)]
-    )
-    assert_allclose(
-        _products._combine(weights, features), weights @ features, atol=1e-4
-    )
-    found = _products._correlate(features, residual)
-    assert_allclose(found, features @ residual.T, atol=1e-3)
