@@ -62,7 +62,7 @@ class Model:
             )
             scores = self.edge(batch.edge_inputs(self.edge_scale))
         pairwise = to_tables(scores, k, self.kind == UNDIRECTED)
-        return self.vertex(batch.features), pairwise
+        return _on_grid(self.vertex(batch.features)), _on_grid(pairwise)
 
     def _check(self, batch: Batch) -> None:
         if self.kind not in (ROWS, batch.kind):
@@ -82,3 +82,13 @@ class Model:
 def count_edge_features(batch: Batch) -> int:
     """Return the number of columns of the examples' edge features."""
     return 0 if batch.edge_features is None else batch.edge_features.shape[1]
+
+
+def _on_grid(potentials: Floats) -> Floats:
+    """Round to multiples of 2⁻³⁰, whose sums are exact.
+
+    The last digits of a matrix product depend on the other rows of the batch. They
+    must not decide between labellings that tie.
+    """
+    shift = 1.5 * 2**22
+    return potentials + shift - shift
