@@ -15,7 +15,7 @@ from skgrf._progress import progress
 from skgrf._sequences import warn_of_doubtful_ids
 from skgrf._typing import Floats
 from skgrf.crf._estimation import Estimate
-from skgrf.crf._inputs import UNDIRECTED
+from skgrf.crf._inputs import UNDIRECTED, warn_of_other_orders
 from skgrf.crf._prediction import PredictionMixin, check_propagation, class_numbers
 from skgrf.crf._problem import Problem
 from skgrf.crf._settings import read_settings
@@ -38,7 +38,8 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
     - a table with a `sequence_column` holds chains in row order, and y is flat;
     - a table alone holds independent rows: kernel logistic regression.
 
-    Predictions take the form of y.
+    Predictions take the form of y. To cross-validate with y a list of lists, pass a
+    splitter such as ``cv=KFold(5)``: scikit-learn refuses to stratify those.
 
     Parameters
     ----------
@@ -226,6 +227,7 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
         if self.sequence_column is not None:
             warn_of_doubtful_ids(X, self.sequence_column)
         values = batch.flatten(y)
+        warn_of_other_orders("y", y, X)
         self._missing_label = resolve_missing_label(values, self.missing_label)
         classes, labels = encode_labels(values, self._missing_label)
         if not len(classes):

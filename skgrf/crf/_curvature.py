@@ -22,7 +22,7 @@ class Sample(NamedTuple):
     """Rows of a basis, and factors that make their weighted sums unbiased."""
 
     rows: Ints
-    scale: np.ndarray  # the root of curvature over the chance of being drawn
+    scale: np.ndarray  # sqrt(curvature / probability of being sampled)
 
 
 def variances(risk: Risk, state: State, term: int) -> Floats:
@@ -36,8 +36,9 @@ def variances(risk: Risk, state: State, term: int) -> Floats:
 
 
 def _variance(expected: Floats, observed: Floats) -> Floats:
-    # What the labels leave unknown gives no curvature. The last term keeps some
-    # where the model is sure and wrong, since it will rise on the way to the label.
+    # The curvature is the variance without the labels less that given them. Where the
+    # model is sure and wrong this is near 0 but grows as the error is corrected, so the
+    # squared residual is added.
     known = np.abs(expected * (1 - expected) - observed * (1 - observed))
     return known + (expected - observed) ** 2 / 4
 
@@ -68,7 +69,7 @@ def sample_rows(
 def whitening(scaled: np.ndarray, alpha: float) -> np.ndarray:
     """Return R with ``Rᵀ R = (scaled scaledᵀ + alpha I)⁻¹``."""
     hessian = (scaled @ scaled.T).astype(np.float64, copy=False)
-    # The relative part outweighs the product's rounding, however small alpha is.
+    # A ridge relative to the diagonal keeps it positive definite, however small alpha.
     diagonal = np.diag_indices_from(hessian)
     hessian[diagonal] *= 1 + 4 * len(hessian) ** 0.5 * np.finfo(scaled.dtype).eps
     hessian[diagonal] += alpha

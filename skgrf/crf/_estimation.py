@@ -22,8 +22,9 @@ _MEMORY = 10
 _ARMIJO = 1e-4
 _MAX_TRIALS = 12
 _MAX_JUMP = 0.1
-# Among jumps the gradient never vanishes. The search then ends when so many
-# iterations have lowered the risk by less than this share.
+# Bethe's risk jumps where belief propagation changes its fixed point, so the gradient
+# need not vanish. After a jump, the search also ends once `_PATIENCE` iterations have
+# lowered the risk by less than the share `_PLATEAU`.
 _PATIENCE, _PLATEAU = 10, 1e-3
 
 
@@ -120,7 +121,7 @@ def _search(
         rise = state.risk - start.risk
         if rise < -_ARMIJO * step * fall:
             return step, state
-        # A convex function that has risen is rising: otherwise there was a jump.
+        # A convex risk rises by at most step * rate, so a larger rise is a jump.
         rate = sum(map(np.vdot, state.gradients, direction))
         is_jump = max(step * rate, 0) < rise < _MAX_JUMP * start.risk
         if is_jump and risk.structure.has_loops:

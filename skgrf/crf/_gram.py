@@ -12,6 +12,7 @@ from sklearn.metrics.pairwise import additive_chi2_kernel, pairwise_kernels
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skgrf._typing import Floats, Ints
+from skgrf.crf._centring import centre_of, moved
 
 Matrix = Any  # an ndarray or a CSR array
 Rows = slice | Ints
@@ -67,9 +68,9 @@ class RBFGram(FeatureGram):
     def __init__(self, inputs: Matrix, gamma: float) -> None:
         super().__init__(inputs, partial(_rbf, gamma=gamma))
         self.gamma = gamma
-        self.origin = _origin(inputs)
+        self.origin = centre_of(inputs)
         radius = max(
-            row_norms(_moved(inputs[rows], self.origin), squared=True).mean()
+            row_norms(moved(inputs[rows], self.origin), squared=True).mean()
             for rows in blocks(*inputs.shape)
         )
         self.is_compact = (
@@ -78,10 +79,10 @@ class RBFGram(FeatureGram):
 
     def columns(self, centres: Ints, dtype: type = np.float64) -> Columns:
         working = dtype if self.is_compact else np.float64
-        against = _moved(self.inputs[centres], self.origin, working)
+        against = moved(self.inputs[centres], self.origin, working)
 
         def block(rows: Rows) -> np.ndarray:
-            points = _moved(self.inputs[rows], self.origin, working)
+            points = moved(self.inputs[rows], self.origin, working)
             return _centred_rbf(against, points, self.gamma).astype(dtype, copy=False)
 
         return block
@@ -110,6 +111,11 @@ def feature_gram(
     """Bind a scikit-learn kernel name, or a callable, to the training inputs."""
     if kernel == "rbf":
         return RBFGram(inputs, gamma)
+    if kernel in ("chi2", "additive_chi2") and sparse.issparse(inputs):
+        raise ValueError(
+            f"The {kernel} kernel needs dense features. Convert them with toarray(), "
+            "or use another kernel."
+        )
     if kernel == "additive_chi2":
         kernel = _anchored_chi2
     elif not callable(kernel):
@@ -121,7 +127,7 @@ def feature_gram(
 def _evaluate(kernel: Callable[..., Matrix], a: Matrix, b: Matrix) -> Floats:
     if sparse.issparse(a) != sparse.issparse(b):
         b = sparse.csr_array(b) if sparse.issparse(a) else b.toarray()
-    block = kernel(a.astype(np.float64), b.astype(np.float64))
+    block = kernel(_operand(a), _operand(b))
     block = np.asarray(block.toarray() if sparse.issparse(block) else block, float)
     if block.shape != (a.shape[0], b.shape[0]):
         raise ValueError(
@@ -137,18 +143,23 @@ def _evaluate(kernel: Callable[..., Matrix], a: Matrix, b: Matrix) -> Floats:
     return block
 
 
-def _origin(inputs: Matrix) -> Floats | None:
-    """Return the point to measure from, so that large offsets cost no precision."""
-    return None if sparse.issparse(inputs) else inputs.mean(axis=0, dtype=np.float64)
+def _operand(points: Matrix) -> Matrix:
+    """Copy to float64, with the 32-bit indices that `laplacian_kernel` requires."""
+    points = points.astype(np.float64)
+    if sparse.issparse(points) and max(points.shape[1], points.nnz) < 2**31:
+        points.indices = points.indices.astype(np.int32, copy=False)
+        points.indptr = points.indptr.astype(np.int32, copy=False)
+    return points
 
 
-def _moved(points: Matrix, origin: Floats | None, dtype: type = np.float64) -> Matrix:
-    return (points if origin is None else points - origin).astype(dtype, copy=False)
+def centred_linear(a: Matrix, b: Matrix, origin: Floats) -> Floats:
+    """Return the linear kernel about `origin`."""
+    return safe_sparse_dot(moved(a, origin), moved(b, origin).T, dense_output=True)
 
 
 def _rbf(a: Matrix, b: Matrix, gamma: float) -> Floats:
-    origin = _origin(a)
-    return _centred_rbf(_moved(a, origin), _moved(b, origin), gamma)
+    origin = centre_of(a)
+    return _centred_rbf(moved(a, origin), moved(b, origin), gamma)
 
 
 def _centred_rbf(a: Matrix, b: Matrix, gamma: float) -> np.ndarray:

@@ -7,11 +7,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array, check_consistent_length
 
+from skgrf._frames import advice_on_text, warn_of_other_order
 from skgrf._labels import as_labels
 from skgrf._memory import require_memory
 from skgrf._sequences import join_labels, number_sequences, split_table
 from skgrf._typing import Ints
-from skgrf.crf._example import GraphExample, read_edges
+from skgrf.crf._example import GraphExample, read_edges, stored_once
 from skgrf.crf._gram import Matrix
 from skgrf.crf._lists import (
     example_tables,
@@ -94,6 +95,15 @@ def read_batch(X: Any, sequence_column: Any) -> tuple[Batch, Any]:
     return Batch(features, Structure.chains(np.ones(n, int)), ROWS, np.arange(n)), X
 
 
+def warn_of_other_orders(name: str, y: Any, X: Any) -> None:
+    """Warn if an index of `y` lists the examples, or an example's rows, reordered."""
+    warn_of_other_order(name, y, X)
+    if is_example_list(X):
+        for i, (labels, each) in enumerate(zip(y, X, strict=True)):
+            table = each.features if isinstance(each, GraphExample) else each
+            warn_of_other_order(f"{name}[{i}]", labels, table)
+
+
 def _read_table(X: Any, column: Any) -> Batch:
     table, ids = split_table(X, column)
     features, sequence = _table_numbers(table), number_sequences(ids)
@@ -164,7 +174,9 @@ def _stacked_numbers(tables: list[Any]) -> Matrix:
                 _numbers(table)
             except (TypeError, ValueError) as error:
                 raise ValueError(
-                    f"The features of example {i} must be numbers: {error}"
+                    f"The features of example {i} must be numbers. "
+                    f"{advice_on_text(table) or error} On a list of examples, wrap an "
+                    "encoder in PositionTransformer."
                 ) from error
         raise
 
@@ -172,14 +184,12 @@ def _stacked_numbers(tables: list[Any]) -> Matrix:
 def _table_numbers(table: Any, finite: bool = False) -> Matrix:
     try:
         return _numbers(table, finite)
-    except ValueError as error:
-        if not hasattr(table, "select_dtypes") or "convert" not in str(error):
-            raise
-        names = table.select_dtypes(exclude=["number", "bool"]).columns.tolist()
-        raise ValueError(
-            f"The columns {names} do not hold numbers. Encode or drop them, or name "
-            "the one that holds the sequence ids with sequence_column."
-        ) from error
+    except (TypeError, ValueError) as error:
+        if advice := advice_on_text(table):
+            raise ValueError(
+                f"{advice} Name a column of sequence ids with sequence_column."
+            ) from error
+        raise
 
 
 def _numbers(table: Any, finite: bool = False) -> Matrix:
@@ -194,7 +204,8 @@ def _numbers(table: Any, finite: bool = False) -> Matrix:
     if not sparse.issparse(features):
         return features
     # check_array leaves the dtype of a DataFrame's sparse columns as it is.
-    return sparse.csr_array(features, dtype=np.result_type(features.dtype, np.float32))
+    dtype = np.result_type(features.dtype, np.float32)
+    return stored_once(sparse.csr_array(features, dtype=dtype))
 
 
 def _first_not_finite(features: Matrix) -> int | None:

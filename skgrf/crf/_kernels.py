@@ -1,5 +1,7 @@
 """Turning the estimator's kernel parameters into the kernel of its training cliques."""
 
+import warnings
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,10 +9,14 @@ from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from skgrf._typing import Floats, Ints
-from skgrf.crf._gram import Gram, Matrix, blocks, feature_gram
+from skgrf.crf._gram import Gram, Matrix, blocks, centred_linear, feature_gram
 from skgrf.crf._graph_kernel import GraphGram, GraphKernel
 
 _LARGEST = 1e100
+# Kernels of dot products, in which a column's offset drowns what varies.
+_DOT_PRODUCTS = "linear", "poly", "polynomial", "sigmoid", "cosine"
+# A column is far from 0 if its mean is this many times the spread of the rows.
+_FAR = 100
 
 
 class KernelSpec(NamedTuple):
@@ -21,8 +27,12 @@ class KernelSpec(NamedTuple):
     degree: float
     coef0: float
 
-    def bind(self, inputs: Matrix, training: Ints) -> Gram:
-        """Fit the kernel to all `inputs`, and return it on the `training` rows."""
+    def bind(self, inputs: Matrix, training: Ints, has_constant: bool = True) -> Gram:
+        """Fit the kernel to all `inputs`, and return it on the `training` rows.
+
+        `has_constant` says whether the potentials have a constant term, which can
+        take up the offset of a linear kernel's inputs.
+        """
         if isinstance(self.kernel, GraphKernel):
             return GraphGram(self.kernel, inputs, training)
         if max(inputs.max(), -inputs.min()) > np.float64(_LARGEST):
@@ -31,8 +41,18 @@ class KernelSpec(NamedTuple):
                 "kernel. Scale the features."
             )
         rows = inputs if len(training) == inputs.shape[0] else inputs[training]
-        gamma = self._gamma(inputs)
-        return feature_gram(rows, self.kernel, gamma, self.degree, self.coef0)
+        kernel, gamma = self.kernel, self._gamma(inputs)
+        if kernel in _DOT_PRODUCTS and (offsets := _far_offsets(inputs)).any():
+            if kernel == "linear" and has_constant:
+                kernel = partial(centred_linear, origin=offsets)
+            else:
+                warnings.warn(
+                    f"A feature lies near {offsets[offsets != 0][0]:.3g}, which dwarfs "
+                    f"what varies, so the {kernel} kernel can hardly tell the inputs "
+                    "apart. Centre the features, as StandardScaler does.",
+                    stacklevel=6,
+                )
+        return feature_gram(rows, kernel, gamma, self.degree, self.coef0)
 
     def _gamma(self, inputs: Matrix) -> float:
         if not isinstance(self.gamma, str):
@@ -54,6 +74,13 @@ def edge_feature_scale(features: Matrix, edge_features: Matrix) -> float:
     """Return the factor that makes edge features vary as much as a vertex's."""
     target, own = _moments(features)[1].sum(), _moments(edge_features)[1].sum()
     return float(np.sqrt(target / own)) if target and own else 1.0
+
+
+def _far_offsets(inputs: Matrix) -> Floats:
+    """Return the means of the columns that are far from 0, and 0 for the others."""
+    means, variances = _moments(inputs)
+    spread = np.sqrt(variances.sum()) or np.inf
+    return np.where(np.abs(means) > _FAR * spread, means, 0.0)
 
 
 def _moments(inputs: Matrix) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ from skgrf._labels import find_missing
 from skgrf._parameters import check_count, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
-from skgrf.crf._inputs import Batch, read_batch
+from skgrf.crf._inputs import Batch, read_batch, warn_of_other_orders
 from skgrf.crf._model import Model
 from skgrf.crf._settings import DECODERS, read_propagation
 from skgrf.inference import (
@@ -118,6 +118,7 @@ class PredictionMixin:
         """
         batch, unary, pairwise = self._potentials(X)
         held = clamp(unary, self._known_labels(batch, y, "y"))
+        warn_of_other_orders("y", y, X)
         agreeing = self._marginals(batch, held, pairwise).log_partition
         total = self._marginals(batch, unary, pairwise).log_partition
         return np.minimum(agreeing - total, 0.0)
@@ -138,6 +139,7 @@ class PredictionMixin:
         """
         batch, unary, pairwise = self._potentials(X)
         labels = batch.flatten(y)
+        warn_of_other_orders("y", y, X)
         known = ~find_missing(labels, self._missing_label)
         if not known.any():
             raise ValueError(
@@ -168,6 +170,7 @@ class PredictionMixin:
         unary, pairwise = self._model.potentials(batch)
         if known is not None:
             unary = clamp(unary, self._known_labels(batch, known, "known"))
+            warn_of_other_orders("known", known, X)
         return batch, unary, pairwise
 
     def _known_labels(self, batch: Batch, y: Any, name: str) -> Ints:

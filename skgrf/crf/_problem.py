@@ -13,7 +13,7 @@ from skgrf.crf._risk import EDGE, VERTEX, Risk
 from skgrf.crf._settings import Settings
 from skgrf.crf._training import Plan, Trainer, largest_pool
 
-# The automatic budget: so many cliques, or as many as this memory holds.
+# The automatic budget: 1,000 cliques, or as many as 2 GB hold, but at least 100.
 _AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
 # Below this many kernel values, double precision costs nothing worth saving.
 _SINGLE_ENTRIES = 2**21
@@ -96,7 +96,9 @@ class Problem:
 
     def _grams(self, settings: Settings) -> list[Gram]:
         batch, spec, edges = self.batch, settings.edge_kernel, self._edges
-        grams = [settings.kernel.bind(batch.features, self._vertices)]
+        grams = [
+            settings.kernel.bind(batch.features, self._vertices, settings.fit_intercept)
+        ]
         if spec is not None and len(edges):
             if batch.edge_features is not None and spec.gamma == "scale":
                 self.edge_scale = edge_feature_scale(

@@ -24,8 +24,8 @@ class Plan(NamedTuple):
 
     selection: str
     budget: int
-    batch_size: int  # 0 grows with the model
-    n_candidates: int  # 0 grows with the batch
+    batch_size: int  # 0 for automatic, which grows with the model
+    n_candidates: int  # 0 for automatic, which grows with the batch
     tol: float
     max_iter: int
 

@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances_argmin
 
 from skgrf._typing import Floats, Ints
+from skgrf.crf._centring import centre_of, moved
 from skgrf.crf._gram import Matrix
 from skgrf.crf._model import Model, Term
 from skgrf.crf._problem import Problem
@@ -44,7 +45,9 @@ def _nearest(old: Matrix, inputs: Matrix) -> Ints:
         return np.empty(0, dtype=np.int64)
     if sparse.issparse(old) or sparse.issparse(inputs):
         old, inputs = sparse.csr_array(old), sparse.csr_array(inputs)
-    found = pairwise_distances_argmin(old.astype(inputs.dtype), inputs)
+    origin = centre_of(inputs)
+    old, inputs = (moved(each, origin, inputs.dtype) for each in (old, inputs))
+    found = pairwise_distances_argmin(old, inputs)
     return found[np.sort(np.unique(found, return_index=True)[1])]
 
 

@@ -32,7 +32,7 @@ def graph(**changes):
         ([[], *X[1:]], Y, "Example 0 has shape"),
         ([[{"word": "a"}]], [[0]], "DictVectorizer"),
         (np.vstack(X), Y, "y is a list of arrays, but X is one table"),
-        (*table(X, Y), r"\['id'\] do not hold numbers"),
+        (*table(X, Y), "not hold numbers: 'id'.*sequence_column"),
         (X, 3, "one array of labels"),
         (X, [None] * 8, "no label at all"),
         (X, fourth(Y, ["a"] * 8), "only numbers or only text"),
