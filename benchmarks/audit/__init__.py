@@ -1,0 +1,1 @@
+"""Whether audits keep their promises, and how well suspects finds wrong labels."""

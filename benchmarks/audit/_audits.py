@@ -1,0 +1,155 @@
+"""Many audits of one fit, on arrays, through the functions that `Audit` calls."""
+
+from collections import defaultdict
+
+import numpy as np
+from ppi_py import ppi_mean_ci
+from scipy.stats import binom, norm
+
+from skgrf import ActiveLearner, estimate_class_shares
+from skgrf.sampling import FrozenSample, Tally, count_interval
+
+N_LABELS, N_AUDITED, N_AUDITS = 100, 200, 200
+CONFIDENCE, PRECISION, ACCEPT_CONFIDENCE = 0.95, 0.95, 0.9
+RARE = 0.02
+
+
+def audits(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Label a pool, and measure what its audits say against the truth."""
+    learner = ActiveLearner(classes=np.unique(y), random_state=0).fit(X)
+    learner.run(y.__getitem__, N_LABELS, batch_size=10, progress=False)
+    table = learner.results().query("source == 'predicted'")
+    table = table.sort_values("probability", ascending=False, kind="stable")
+    predictions, truth = table["label"].to_numpy(), y[table.index]
+    rng = np.random.default_rng(0)
+    draws = [rng.choice(len(truth), N_AUDITED, replace=False) for _ in range(N_AUDITS)]
+    samples = [FrozenSample(predictions, drawn, truth[drawn]) for drawn in draws]
+    probabilities = learner.predict_proba(X)[table.index]
+    return (
+        _accuracy(samples, truth)
+        | _shares(samples, y, learner.labels_, probabilities)
+        | _acceptance(samples, truth)
+        | _without_an_audit(learner, y, np.mean(predictions == truth))
+    )
+
+
+def _accuracy(samples: list[FrozenSample], truth: np.ndarray) -> dict[str, float]:
+    accuracy = np.mean(samples[0].predictions == truth)
+    _, lower, upper = np.transpose([each.accuracy(CONFIDENCE) for each in samples])
+    return {
+        "accuracy": accuracy,
+        "accuracy: coverage": np.mean((lower <= accuracy) & (accuracy <= upper)),
+        "accuracy: width": np.mean(upper - lower),
+    }
+
+
+def _shares(
+    samples: list[FrozenSample],
+    y: np.ndarray,
+    known: np.ndarray,
+    probabilities: np.ndarray,
+) -> dict[str, float]:
+    """Every method is given the labelled rows, and estimates the rest."""
+    size, n_classes = probabilities.shape
+    bounds, counts = defaultdict(list), np.bincount(known, minlength=n_classes)
+    for sample in samples:
+        bounds["audit"].append(sample.class_shares(known, n_classes, CONFIDENCE)[1:])
+        hits = np.eye(n_classes)[sample.labels]
+        peers = {
+            "labels alone, exact": _exact(hits, size),
+            "labels alone, Wilson": _wilson(hits, size),
+            "ppi-python": _ppi(hits, probabilities, sample.drawn),
+        }
+        for name, shares in peers.items():
+            bounds[name].append((counts + size * np.clip(shares, 0, 1)) / len(y))
+    truth, results = np.bincount(y) / len(y), {}
+    for name, each in bounds.items():
+        lower, upper = np.moveaxis(each, 1, 0)
+        coverage = np.mean((lower <= truth + 1e-12) & (truth <= upper + 1e-12), axis=0)
+        rare = coverage[truth < RARE]
+        results |= {
+            f"{name}: coverage": coverage.mean(),
+            f"{name}: coverage, rare classes": rare.mean() if len(rare) else np.nan,
+            f"{name}: coverage, worst class": coverage.min(),
+            f"{name}: width": np.mean(upper - lower),
+        }
+    return results
+
+
+def _exact(hits: np.ndarray, size: int) -> np.ndarray:
+    tallies = [Tally(size, len(hits), int(count)) for count in hits.sum(axis=0)]
+    return (
+        np.transpose([count_interval(each, 1 - CONFIDENCE) for each in tallies]) / size
+    )
+
+
+def _wilson(hits: np.ndarray, size: int) -> np.ndarray:
+    """Return Wilson's intervals, with the correction for a finite population."""
+    shares, n = hits.mean(axis=0), len(hits)
+    extra = norm.ppf((1 + CONFIDENCE) / 2) ** 2 / n * (size - n) / (size - 1)
+    half = np.sqrt(extra * shares * (1 - shares) + extra**2 / 4)
+    return (shares + extra / 2 + [-half, half]) / (1 + extra)
+
+
+def _ppi(hits: np.ndarray, probabilities: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """Return PPI++'s intervals, with the weight of the predictions tuned by class."""
+    rest = np.delete(probabilities, drawn, axis=0)
+    with np.errstate(all="ignore"):
+        intervals = [
+            ppi_mean_ci(
+                hits[:, k],
+                probabilities[drawn, k],
+                rest[:, k],
+                alpha=1 - CONFIDENCE,
+                # It cannot tune for a class that has no label yet.
+                lam=None if probabilities[:, k].any() else 0,
+            )
+            for k in range(hits.shape[1])
+        ]
+    return np.reshape(intervals, (-1, 2)).T
+
+
+def _acceptance(samples: list[FrozenSample], truth: np.ndarray) -> dict[str, float]:
+    is_right, wanted = samples[0].predictions == truth, np.ones(len(truth), bool)
+    methods = {
+        "accept": lambda each: each.accept(wanted, PRECISION, ACCEPT_CONFIDENCE),
+        "Learn-then-Test": _learn_then_test,
+    }
+    results = {}
+    for name, method in methods.items():
+        taken = [is_right[method(sample)] for sample in samples]
+        broken = [each.sum() < PRECISION * len(each) - 1e-9 for each in taken]
+        results[f"{name}: broken"] = np.mean(broken)
+        mean = np.mean([len(each) for each in taken])
+        results[f"{name}: of the pool"] = mean / (len(truth) + N_LABELS)
+        results[f"{name}: of the unlabelled"] = mean / (len(truth) - N_AUDITED)
+    return results
+
+
+def _learn_then_test(sample: FrozenSample) -> np.ndarray:
+    """Test heads in a fixed order, with a binomial tail each, until one fails.
+
+    They are the shortest that can bear 0, 1, 2, … errors, and then the whole.
+    """
+    order, sizes = np.argsort(sample.drawn), np.arange(1, len(sample.drawn) + 1)
+    errors = np.cumsum((sample.predictions[sample.drawn] != sample.labels)[order])
+    bearable = binom.ppf(1 - ACCEPT_CONFIDENCE, sizes, 1 - PRECISION) - 1
+    ends, head = [*sample.drawn[order][1:], len(sample.predictions)], 0
+    for k in [*np.flatnonzero(np.diff(bearable, prepend=-1)), len(sizes) - 1]:
+        if errors[k] > bearable[k]:
+            break
+        head = ends[k]
+    return np.setdiff1d(np.arange(head), sample.drawn)
+
+
+def _without_an_audit(
+    learner: ActiveLearner, y: np.ndarray, accuracy: float
+) -> dict[str, float]:
+    shares, truth = estimate_class_shares(learner), np.bincount(y) / len(y)
+    inside = (shares["lower"] <= truth) & (truth <= shares["upper"])
+    left_out = learner.estimator_.leave_one_out().accuracy
+    return {
+        "leave-one-out less the accuracy": left_out - accuracy,
+        "estimate_class_shares: coverage": inside.mean(),
+        "estimate_class_shares: width": np.mean(shares["upper"] - shares["lower"]),
+    }
