@@ -17,6 +17,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [
     "../README",
     "active-learning",
+    "audits",
     "architecture",
     "classifier",
     "crf",
@@ -62,8 +63,8 @@ def test_the_recipe_for_edges_keeps_ids_as_written(name, tmp_path, monkeypatch):
 
 def test_the_recipe_for_a_damaged_journal(tmp_path):
     path = tmp_path / "labels.jsonl"
-    start(path).teach(0, "cat").teach(1, "dog").teach(2, "emu").skip(3)
-    path.write_bytes(path.read_bytes().replace(b'"dog"', b"\xff"))
+    start(path).teach(0, "cat").teach(1, "dog").teach(2, "emu").skip(3).audit(2)
+    path.write_bytes(path.read_bytes().replace(b'"dog"', b"\xff", 1))
     salvage = run_page("troubleshooting")[0]["salvage"]
     assert salvage(path, 3) == {0: "cat", 2: "emu"}
 

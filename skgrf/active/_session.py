@@ -5,6 +5,7 @@ import threading
 import warnings
 from typing import Any
 
+from skgrf._frames import warn_of_other_order
 from skgrf._typing import Ints
 from skgrf._values import show
 from skgrf.active._answers import Answers
@@ -30,6 +31,7 @@ class Session:
         self.keys: list | None = None
         if ids is not None:
             self.ids, self.keys = check_ids(ids, model.n_rows)
+            warn_of_other_order("ids", ids, model.X)
         self.answers = Answers.empty(classes, model.trained_classes)
         self.journal: Journal | None = None
         model.set_answers(self.answers)

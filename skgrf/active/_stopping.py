@@ -71,7 +71,9 @@ class RiskReductionStop(_WindowStop):
     """Stop when the last few labels have hardly lowered the risk.
 
     The risk is that of Σ-optimality, the sum of all entries of the posterior
-    covariance. It says how well the labels cover the graph, whatever they are.
+    covariance. It says how well the labels cover the graph, whatever they are. So it
+    can stop while the accuracy is poor and still rising: measure that with
+    `ActiveLearner.audit`.
 
     Parameters
     ----------
@@ -110,7 +112,9 @@ class RiskReductionStop(_WindowStop):
 class StablePredictionsStop(_WindowStop):
     """Stop when the last few labels have hardly changed the predictions on the pool.
 
-    It never stops while all labels are of one class.
+    It never stops while all labels are of one class. Otherwise it errs on the early
+    side: predictions can be stable and wrong, above all while a class has not been
+    met. Measure the accuracy with `ActiveLearner.audit`.
 
     Parameters
     ----------

@@ -20,9 +20,12 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
 
     This is the survey whose error `SigmaOptimalQuery` minimises. The interval is
     Wilson's, for the number of random labels that the field's posterior variance says
-    the given ones are worth. It rests on the model, so its real coverage differs from
-    `confidence`; the manual gives measurements. A class with no label has no row
-    unless the learner's `classes` lists it.
+    the given ones are worth. A class with no label has no row unless the learner's
+    `classes` lists it.
+
+    The interval is no guarantee. It rests on the model and on picked rows, so it
+    misses any bias that these have, and on some pools it seldom holds the truth. For
+    intervals that keep their promise, use `ActiveLearner.audit`.
 
     Parameters
     ----------

@@ -109,7 +109,8 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         Use it to estimate the accuracy with no test set, and to find the labels most
         likely to be wrong. The estimate is fair for labels drawn at random. Chosen
         ones are not typical: each was picked for what the others could not tell, so
-        the estimate is usually too low.
+        the estimate is usually too low, though it can err either way. For a figure
+        with a guarantee, use `ActiveLearner.audit`.
 
         Returns
         -------

@@ -65,6 +65,25 @@ def test_fifty_kills_lose_no_acknowledged_label(writers, path):
     assert n_cut_short
 
 
+@pytest.mark.parametrize("reason", ["ids", "audit"])
+def test_a_kill_at_any_line_of_a_migration_loses_nothing(writers, path, reason):
+    learner = writers.open_learner(path).teach([0, 899], ["cat", "emu"]).skip(7)
+    learner.close()
+    old, outcomes = path.read_bytes(), []
+    for n_lines in range(1, 100):
+        path.write_bytes(old)
+        with child(writers.migrate_in_slow_motion, path, reason, n_lines) as pipe, pipe:
+            if not pipe.recv():
+                break
+        outcomes.append(path.read_bytes() == old)
+        writers.migrate(path, reason)
+        assert [(r["action"], r["label"]) for r in read_journal(path).history] == [
+            (r["action"], r["label"]) for r in learner.history_
+        ]
+        assert not list(path.parent.glob("*.migrating"))
+    assert set(outcomes) == {True, False}
+
+
 def test_a_second_process_is_refused_until_the_first_ends(writers, path):
     with child(writers.teach_until_killed, path, 1) as pipe, pipe:
         row, before = pipe.recv(), path.read_bytes()
@@ -133,6 +152,17 @@ def test_a_failed_write_raises_and_changes_nothing(path, monkeypatch, fault, ste
     assert (snapshot(learner), path.read_bytes()) == (before, data)
     step(learner)
     assert snapshot(start(path)) == snapshot(learner) != before
+
+
+@pytest.mark.parametrize("fault", [full_disk, failing_sync, moved_away])
+def test_a_failed_migration_raises_and_changes_nothing(path, monkeypatch, fault):
+    learner = start(path).teach([0, 1], ["cat", "dog"])
+    data = path.read_bytes()
+    with fault(path, monkeypatch), pytest.raises(OSError, match="not taken this step"):
+        learner.audit(5)
+    assert (learner.audits_, path.read_bytes()) == ([], data)
+    assert not list(path.parent.glob("*.migrating"))
+    assert learner.audit(5).rows.tolist() == start(path).audits_[0].rows.tolist()
 
 
 def test_ctrl_c_at_any_line_of_teach_takes_the_label_wholly_or_not_at_all(path):

@@ -174,3 +174,8 @@ def test_a_journal_with_ids_needs_them(path):
     start(path, "abc")
     with pytest.raises(JournalError, match=r"fit\(X, ids=ids\)"):
         ActiveLearner(GRFClassifier(), journal=path).fit(X[:3])
+
+
+def test_ids_in_another_order_than_a_dataframe_s_are_pointed_out():
+    with pytest.warns(UserWarning, match="ids .* order"):
+        ActiveLearner(GRFClassifier()).fit(pd.DataFrame(X), ids=pd.Series(NAMES)[::-1])

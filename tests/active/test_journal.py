@@ -1,5 +1,6 @@
 """Resuming, and refusing to."""
 
+import codecs
 import copy
 import enum
 import json
@@ -148,12 +149,23 @@ def test_a_torn_header_starts_afresh(path):
 
 @pytest.mark.parametrize(
     "change",
-    [lambda data: data[:-1], lambda data: data.replace(b"\n", b"\r\n")],
-    ids=["no last newline", "CRLF"],
+    [
+        lambda data: data[:-1],
+        lambda data: data.replace(b"\n", b"\r\n"),
+        lambda data: codecs.BOM_UTF8 + data,
+        lambda data: data + b"\n",
+        lambda data: data.replace(b"\n", b" \n\n") + b"  ",
+        lambda data: codecs.BOM_UTF8 + (data + b"\n").replace(b"\n", b"\r\n"),
+    ],
+    ids=["no last newline", "CRLF", "BOM", "empty last line", "blanks", "Notepad"],
 )
-def test_line_endings_lose_nothing(learner, path, change):
+def test_what_an_editor_adds_loses_nothing(learner, path, change):
     path.write_bytes(change(path.read_bytes()))
+    assert snapshot(start(path)) == snapshot(learner)
     start(path).teach(9, "emu")
+    path.write_bytes(path.read_bytes() + b'{"step":6,"act')
+    with pytest.warns(UserWarning, match="never finished"):
+        start(path).audit(3)
     assert start(path).labeled_.tolist() == [0, 1, 7, 9]
 
 

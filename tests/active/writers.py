@@ -1,5 +1,7 @@
 """What the crash tests run in other processes."""
 
+import sys
+
 import numpy as np
 
 from skgrf import ActiveLearner, GRFClassifier
@@ -30,6 +32,31 @@ def try_to_open(path, pipe):
         pipe.send(len(open_learner(path).labeled_))
     except ValueError as error:
         pipe.send(str(error))
+
+
+def migrate(path, reason):
+    learner = ActiveLearner(GRFClassifier(GRAPH), journal=path)
+    learner.fit(POOL, ids=POOL + 1000) if reason == "ids" else learner.fit(POOL).audit(
+        5
+    )
+
+
+def migrate_in_slow_motion(path, pipe, reason, n_lines):
+    """Stand still after so many lines of the code that writes. Say if it got there."""
+
+    def trace(frame, event, argument):
+        nonlocal n_lines
+        if frame.f_code.co_name not in ("_migrate", "_write_or_rewind", "_sync_folder"):
+            return None
+        n_lines -= event == "line"
+        if not n_lines:
+            pipe.send(True)
+            pipe.recv()
+        return trace
+
+    sys.settrace(trace)
+    migrate(path, reason)
+    pipe.send(False)
 
 
 # Loads the compiled kernels once, in the process that the others are forked from.
