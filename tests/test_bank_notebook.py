@@ -13,8 +13,8 @@ NOTEBOOK = Path(__file__).parents[1] / "docs/examples/routing-bank-messages.ipyn
 
 def made_up_messages(path):
     rng = np.random.default_rng(0)
-    topics = rng.choice(["card", "loan", "transfer"], 480)
-    noise = ["".join(each) for each in rng.choice(list("abcdefgh"), (480, 6))]
+    topics = rng.choice(["card is lost", "loan was refused", "transfer failed"], 480)
+    noise = ["".join(each) for each in rng.choice(list("abcdefgh"), (480, 4))]
     texts = [f"my {topic} {word}" for topic, word in zip(topics, noise, strict=True)]
     pd.DataFrame({"text": texts, "category": topics}).to_csv(path, index=False)
 
