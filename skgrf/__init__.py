@@ -8,6 +8,7 @@ from skgrf.active import (
     compare_strategies,
     estimate_class_shares,
     read_journal,
+    take_over_journal,
 )
 from skgrf.crf import (
     GraphExample,
@@ -66,4 +67,5 @@ __all__ = [
     "position_scorer",
     "read_journal",
     "share_graph",
+    "take_over_journal",
 ]

@@ -4,10 +4,11 @@ from skgrf.active._audit import Audit
 from skgrf.active._base import session_of, template_of
 from skgrf.active._comparison import compare_strategies
 from skgrf.active._items import item_getter, positions_of
-from skgrf.active._journal import read_journal
+from skgrf.active._journal import offer_journal, read_journal, take_over_journal
 from skgrf.active._learner import ActiveLearner
 from skgrf.active._ledger import plain
 from skgrf.active._models import Model, last_step
+from skgrf.active._session import Session
 from skgrf.active._spelling import matching, tidy, whole_number
 from skgrf.active._stopping import (
     RiskReductionStop,
@@ -22,6 +23,7 @@ __all__ = [
     "Audit",
     "Model",
     "RiskReductionStop",
+    "Session",
     "StablePredictionsStop",
     "as_rules",
     "compare_strategies",
@@ -30,10 +32,12 @@ __all__ = [
     "item_getter",
     "last_step",
     "matching",
+    "offer_journal",
     "plain",
     "positions_of",
     "read_journal",
     "session_of",
+    "take_over_journal",
     "template_of",
     "tidy",
     "whole_number",

@@ -12,6 +12,7 @@ from skgrf._values import as_values
 from skgrf.active._base import BaseLearner, session_of
 from skgrf.active._ledger import Draw, Ledger, plain
 from skgrf.active._results import predict_pool, require_one_class_a_row
+from skgrf.active._sheets import make_sheet
 from skgrf.sampling import UNKNOWN, FrozenSample
 
 
@@ -66,6 +67,22 @@ class Audit:
         """The rows that are neither taught nor skipped yet."""
         rows = self.rows
         return rows[self._is_pending(rows)]
+
+    def table(self, items: Any = None) -> Any:
+        """Return the pending rows as a table to fill in. This needs pandas.
+
+        It holds no prediction. `ActiveLearner.teach_table` takes it back.
+
+        Parameters
+        ----------
+        items : array-like, DataFrame, dict or callable, default=None
+            As for `ActiveLearner.query_table`.
+
+        Returns
+        -------
+        table : pandas.DataFrame
+        """
+        return make_sheet(session_of(self._learner), self.pending, items)
 
     def accuracy(self, confidence: float = 0.95) -> Bunch:
         """Estimate the accuracy of the frozen predictions.

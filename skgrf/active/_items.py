@@ -9,15 +9,24 @@ from scipy import sparse
 
 from skgrf._values import show
 from skgrf.active._models import Model, count_rows
+from skgrf.active._session import Session
 
 
-def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
+def item_getter(items: Any, session: Session) -> Callable[[int], Any]:
     """Return a function from a row number to its item. A table's row is a dict."""
+    model = session.model
     if items is None:
         return lambda row: _item(model.items(np.array([row])), 0)
     if callable(items):
         return items
     ids = model.ids
+    if session.ids is not None and not _are_nodes(session.ids, ids):
+        own, ids = session.ids, None
+        if isinstance(items, Mapping):
+            _require_keys(items, own, "the ids that fit was given")
+            return lambda row: items[own[row]]
+        if hasattr(items, "iloc"):
+            _check_order_of_ids(items, own, model.X)
     if isinstance(items, Mapping):
         keys = range(model.n_rows) if ids is None else ids.tolist()
         _require_keys(items, keys, "row numbers" if ids is None else "node ids")
@@ -34,8 +43,9 @@ def item_getter(items: Any, model: Model) -> Callable[[int], Any]:
         )
     if _is_reordered(items, model.X):
         raise ValueError(
-            "items has the pool's index in another order, so one row would be shown "
-            "and another labelled. Pass items.loc[X.index]."
+            "items has the pool's index in another order. Rows are paired by "
+            "position, so one would be shown and another labelled. Pass "
+            "items.loc[X.index]."
         )
     if ids is not None and hasattr(items, "iloc") and items.ndim == 2:
         _warn_of_disorder(items, ids)
@@ -56,6 +66,30 @@ def positions_of(item: Any, row: int, model: Model) -> list:
             f"{len(parts)}. Give a list of one token for each position."
         )
     return parts
+
+
+def _are_nodes(ids: list, nodes: np.ndarray | None) -> bool:
+    return nodes is not None and ids == nodes.tolist()
+
+
+def _check_order_of_ids(items: Any, ids: list, X: Any) -> None:
+    """Refuse a pandas object that lists the pool's ids, but never in its order."""
+    columns = {"index": items.index}
+    if items.ndim == 2:
+        columns |= {f"column {name!r}": cells for name, cells in items.items()}
+    holders = {
+        k: v.tolist() for k, v in columns.items() if v.isin(ids).sum() >= len(ids)
+    }
+    if ids in holders.values() or (hasattr(X, "iloc") and items.index.equals(X.index)):
+        return
+    for name, cells in holders.items():
+        if set(cells) >= set(ids):
+            raise ValueError(
+                f"The {name} of items holds the pool's ids, but rows are paired by "
+                "position, and the ids are not in the pool's order. With the ids as "
+                "its index, pass items.loc[ids]. If the order is right, pass "
+                "items.set_axis(ids)."
+            )
 
 
 def _is_reordered(items: Any, X: Any) -> bool:

@@ -316,7 +316,7 @@ class ActiveLearner(BaseLearner):
             The columns are "row", those of the item, a "key" that `teach_table`
             checks, and an empty "label". A sequence has a line for each "position".
         """
-        return make_sheet(self._fitted().model, self.query(n_rows), items)
+        return make_sheet(self._fitted(), self.query(n_rows), items)
 
     def teach_table(self, table: Any, *, new_classes: Any = None) -> Self:
         """Add the labels of a filled-in table, as one step.
@@ -327,9 +327,9 @@ class ActiveLearner(BaseLearner):
 
         Parameters
         ----------
-        table : pandas.DataFrame
-            With the columns "row" and "label", as `query_table` makes it. Its lines
-            may come in any order.
+        table : pandas.DataFrame, str or path-like
+            With the columns "row" and "label", as `query_table` makes it, or a CSV or
+            .xlsx file of it. Its lines may come in any order.
         new_classes : list, default=None
             The classes that the table may add, as they are to be spelt.
 

@@ -1,5 +1,6 @@
 """Changing the labels: checked first, then put on disk, then given to the model."""
 
+import copy
 import os
 import threading
 import warnings
@@ -92,6 +93,15 @@ class Session:
             if first is not None:
                 self._commit(*first)
 
+    def catch_up(self) -> None:
+        """Play the journal again, with the steps that others have added to it."""
+        assert self.journal is not None
+        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+            resumed = copy.copy(self)
+            resumed.keys = self.keys and self.keys[: self.model.n_rows]
+            resumed.resume(self.journal.path, None, keep_seed=True)
+            vars(self).update(vars(resumed))
+
     def _prepare(
         self, action: str, rows: list[int], labels: list | None
     ) -> tuple[Step, Answers]:
@@ -117,11 +127,12 @@ class Session:
             return None
         return list(network.nodes[self.model.nodes[rows]])
 
-    def _fingerprint(self) -> dict[str, Any]:
+    def fingerprint(self) -> dict[str, Any]:
+        """Return what tells this pool from another."""
         return fingerprint(self.model.table(), self.model.network, self.model.lengths)
 
     def _header(self) -> bytes:
-        pool = self._fingerprint() if self.keys is None else None
+        pool = self.fingerprint() if self.keys is None else None
         return header_line(self.model.seed, self.model.n_rows, pool)
 
     def _check_pool(self, header: dict, path: str) -> None:
@@ -132,7 +143,7 @@ class Session:
                     "in fit(X, ids=ids)."
                 )
             return
-        cause = difference(header["pool"], self._fingerprint(), self.model.network)
+        cause = difference(header["pool"], self.fingerprint(), self.model.network)
         if cause is None and header["n_rows"] != self.model.n_rows:
             cause = f"that had {header['n_rows']:,} items to label"
         if cause is not None:

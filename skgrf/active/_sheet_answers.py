@@ -1,32 +1,38 @@
 """The labels in a table that has been through a spreadsheet."""
 
 import io
+import os
 import warnings
-from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from skgrf._values import as_values, is_gap
 from skgrf.active._ledger import plain
 from skgrf.active._session import Session
-from skgrf.active._sheets import key_of
-from skgrf.active._spelling import gist, matching, nearest, tidy, whole_number
+from skgrf.active._sheet_formulas import (
+    check_formulas,
+    unguarded,
+    warn_of_lost_formulas,
+)
+from skgrf.active._sheet_lines import Line, answered_lines, column, read_file, some
+from skgrf.active._spelling import (
+    gist,
+    matching,
+    nearest,
+    tidy,
+    whole_number,
+)
 
 _HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
 
 
-@dataclass(frozen=True)
-class _Line:
-    row: int
-    position: int
-    label: Any
-
-
 def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]:
     """Return the label of each row that the table answers, unless it has that one."""
+    is_file = isinstance(table, str | os.PathLike)
+    table = read_file(Path(table).expanduser()) if is_file else table
     if not hasattr(table, "columns"):
         raise TypeError(
-            "table must be a DataFrame, as from pandas.read_csv or pandas.read_excel, "
-            f"not {type(table).__name__}."
+            "table must be a DataFrame, or the path of a CSV or an Excel file, not "
+            f"{type(table).__name__}."
         )
     known = [plain(each) for each in session.answers.classes]
     named = (
@@ -38,8 +44,11 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
             f"new_classes has {classes[len(known)]!r}, but the learner accepts only "
             f"its classes, {known}. Add it to those and fit again."
         )
-    _check_gaps(_column(table, "label"), classes)
-    lines = _answered_lines(session, table)
+    _check_gaps(column(table, "label"), classes)
+    lines = [unguarded(line, classes) for line in answered_lines(session, table)]
+    check_formulas(lines, classes, is_file)
+    if not is_file:
+        warn_of_lost_formulas(table, classes)
     if len(table) and not lines:
         warnings.warn(
             "The table's column 'label' is empty, so nothing was taught. If the "
@@ -80,45 +89,15 @@ def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
     if rows:
         warnings.warn(
             f"The table replaces the label, or restores a forgotten one, of these "
-            f"rows: {_some(rows)}. If the table is out of date, call undo().",
+            f"rows: {some(rows)}. If the table is out of date, call undo().",
             stacklevel=4,
         )
-
-
-def _some(values: list) -> str:
-    return ", ".join(map(repr, values[:10])) + (", …" if len(values) > 10 else "")
 
 
 def _listed(classes: Any) -> Any:
     if isinstance(classes, str) or not hasattr(classes, "__iter__"):
         raise TypeError(f"new_classes must be a list of labels, not {classes!r}.")
     return classes
-
-
-def _column(table: Any, name: str, required: bool = True) -> list | None:
-    found = [each for each in table.columns if gist(each) == name]
-    # pandas renames the second column of a name.
-    if len(found) > 1 or (found and f"{found[0]}.1" in list(table.columns)):
-        raise ValueError(f"The table has more than one column {name!r}. Keep one.")
-    if found:
-        return [plain(cell) for cell in table[found[0]].to_list()]
-    if (
-        name == "row"
-        and gist(getattr(getattr(table, "index", None), "name", "")) == name
-    ):
-        return table.index.to_list()
-    if required:
-        raise ValueError(
-            f"The table has no column {name!r}. Its columns are "
-            f"{list(table.columns)[:8]}. If these are run together, read the file with "
-            "its separator, such as sep=';'. If they are not the headings, skip the "
-            "lines above those, with skiprows."
-        )
-    return None
-
-
-def _is_blank(cell: Any) -> bool:
-    return bool(is_gap(as_values([cell]))[0]) or gist(cell) == ""
 
 
 def _check_gaps(cells: Any, classes: list) -> None:
@@ -137,46 +116,7 @@ def _check_gaps(cells: Any, classes: list) -> None:
         )
 
 
-def _answered_lines(session: Session, table: Any) -> list[_Line]:
-    model = session.model
-    labels: Any = _column(table, "label")
-    rows: Any = _column(table, "row")
-    keys = _column(table, "key", required=False) or [None] * len(rows)
-    positions: Any = [0] * len(rows)
-    if model.lengths is not None:
-        positions = _column(table, "position")
-    lines, expected = [], {}
-    for cell, place, label, key in zip(rows, positions, labels, keys, strict=True):
-        if _is_blank(label):
-            continue
-        row = _number(cell, "row", model.n_rows, label)
-        length = 1 if model.lengths is None else model.lengths[row]
-        lines.append(_Line(row, _number(place, "position", length, label), label))
-        if _is_blank(key):
-            continue
-        if row not in expected:
-            expected[row] = key_of(model, row)
-        if gist(key) != expected[row]:
-            raise ValueError(
-                f"The key {key!r} does not go with row {row}: the table was made for "
-                "another pool, or its row numbers have changed, as by sorting one "
-                "column alone. If you are sure of the rows, drop the key column."
-            )
-    return lines
-
-
-def _number(cell: Any, column: str, limit: int, label: Any) -> int:
-    number = whole_number(cell)
-    if number is None or not 0 <= number < limit:
-        found = "is empty" if _is_blank(cell) else f"holds {cell!r}"
-        raise ValueError(
-            f"Beside the label {label!r}, the column {column!r} {found}, where a whole "
-            f"number from 0 to {limit - 1} is due. Restore it, or delete that line."
-        )
-    return number
-
-
-def _first_classes(lines: list[_Line]) -> list:
+def _first_classes(lines: list[Line]) -> list:
     """Return the classes of a table that comes before any is known."""
     spellings: dict[Any, Any] = {}
     for line in lines:
@@ -199,7 +139,7 @@ def _first_classes(lines: list[_Line]) -> list:
     return [tidy(value) for value in values] if None in numbers else numbers
 
 
-def _check_known(lines: list[_Line], classes: list, fixed: bool) -> None:
+def _check_known(lines: list[Line], classes: list, fixed: bool) -> None:
     strange = [line for line in lines if not matching(line.label, classes)]
     if not strange:
         return
@@ -207,7 +147,7 @@ def _check_known(lines: list[_Line], classes: list, fixed: bool) -> None:
     close = nearest(first.label, classes)
     guess = "" if close is None else f" Is it {close!r}?"
     remedy = "" if fixed else ", or list it in new_classes"
-    more = _some([(line.row, line.label) for line in others])
+    more = some([(line.row, line.label) for line in others])
     raise ValueError(
         f"The label {first.label!r} of row {first.row} is not one of the classes, "
         f"{classes}.{guess} Correct it, or empty the cell{remedy}."
@@ -215,7 +155,7 @@ def _check_known(lines: list[_Line], classes: list, fixed: bool) -> None:
     )
 
 
-def _resolve(line: _Line, classes: list) -> Any:
+def _resolve(line: Line, classes: list) -> Any:
     found = matching(line.label, classes)
     if len(found) > 1:
         raise ValueError(

@@ -1,37 +1,52 @@
 """A batch of rows as a table for a spreadsheet."""
 
+import hashlib
+import re
+from datetime import date, time, timedelta
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from skgrf._typing import Ints
+from skgrf._values import as_values, is_gap
 from skgrf.active._items import item_getter, positions_of
 from skgrf.active._journal import row_key
 from skgrf.active._ledger import plain
 from skgrf.active._models import Model
-from skgrf.active._spelling import gist
+from skgrf.active._session import Session
+from skgrf.active._spelling import FORMULA, gist, is_error
 
+ID_PREFIX = "id"
 _OWN_COLUMNS = "row", "position", "label", "key"
-# A spreadsheet runs a cell that starts with one of these as a formula.
-_FORMULA = "=", "+", "-", "@", "\t", "\r"
+# Characters that end a CSV's line, or that an Excel file cannot hold.
+_BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+_UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_MAX_LENGTH, _MAX_EXACT = 32_767, 10**15  # of a cell's text and number in Excel
 
 
-def make_sheet(model: Model, rows: Ints, items: Any) -> Any:
+def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
     """Return a DataFrame with a line, and an empty label, for each row or position."""
     import pandas as pd
 
-    get_item = None if items is None else item_getter(items, model)
+    model = session.model
+    get_item = None if items is None else item_getter(items, session)
     lines = []
     for row in rows.tolist():
+        names: dict[str, Any] = {"row": row}
+        if session.keys is not None:
+            names["id"] = as_cell(session.keys[row])
+        if model.ids is not None:
+            names["node"] = as_cell(model.ids[row])
         # The key stands between the item and its label, so no sort can leave it out.
-        ends = {"key": key_of(model, row), "label": None}
-        node = {} if model.ids is None else {"node": _inert(model.ids[row])}
+        key = key_of(model, row) if session.keys is None else id_key(session.keys[row])
+        ends = {"key": key, "label": None}
         item = None if get_item is None else get_item(row)
         if model.lengths is None:
-            lines.append({"row": row} | node | _cells(item) | ends)
+            lines.append(names | _cells(item, names) | ends)
             continue
         for position, part in enumerate(positions_of(item, row, model)):
-            lines.append({"row": row, "position": position} | _cells(part) | ends)
+            lines.append(names | {"position": position} | _cells(part, names) | ends)
     return pd.DataFrame(lines, columns=None if lines else ["row", "key", "label"])
 
 
@@ -40,18 +55,34 @@ def key_of(model: Model, row: int) -> str:
     return row_key(row, model.table(np.array([row])))
 
 
-def _cells(item: Any) -> dict[Any, Any]:
+def id_key(key: Any) -> str:
+    """Return a code for an id. A spreadsheet turns the id 01 into 1, but keeps this."""
+    return ID_PREFIX + hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
+
+
+def _cells(item: Any, names: dict[str, Any]) -> dict[Any, Any]:
+    """Return an item's cells, under headings that are not the sheet's own."""
     if item is None:
         return {}
     cells = item if isinstance(item, dict) else {"item": item}
+    taken = {*_OWN_COLUMNS, *names} - {"node"}
     return {
-        f"item {name}" if gist(name) in _OWN_COLUMNS else _inert(name): _inert(value)
+        f"item {name}" if gist(name) in taken else as_cell(name): as_cell(value)
         for name, value in cells.items()
     }
 
 
-def _inert(value: Any) -> Any:
+def as_cell(value: Any) -> Any:
+    """Return a value that stays what it is, in one cell of a CSV or an Excel file."""
     value = plain(value)
-    return (
-        f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA) else value
-    )
+    is_long = isinstance(value, int) and abs(value) >= _MAX_EXACT
+    is_time = isinstance(value, date | time | timedelta | np.datetime64)
+    is_native = isinstance(value, Real) or is_time
+    if is_native and not is_long and getattr(value, "tzinfo", None) is None:
+        return value
+    if not hasattr(value, "__len__") and is_gap(as_values([value]))[0]:
+        return value
+    text = _UNWRITABLE.sub("\ufffd", _BREAKS.sub("\n", str(value)))
+    if text.lstrip().startswith(FORMULA) or text.startswith("\t") or is_error(text):
+        text = f"'{text}"
+    return text if len(text) <= _MAX_LENGTH else text[: _MAX_LENGTH - 1] + "…"

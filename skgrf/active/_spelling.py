@@ -9,6 +9,10 @@ from typing import Any
 
 # No exponents, and no comma before three digits, which may part the thousands.
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*|,\d\d?)?")
+# A spreadsheet runs a cell that starts with one of these as a formula.
+FORMULA = "=", "+", "-", "@"
+# What it shows if that fails, such as #NAME?, #DIV/0! or Err:509, in any language.
+_ERROR = re.compile(r"#[A-ZÀ-Þ¡¿/0_]+[!?]|#N/A|Err:\d{3}")
 
 
 def tidy(value: Any) -> str:
@@ -32,6 +36,11 @@ def whole_number(value: Any) -> int | None:
     if isinstance(number, str) or number != number.to_integral_value():
         return None
     return int(number)
+
+
+def is_error(value: Any) -> bool:
+    """Tell whether a value is what a spreadsheet shows for a formula that fails."""
+    return isinstance(value, str) and _ERROR.fullmatch(value.strip()) is not None
 
 
 def matching(value: Any, classes: Iterable) -> list:

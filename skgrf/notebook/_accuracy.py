@@ -1,6 +1,6 @@
 """How good the model is by now, with no test set."""
 
-from collections import deque
+import contextlib
 from time import monotonic
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from skgrf.active import Model, last_step
 from skgrf.notebook._controller import Controller
+from skgrf.notebook._modes import audited_accuracy, latest_audit
+from skgrf.notebook._steps import Record
 
 # With fewer labels, an estimate says more about luck than about the model.
 _MIN_LABELS = 10
@@ -22,9 +24,8 @@ class AccuracyGauge:
     """Leave-one-out for a field; for other models, how often they guessed right."""
 
     def __init__(self) -> None:
-        self._hits: deque[bool] = deque(maxlen=_N_RECENT)
+        self._hits: dict[int, bool] = {}  # by the number of the step
         self._guess: tuple[int | None, Any] = None, None
-        self._scored: list[bool] = []  # for each answer, whether it is in `_hits`
         self._left_out = 0.0, 0  # the last accuracy, and of how many labels
         self._due = -np.inf
 
@@ -34,52 +35,53 @@ class AccuracyGauge:
         if _can_leave_out(model) or controller.row in (None, self._guess[0]):
             return
         self._guess = controller.row, None
-        if model.n_classes_seen > 1:
+        if model.n_classes_seen > 1 and controller.label is None:
             self._guess = controller.row, model.guesses(np.array([controller.row]))[0]
 
-    def note_answer(
-        self, controller: Controller, label: Any, position: int | None
-    ) -> None:
-        """Compare an answer with the guess."""
-        row, guess = self._guess
-        self._scored.append(row == controller.row and guess is not None)
-        if self._scored[-1]:
-            self._hits.append(
-                bool(label == (guess if position is None else guess[position]))
-            )
-
-    def note_undo(self) -> None:
-        """Forget the last answer."""
-        if self._scored and self._scored.pop() and self._hits:
-            self._hits.pop()
+    def note_answer(self, record: Record, position: int) -> None:
+        """Compare an answer with the guess, unless it is a correction."""
+        (row, guess), new, old = self._guess, record["label"], record["previous"]
+        if row != record["row"] or guess is None:
+            return
+        if isinstance(new, list):
+            guess, new, old = guess[position], new[position], old and old[position]
+        if old is None:
+            self._hits[record["step"]] = bool(new == guess)
 
     def text(self, controller: Controller) -> str:
-        """Return the estimate in words."""
+        """Return the estimate in words, which say which way it errs."""
+        model, learner = controller.session.model, controller.learner
+        estimate = self._estimate(controller)
+        if estimate is None:
+            return "Too few labels or classes to estimate the accuracy."
+        text = f"Rough accuracy {estimate}: usually too low, as hard rows are picked."
+        audit = latest_audit(learner)
+        if audit is not None and not len(audit.pending):
+            with contextlib.suppress(ValueError):  # every row was skipped
+                return f"{text} The last audit found {audited_accuracy(audit)}."
+        return f"{text} An audit measures it." if model.lengths is None else text
+
+    def _estimate(self, controller: Controller) -> str | None:
         model = controller.session.model
-        if not _can_leave_out(model):
-            if len(self._hits) >= _MIN_LABELS:
-                share, n = np.mean(self._hits), len(self._hits)
-                return (
-                    f"Estimated accuracy {share:.0%} (guesses at the last {n} answers)"
-                )
-        elif len(model.answers.rows) >= _MIN_LABELS and model.n_classes_seen > 1:
-            return self._leave_one_out(model)
-        return "Too few labels to estimate the accuracy"
+        if _can_leave_out(model):
+            is_due = len(model.answers.rows) >= _MIN_LABELS and model.n_classes_seen > 1
+            return self._leave_one_out(model) if is_due else None
+        steps = (step[0]["step"] for step in controller.steps)
+        hits = [self._hits[k] for k in steps if k in self._hits][-_N_RECENT:]
+        if len(hits) < _MIN_LABELS:
+            return None
+        return f"{np.mean(hits):.0%} (guesses at the last {len(hits)} answers)"
 
     def _leave_one_out(self, model: Model) -> str:
         n_labels, start = len(model.answers.rows), monotonic()
         if start >= self._due:
-            self._left_out = (
-                last_step(model.template).leave_one_out().accuracy,
-                n_labels,
-            )
+            result = last_step(model.estimator()).leave_one_out()
+            self._left_out = result.accuracy, n_labels
             cost = monotonic() - start
             self._due = start + (_REST * cost if cost > _QUICK_SECONDS else 0)
         accuracy, n_then = self._left_out
         age = "" if n_then == n_labels else f" at {n_then:,} labels"
-        return (
-            f"Estimated accuracy {accuracy:.0%}{age} (leave-one-out, usually too low)"
-        )
+        return f"{accuracy:.0%}{age} (leave-one-out)"
 
 
 def _can_leave_out(model: Model) -> bool:

@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from skgrf.active import plain
+from skgrf._values import as_values, is_gap
+from skgrf.active import plain, tidy
 
 Content = dict[str, Any]
 _MAX_FIELDS = 500
-_MAX_PIXELS = 1000, 1000
+_MAX_PIXELS = 1000
+_PREVIEW_PIXELS, _PREVIEW_LENGTH = 64, 300
 
 
 def as_text(value: Any) -> str:
@@ -31,22 +33,44 @@ def is_word(item: Any) -> bool:
     return isinstance(item, str | Number | tuple | date | np.generic)
 
 
-def as_content(item: Any) -> Content | None:
+def what_is_lacking(item: Any) -> str:
+    """Return "(missing)" or "(empty)" if the item is, and otherwise ""."""
+    if isinstance(item, str):
+        return "" if tidy(item) else "(empty)"
+    if isinstance(item, bytes | list | tuple | Mapping):
+        return "" if len(item) else "(empty)"
+    if hasattr(item, "__len__"):
+        return "(empty)" if isinstance(item, np.ndarray) and not item.size else ""
+    return "(missing)" if is_gap(as_values([item]))[0] else ""
+
+
+def as_content(item: Any, max_pixels: int = _MAX_PIXELS) -> Content | None:
     """Return text, an image or a table, or None for an object of any other kind."""
+    if lack := what_is_lacking(item):
+        return {"kind": "lack", "text": lack}
     if isinstance(item, Path | bytes):
         with Image.open(item if isinstance(item, Path) else io.BytesIO(item)) as image:
-            return _image(ImageOps.exif_transpose(image))
+            return _image(ImageOps.exif_transpose(image), max_pixels)
     if is_word(item):
         return {"kind": "text", "text": as_text(item)}
     if isinstance(item, Image.Image):
-        return _image(item)
+        return _image(item, max_pixels)
     if isinstance(item, Mapping) or (hasattr(item, "iloc") and item.ndim == 1):
         return _table(list(item.items()))
     if isinstance(item, np.ndarray) and item.ndim in (2, 3):
-        return _image(_picture(item))
+        return _image(_picture(item), max_pixels)
     if isinstance(item, list) or (isinstance(item, np.ndarray) and item.ndim == 1):
         return _table(list(enumerate(item)))
     return None
+
+
+def as_preview(item: Any) -> Content | None:
+    """Return a thumbnail, or the start of the item's text."""
+    content = as_content(item, _PREVIEW_PIXELS)
+    if content is None or content["kind"] == "image":
+        return content
+    text = content.get("text") or " ".join(value for _, value in content["fields"])
+    return {"kind": "text", "text": text[:_PREVIEW_LENGTH]}
 
 
 def with_figures(get_item: Callable[[], Any]) -> tuple[Any, list[Content]]:
@@ -72,7 +96,10 @@ def _open_figures() -> list:
 
 
 def _table(fields: list[tuple[Any, Any]]) -> Content:
-    shown = [[as_text(name), as_text(value)] for name, value in fields[:_MAX_FIELDS]]
+    shown = [
+        [as_text(name), what_is_lacking(value) or as_text(value)]
+        for name, value in fields[:_MAX_FIELDS]
+    ]
     if len(fields) > _MAX_FIELDS:
         shown.append(["…", f"and {len(fields) - _MAX_FIELDS:,} more"])
     return {"kind": "table", "fields": shown}
@@ -93,11 +120,11 @@ def _picture(pixels: np.ndarray) -> Image.Image:
     return Image.fromarray(scaled.round().astype(np.uint8))
 
 
-def _image(image: Image.Image) -> Content:
+def _image(image: Image.Image, max_pixels: int = _MAX_PIXELS) -> Content:
     if image.mode.startswith(("I", "F")):  # more than eight bits deep
         image = _picture(np.asarray(image))
     image = image.convert("RGBA")
-    image.thumbnail(_MAX_PIXELS)
+    image.thumbnail((max_pixels, max_pixels))
     image.save(file := io.BytesIO(), "png", compress_level=1)
     data = base64.b64encode(file.getvalue()).decode()
     return {"kind": "image", "png": data, "small": max(image.size) < 128}

@@ -1,42 +1,39 @@
 """What the widget's buttons do, with no widget in sight."""
 
-from numbers import Number
+from collections import Counter
 from typing import Any
 
-import numpy as np
-
-from skgrf.active import (
-    ActiveLearner,
-    matching,
-    plain,
-    session_of,
-    tidy,
-    whole_number,
+from skgrf.active import ActiveLearner, plain, session_of
+from skgrf.notebook._classes import offered_classes
+from skgrf.notebook._keys import class_keys
+from skgrf.notebook._modes import MODES, Mode, QueryMode
+from skgrf.notebook._steps import (
+    Record,
+    changed_positions,
+    classes_met,
+    is_unfinished,
+    next_position,
+    standing_steps,
 )
 
 
 class Controller:
     """The row in front of the person, and the classes to choose from.
 
-    A sequence is labelled one position at a time, each as a step of its own.
+    A sequence is labelled one position at a time, each as a step of its own. All that
+    must outlast the kernel is read from the learner's history.
     """
 
     def __init__(self, learner: ActiveLearner, classes: Any) -> None:
         self.learner = learner
         self.session = session_of(learner)
-        self.classes: list = []  # changed only at its end, so that no key moves
+        self._offered = offered_classes(classes, learner)
+        self.mode: Mode = QueryMode(learner)
         self.row: int | None = None
-        self._n_steps = -1  # how many the learner had taken when `row` was chosen
-        if isinstance(classes, str):
-            raise TypeError(f"classes must be a list of labels, not {classes!r}.")
-        self._offered = [] if classes is None else [plain(each) for each in classes]
-        known = self.session.answers.classes.tolist()
-        strange = [each for each in self._offered if each not in known]
-        if strange and self.session.answers.fixed:
-            raise ValueError(
-                f"{strange[0]!r} is not among the learner's classes, {known}. Add it "
-                "there, or leave classes out."
-            )
+        self.position = 0  # in a sequence
+        # The position that was open at each step taken here, by the step's number.
+        self._own_steps: dict[int, int] = {}
+        self._read()
 
     @property
     def is_current(self) -> bool:
@@ -45,105 +42,139 @@ class Controller:
         return session is self.session and session.ledger.n_steps == self._n_steps
 
     @property
-    def can_undo(self) -> bool:
-        """Whether the last step is of one row. One key must not wipe out a batch."""
-        return len(self.session.ledger.undoable) == 1
+    def undoable(self) -> Record | None:
+        """The last step, if it is of one row. One key must not wipe out a batch."""
+        return self.steps[-1][0] if len(self.session.ledger.undoable) == 1 else None
 
     @property
-    def draft(self) -> list:
-        """The labels of a sequence's positions, up to the last that has one."""
-        assert self.row is not None
-        return self._draft_of(self.row)
+    def can_undo_unseen(self) -> bool:
+        """Whether the last step was taken here, so that the person knows of it."""
+        return self.undoable is not None and self.undoable["step"] in self._own_steps
 
-    def advance(self, row: int | None = None) -> None:
-        """Go to `row`, or else to an unfinished sequence or the learner's next pick."""
-        self.session, self.row = session_of(self.learner), None
-        self._n_steps = self.session.ledger.n_steps
-        self._list_classes()
-        row = self._unfinished() if row is None else row
-        self.row = self._pick() if row is None else row
+    @property
+    def label(self) -> Any:
+        """The row's label so far, or None."""
+        return None if self.row is None else self.label_of(self.row)
 
-    def label(self, label: Any) -> None:
-        """Teach the row, or its next position."""
-        assert self.row is not None
-        lengths = self.session.model.lengths
-        if lengths is not None:
-            draft = [*self.draft, label]
-            label = draft + [None] * (lengths[self.row] - len(draft))
+    @property
+    def is_revising(self) -> bool:
+        """Whether the row has had its answer before."""
+        return self.row in self.session.ledger.entries and not is_unfinished(self.label)
+
+    @property
+    def unfinished(self) -> list[int]:
+        """The sequences whose ends have no labels."""
+        entries = self.session.ledger.entries
+        return [row for row, entry in entries.items() if is_unfinished(entry.label)]
+
+    def label_of(self, row: int) -> Any:
+        """Return a row's label, or None."""
+        return plain(self.session.ledger.label_of(row))
+
+    def name_of(self, row: int) -> str:
+        """Return what the person knows a row by."""
+        if self.session.ids is not None:
+            return f"row {row}, id {self.session.ids[row]}"
+        nodes = self.session.model.ids
+        return f"row {row}" + ("" if nodes is None else f", node {nodes[row]}")
+
+    def switch(self, mode: str) -> None:
+        """Start on the rows of a mode."""
+        self.mode = MODES[mode](self.learner)
+        self.advance()
+
+    def advance(self) -> None:
+        """Go to the sequence that was being tagged, or to the mode's next row."""
+        self._read()
+        self.row = None  # should the pick fail
+        rows = self._under_way() or self.mode.next_rows(self.steps)
+        if rows:
+            self.open(rows[0])
+
+    def open(self, row: int) -> None:
+        """Go to a row, and in an unfinished sequence to its next position."""
+        self.row = row
+        self.position = next_position(self.label) if is_unfinished(self.label) else 0
+
+    def move(self, position: int) -> None:
+        """Go to another position of the sequence, if there is one."""
+        if 0 <= position < self._length():
+            self.position = position
+
+    def answer(self, label: Any) -> Record:
+        """Teach the row or its position, move on, and return the step."""
+        if self.session.model.lengths is not None:
+            labels = self.label or [None] * self._length()
+            labels[self.position] = label
+            label = labels
         self.learner.teach([self.row], [label])
-
-    def skip(self) -> int | None:
-        """Set the row aside, or the rest of a sequence. Return the next row."""
-        assert self.row is not None
-        if self.session.ledger.label_of(self.row) is None:
-            self.learner.skip(self.row)
-        return self._pick()
-
-    def undo(self) -> int | None:
-        """Take back the last step, and return its row if that is open again."""
-        row = int(self.learner.undo()[0])
-        is_sequence = self.session.model.lengths is not None
-        if is_sequence and self._is_unfinished(row):
-            return row
-        return None if row in self.session.ledger.entries else row
-
-    def read_class(self, text: str) -> Any:
-        """Return the class typed: a known one if it is only spelt otherwise."""
-        if not tidy(text):
-            raise ValueError("Type the name of the new class first.")
-        found = matching(text, self.classes)
-        if len(found) > 1:
-            raise ValueError(f"{text!r} could be any of {found}. Use a button.")
-        if found:
-            return found[0]
-        if not self.classes or not isinstance(self.classes[0], Number):
-            return tidy(text)
-        if whole_number(text) is None:
-            raise ValueError(
-                f"The classes are whole numbers, and {text!r} is not. Give the new "
-                "class a number."
-            )
-        return whole_number(text)
-
-    def counts(self) -> list[int]:
-        """Return how many labels each of `classes` has."""
-        answers = self.session.answers
-        if answers.sequences:
-            labels = [label for each in answers.sequences for label in each]
-            return [labels.count(each) for each in self.classes]
-        totals = np.bincount(answers.codes, minlength=len(answers.classes)).tolist()
-        by_class = dict(zip(answers.classes.tolist(), totals, strict=True))
-        return [by_class.get(each, 0) for each in self.classes]
-
-    def _pick(self) -> int | None:
-        return next(iter(self.learner.query().tolist()), None)
-
-    def _list_classes(self) -> None:
-        """Add classes in the order that they came, which a resumed session repeats."""
-        answers = self.session.answers
-        known = answers.classes.tolist()
-        if answers.sequences:
-            met = [plain(label) for each in answers.sequences for label in each]
+        record = self._note_step()
+        if self.position + 1 < self._length():
+            self.position += 1
         else:
-            met = answers.labels.tolist()
-        listed = self.learner.classes if answers.fixed else []
-        listed = known if isinstance(listed, set) else [plain(each) for each in listed]
-        wanted = dict.fromkeys([*self._offered, *listed, *met])
-        while self.classes and self.classes[-1] not in wanted:
-            self.classes.pop()  # a slip that was undone
-        order = dict.fromkeys([*self.classes, *wanted])
-        self.classes = [each for each in order if each is not None]
+            self.advance()
+        return record
 
-    def _draft_of(self, row: int) -> list:
-        labels = plain(self.session.ledger.label_of(row)) or []
-        while labels and labels[-1] is None:
-            labels.pop()
-        return labels
+    def skip(self) -> None:
+        """Set the row aside or keep its label, and move on."""
+        if self.row not in self.session.ledger.entries:
+            self.learner.skip(self.row)
+            self._note_step()
+        elif self.row in self._under_way() or self._is_reviewing():
+            # A step that changes nothing saves that the row is to stay as it is.
+            self.learner.teach([self.row], [self.label])
+            self._note_step()
+        self.advance()
 
-    def _is_unfinished(self, row: int) -> bool:
+    def undo(self) -> Record:
+        """Take back the last step, go to where it was taken, and return it."""
+        record = self.undoable
+        assert record is not None
+        self.learner.undo()
+        self._read()
+        self.open(record["row"])
+        if record["step"] in self._own_steps:
+            self.position = self._own_steps[record["step"]]
+        elif self._length() > 1:
+            self.position = next(iter(changed_positions(record)), self.position)
+        return record
+
+    def _is_reviewing(self) -> bool:
+        return self.mode.name == "review" and self.label is not None
+
+    def _length(self) -> int:
         lengths = self.session.model.lengths
-        return lengths is not None and 0 < len(self._draft_of(row)) < lengths[row]
+        return 1 if lengths is None or self.row is None else int(lengths[self.row])
 
-    def _unfinished(self) -> int | None:
-        rows = self.session.ledger.undoable
-        return rows[0] if len(rows) == 1 and self._is_unfinished(rows[0]) else None
+    def _note_step(self) -> Record:
+        self._read()
+        record = self.steps[-1][0]
+        self._own_steps[record["step"]] = self.position
+        return record
+
+    def _read(self) -> None:
+        """Catch up with the learner's steps and classes."""
+        if session_of(self.learner) is not self.session:
+            self.session, self._own_steps = session_of(self.learner), {}
+        answers, ledger = self.session.answers, self.session.ledger
+        self._n_steps, self.steps = ledger.n_steps, standing_steps(ledger.history)
+        labels = [label for each in answers.sequences for label in each]
+        self.counts = Counter(labels or answers.labels.tolist())
+        absent = [[{"label": plain(entry.label)}] for entry in ledger.absent.values()]
+        known = answers.classes.tolist() + (
+            [] if answers.fixed else classes_met(absent)
+        )
+        listed = self._offered + offered_classes(self.learner.classes, self.learner)
+        keys = class_keys(list(dict.fromkeys(listed + classes_met(self.steps))))
+        # A class whose labels were all corrected has no button, but keeps its key.
+        self.keys = {c: key for c, key in keys.items() if c in listed or c in known}
+
+    def _under_way(self) -> list[int]:
+        """Return the unfinished sequences whose last step was one tag, latest first."""
+        unfinished = set(self.unfinished)
+        if not unfinished:
+            return []
+        latest = {record["row"]: step for step in self.steps for record in step}
+        steps = [latest[row] for row in unfinished if len(latest[row]) == 1]
+        records = sorted((step[0] for step in steps), key=lambda each: -each["step"])
+        return [each["row"] for each in records if len(changed_positions(each)) == 1]

@@ -11,10 +11,11 @@ from skgrf._typing import Floats, Ints
 from skgrf._values import show
 from skgrf.active import ActiveLearner, last_step, session_of
 from skgrf.grf import BaseGRF
-from skgrf.notebook._axes import add_legend, axes_or_new, class_colors
+from skgrf.notebook._axes import add_side_legend, axes_or_new, class_styles
 from skgrf.notebook._layout import lay_out
 
 _MAX_EDGES = 50_000
+_MAX_NAME = 30  # characters of a class in the legend
 
 
 class GraphDisplay:
@@ -132,6 +133,7 @@ class GraphDisplay:
         """
         check_option("color", color, ("prediction", "uncertainty"))
         check_count("n_numbered", n_numbered, 0)
+        is_own_figure = ax is None
         self.ax_ = ax = axes_or_new(ax)
         self.figure_ = ax.figure
         size = float(np.clip(15_000 / len(self.positions), 1, 120))
@@ -148,6 +150,7 @@ class GraphDisplay:
         ]
         ax.set_aspect("equal", "datalim")
         ax.set_axis_off()
+        self._draw_legend(color, is_own_figure)
         return self
 
     def _draw_edges(self) -> None:
@@ -162,7 +165,7 @@ class GraphDisplay:
         self.edges_ = self.ax_.add_collection(lines)
 
     def _draw_nodes(self, color: str, style: dict[str, Any]) -> None:
-        from matplotlib.lines import Line2D
+        from matplotlib.markers import MarkerStyle
 
         ax, n_classes = self.ax_, len(self.classes)
         if not n_classes:
@@ -173,16 +176,44 @@ class GraphDisplay:
             scale = {"c": 1 - sureness, "vmin": 0, "vmax": 1 - 1 / max(n_classes, 2)}
             style = scale | {"cmap": "YlOrRd"} | style
             self.nodes_ = ax.scatter(*self.positions.T, **style)
-            ax.figure.colorbar(self.nodes_, ax=ax, label="Uncertainty", shrink=0.7)
+            bar = {"label": "Uncertainty", "shrink": 0.7, "location": "bottom"}
+            ax.figure.colorbar(self.nodes_, ax=ax, **bar)
             return
-        palette = class_colors(n_classes)
-        colors = palette[self.probabilities.argmax(axis=1)]
+        palette, markers = class_styles(n_classes)
+        predicted = self.probabilities.argmax(axis=1)
+        colors = palette[predicted]
         above_chance = (n_classes * sureness - 1) / max(n_classes - 1, 1)
         colors[:, 3] = 0.25 + 0.75 * above_chance.clip(0, 1)
         self.nodes_ = ax.scatter(*self.positions.T, **{"c": colors} | style)
-        dots = [Line2D([], [], color=each, marker="o", ls="") for each in palette]
-        place = {"loc": "center left", "bbox_to_anchor": (1, 0.5), "frameon": False}
-        add_legend(ax, dots, self.classes, ncols=1 + n_classes // 21, **place)
+        if len(set(markers)) > 1 and "marker" not in style:
+            shapes = [MarkerStyle(each) for each in markers]
+            paths = [s.get_path().transformed(s.get_transform()) for s in shapes]
+            self.nodes_.set_paths([paths[code] for code in predicted])
+
+    def _draw_legend(self, color: str, may_grow: bool) -> None:
+        from matplotlib.lines import Line2D
+
+        def mark(marker: str, color: Any, **style: Any) -> Any:
+            return Line2D([], [], marker=marker, color=color, ls="", **style)
+
+        entries = []
+        if color == "prediction" and len(self.classes):
+            styles = zip(self.classes, *class_styles(len(self.classes)), strict=True)
+            entries += [(mark(m, c), _shortened(name)) for name, c, m in styles]
+            entries.append((mark("o", "0.3", alpha=0.3, mew=0), "paler: less sure"))
+        if len(self.labeled):
+            entries.append((mark("o", "black", mfc="none", ms=9), "labelled"))
+        if self.texts_:
+            entries.append((mark("$1$", "black", mew=0, ms=7), "order of queries"))
+        if entries:
+            handles, names = map(list, zip(*entries, strict=True))
+            add_side_legend(self.ax_, handles, names, may_grow=may_grow)
+
+
+def _shortened(name: Any) -> str:
+    """Cut the middle out of a long name, since names often differ only at the end."""
+    text, half = str(name), _MAX_NAME // 2
+    return text if len(text) <= _MAX_NAME else f"{text[:half]}…{text[1 - half :]}"
 
 
 def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._parameters import check_number
 from skgrf.active import compare_strategies
-from skgrf.notebook._axes import add_legend, axes_or_new
+from skgrf.notebook._axes import add_legend, add_side_legend, axes_or_new
 
 
 class LearningCurveDisplay:
@@ -111,6 +111,7 @@ class LearningCurveDisplay:
         check_number("n_errors", n_errors)
         names, sizes, scores = map(self._column, ["strategy", "n_labels", self.score])
         has_errors = f"{self.score}_se" in self.table
+        is_own_figure = ax is None
         self.ax_ = ax = axes_or_new(ax)
         self.figure_, self.lines_, self.fill_between_ = ax.figure, [], []
         strategies = list(dict.fromkeys(names.tolist()))
@@ -127,7 +128,10 @@ class LearningCurveDisplay:
                     ax.fill_between(x, y - reach, y + reach, **style)
                 ]
         ax.set(xlabel="Labels", ylabel=self.score.replace("_", " ").capitalize())
-        add_legend(ax, self.lines_, strategies)
+        if len(strategies) <= 6:  # more would cover the curves
+            add_legend(ax, self.lines_, strategies)
+        else:
+            add_side_legend(ax, self.lines_, strategies, may_grow=is_own_figure)
         return self
 
     def _column(self, name: str) -> np.ndarray:

@@ -1,5 +1,7 @@
 // The widget in the browser. Users' text only ever goes in through textContent.
 
+const TABS = { query: "Label", audit: "Audit", review: "Review" };
+
 function add(parent, tag, className = "", text = "") {
   const element = parent.appendChild(document.createElement(tag));
   element.className = className;
@@ -7,102 +9,199 @@ function add(parent, tag, className = "", text = "") {
   return element;
 }
 
-function addButton(parent, className, name, key, onPress) {
+function addButton(parent, className, name, onPress) {
   const button = add(parent, "button", className);
   button.type = "button";
-  if (key) {
-    add(button, "kbd", "", key.toUpperCase());
-    button.dataset.key = key;
-    button.setAttribute("aria-keyshortcuts", key);
-  }
+  add(button, "kbd");
   add(button, "span", "skgrf-name", name);
-  // The second click of a double click may come after the next item has appeared.
-  button.addEventListener("click", (event) => event.detail < 2 && onPress());
+  add(button, "small");
+  button.addEventListener("click", onPress);
   return button;
 }
 
+function setButton(button, name, key, detail = "") {
+  [key.toUpperCase(), name, detail].forEach((text, index) => {
+    button.children[index].textContent = text;
+  });
+  button.setAttribute("aria-keyshortcuts", key);
+}
+
 function addContent(parent, content) {
-  if (content.kind === "text") {
-    add(parent, "div", "skgrf-text", content.text).dir = "auto";
-  } else if (content.kind === "image") {
+  if (content.kind === "image") {
     const image = add(parent, "img", content.small ? "skgrf-small" : "");
     image.alt = "The item to label";
     image.src = `data:image/png;base64,${content.png}`;
-  } else {
+  } else if (content.kind === "table") {
     const table = add(parent, "table");
     for (const [name, value] of content.fields) {
       const line = add(table, "tr");
       add(line, "th", "", name);
       add(line, "td", "", value).dir = "auto";
     }
+  } else {
+    add(parent, "div", `skgrf-${content.kind}`, content.text).dir = "auto";
   }
 }
 
-function addTokens(parent, tokens) {
+function addTokens(parent, tokens, onPick) {
   const strip = add(parent, "div", "skgrf-tokens");
-  for (const token of tokens) {
+  tokens.forEach((token, position) => {
     const box = add(strip, "span", token.next ? "skgrf-next" : "");
     add(box, "span", "", token.text);
     add(box, "small", "", token.label || "\u00a0");
-    if (token.next) strip.scrollTop = box.offsetTop - strip.clientHeight / 2;
+    box.addEventListener("click", () => onPick(position));
+  });
+  const next = strip.querySelector(".skgrf-next");
+  strip.scrollTop = next.offsetTop - (strip.clientHeight - next.clientHeight) / 2;
+}
+
+// Returns the function that draws a page of the history.
+function addHistory(parent, model, onOpen) {
+  const details = add(parent, "details", "skgrf-history");
+  add(details, "summary", "", "History");
+  const bar = add(details, "div", "skgrf-tools");
+  const search = add(bar, "input");
+  const newer = addButton(bar, "", "Newer", () => ask(model.get("history").page - 1));
+  const older = addButton(bar, "", "Older", () => ask(model.get("history").page + 1));
+  const list = add(details, "div", "skgrf-lines");
+  search.placeholder = search.ariaLabel = "Find a row, label or text";
+
+  function ask(page) {
+    model.send({ action: "history", open: details.open, search: search.value, page });
+    list.scrollTop = 0;
   }
+
+  details.addEventListener("toggle", () => ask(0));
+  search.addEventListener("input", () => ask(0));
+  return () => {
+    const { lines = [], page = 0, n_pages = 1 } = model.get("history");
+    newer.disabled = page === 0;
+    older.disabled = page === n_pages - 1;
+    list.replaceChildren();
+    for (const line of lines) {
+      const button = addButton(list, "skgrf-line", "", () => onOpen(line.row));
+      setButton(button, line.label, "", line.name);
+      if (line.preview) addContent(button, line.preview);
+    }
+  };
 }
 
 function render({ model, el }) {
   const root = add(el, "div", "skgrf-panel mathjax_ignore tex2jax_ignore");
   const status = add(root, "div", "skgrf-status");
+  const tabs = add(status, "span", "skgrf-tabs");
+  for (const [mode, text] of Object.entries(TABS)) {
+    addButton(tabs, "", text, once(() => send({ action: "switch", mode }))).value = mode;
+  }
   const progress = add(status, "progress");
   const count = add(status, "span", "skgrf-progress");
+  const finish = addButton(status, "skgrf-finish", "", () => open(question().unfinished[0]));
   const journal = add(status, "span", "skgrf-journal");
-  const estimate = add(root, "div", "skgrf-estimate");
   const classes = add(root, "div", "skgrf-classes");
   const tools = add(root, "div", "skgrf-tools");
-  const skip = addButton(tools, "skgrf-skip", "Skip", "s", () => send({ action: "skip" }));
-  const undo = addButton(tools, "skgrf-undo", "Undo", "u", () => send({ action: "undo" }));
-  const name = add(tools, "input");
-  const create = addButton(tools, "skgrf-new", "Add and label", "", sendNew);
-  const note = add(tools, "span", "skgrf-note");
+  const name = add(tools, "input", "skgrf-field");
+  const create = addButton(tools, "skgrf-new", "Add and label", once(sendNew));
+  const skip = addButton(tools, "skgrf-skip", "", once(() => send({ action: "skip" })));
+  const last = add(root, "div", "skgrf-tools");
+  const undo = addButton(last, "skgrf-undo", "", once(() => send({ action: "undo" })));
+  const note = add(last, "span", "skgrf-note");
   const error = add(root, "div", "skgrf-error");
+  const takeOver = addButton(root, "skgrf-take-over", "Take over the journal", () =>
+    send({ action: "take_over" }),
+  );
   const title = add(root, "div", "skgrf-title");
   const item = add(root, "div", "skgrf-item");
-  add(root, "div", "skgrf-hint", "Click here to use the keys");
-  name.placeholder = "New class (N)";
-  name.setAttribute("aria-label", "New class");
+  const audit = add(root, "div", "skgrf-tools");
+  const size = add(add(audit, "label", "", "Rows to draw "), "input", "skgrf-size");
+  Object.assign(size, { type: "number", min: 1, value: 200 });
+  addButton(audit, "", "Start an audit", once(() => send({ action: "audit", n_rows: +size.value })));
+  // Below the buttons, which must not move under the mouse when it changes.
+  const estimate = add(root, "div", "skgrf-estimate");
+  const showHistory = addHistory(root, model, open);
+  add(tools, "span", "skgrf-hint", "Click here to use the keys");
+  name.ariaLabel = "Find or add a class";
   note.setAttribute("role", "status");
   error.setAttribute("role", "alert");
+  const question = () => model.get("question");
   let scope = root;
-  let timer;
-  let typed = false;
+  let timer, clickedRow, shownTurn;
 
   function send(message) {
-    // The buttons are about to be replaced, and the keys must go on working.
+    // The button may be about to go, and the keys must go on working.
     scope.focus({ preventScroll: true });
     clearTimeout(timer);
     timer = setTimeout(() => {
       note.textContent = "Not saved yet: the kernel is busy or has stopped.";
     }, 3000);
-    typed = message.action === "new";
-    model.send({ ...message, turn: model.get("question").turn });
+    model.send({ ...message, turn: question().turn });
+  }
+
+  // The second click of a double click may come after the next item has appeared.
+  function once(onPress) {
+    return (event) => event.detail < 2 && onPress();
+  }
+
+  function onClass(event, index) {
+    // Within a sequence, quick clicks on one button are tags for one word each.
+    const isNextTag = question().tokens?.length > 1 && question().row === clickedRow;
+    if (event.detail > 1 && !isNextTag) return;
+    clickedRow = question().row;
+    setName("");
+    send({ action: "label", index });
+  }
+
+  function open(row) {
+    send({ action: "open", row });
+    title.scrollIntoView({ block: "nearest" });
   }
 
   function sendNew() {
     send({ action: "new", text: name.value });
+    setName("");
+  }
+
+  function setName(text) {
+    name.value = text;
+    filterClasses();
+  }
+
+  function filterClasses() {
+    const wanted = name.value.trim().toLowerCase();
+    question().classes.forEach((each, index) => {
+      classes.children[index].hidden = !each.name.toLowerCase().includes(wanted);
+    });
+  }
+
+  function focusClass(step) {
+    const shown = [...classes.children].filter((button) => !button.hidden);
+    (shown[shown.indexOf(root.getRootNode().activeElement) + step] ?? name).focus();
   }
 
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (event.target === name) {
-      if (event.key === "Enter" && !event.repeat) sendNew();
-      if (event.key === "Escape") scope.focus();
-    } else if (event.target.matches("input, textarea, select")) {
-      return; // a field of the user's own
-    } else if (event.key.length === 1 && event.key !== " ") {
+    const { key, target } = event;
+    const step = { ArrowDown: 1, ArrowUp: -1 }[key];
+    if (step && (target === name || classes.contains(target))) {
       event.preventDefault();
-      const key = event.key.toLowerCase();
-      const buttons = [...root.querySelectorAll("button")];
-      if (key === "n") name.focus();
+      focusClass(step);
+    } else if (key === "Escape" && root.contains(target)) {
+      setName("");
+      scope.focus();
+    } else if (target === name) {
+      if (key === "Enter" && !event.repeat) sendNew();
+    } else if (target.matches("input, textarea, select")) {
+      if (!root.contains(target)) return; // a field of the user's own
+    } else if (step) {
+      event.preventDefault();
+      item.scrollBy(0, (step * item.clientHeight) / 2);
+    } else if (key === "ArrowLeft" || key === "ArrowRight") {
+      event.preventDefault();
+      if (question().tokens?.length) send({ action: "key", key });
+    } else if (key.length === 1 && key !== " ") {
+      event.preventDefault();
+      if (key.toLowerCase() === question().keys.new) name.focus();
       // A key that is held down answers once.
-      else if (!event.repeat) buttons.find((each) => each.dataset.key === key)?.click();
+      else if (!event.repeat) send({ action: "key", key: key.toLowerCase() });
     }
     event.stopPropagation();
   }
@@ -117,37 +216,69 @@ function render({ model, el }) {
     scope.addEventListener("keydown", onKey);
   }
 
-  function showQuestion() {
-    const question = model.get("question");
-    clearTimeout(timer);
-    progress.max = question.goal;
-    progress.value = question.n_labeled;
-    const [done, goal] = [question.n_labeled, question.goal].map((n) => n.toLocaleString());
-    const skipped = question.n_skipped ? `, ${question.n_skipped} skipped` : "";
-    count.textContent = `${done} of ${goal} labelled${skipped}`;
-    journal.textContent = question.journal
-      ? `Saving to ${question.journal}`
-      : "No journal: labels end with the kernel";
-    // A double click's second press has put the focus on a button that is about to go.
-    if (classes.contains(document.activeElement)) scope.focus({ preventScroll: true });
-    classes.replaceChildren();
-    question.classes.forEach((each, index) => {
-      const press = () => send({ action: "label", index });
-      const button = addButton(classes, "skgrf-class", each.name, each.key, press);
-      add(button, "small", "skgrf-count", each.count).title = "Labels so far";
-      button.disabled = !question.open;
+  function showStatus({ mode, modes, goal, done, progress: text, unfinished, journal: file }) {
+    tabs.hidden = modes.length < 2;
+    for (const tab of tabs.children) tab.ariaPressed = tab.value === mode;
+    progress.hidden = !text;
+    progress.max = goal || 1;
+    progress.value = done;
+    count.textContent = text;
+    finish.hidden = !unfinished.length;
+    setButton(finish, `Resume ${unfinished.length} unfinished`, "");
+    journal.textContent = file ? `Saving to ${file}` : "No journal: labels end with the kernel";
+  }
+
+  // The buttons stay, since a click is lost if its button is replaced while it is down.
+  function showClasses(wanted, isOpen) {
+    classes.classList.toggle("skgrf-many", wanted.length > 12);
+    while (classes.children.length > wanted.length) {
+      if (classes.lastChild.matches(":focus")) scope.focus({ preventScroll: true });
+      classes.lastChild.remove();
+    }
+    wanted.forEach((each, index) => {
+      const button =
+        classes.children[index] ??
+        addButton(classes, "skgrf-class", "", (event) => onClass(event, index));
+      setButton(button, each.name, each.key, each.count);
+      Object.assign(button.lastChild, { className: "skgrf-count", title: "Labels so far" });
+      button.disabled = !isOpen;
     });
-    skip.disabled = name.disabled = create.disabled = !question.open;
-    undo.disabled = !question.can_undo;
-    name.hidden = create.hidden = !question.can_add;
-    if (typed && !question.error) name.value = "";
-    if (typed && question.error) name.select();
-    note.textContent = question.note;
-    error.textContent = question.error;
-    title.textContent = question.title;
+    filterClasses();
+  }
+
+  function showTools({ open, keys, can_add, is_revising, undo: step }) {
+    skip.disabled = name.disabled = create.disabled = !open;
+    setButton(skip, is_revising ? "Keep" : "Skip", keys.skip);
+    undo.disabled = !step;
+    setButton(undo, "Undo", keys.undo, step);
+    create.hidden = !can_add;
+    name.placeholder = `${can_add ? "New or known" : "Find a"} class (${keys.new.toUpperCase()})`;
+  }
+
+  function showQuestion() {
+    const shown = question();
+    clearTimeout(timer);
+    const n = shown.n_ignored;
+    const ignored = `Not recorded: ${n} ${n > 1 ? "answers" : "answer"} given before this appeared.`;
+    note.textContent = shown.note;
+    error.textContent = n ? `${shown.error} ${ignored}`.trim() : shown.error;
+    if (shown.turn === shownTurn) return;
+    shownTurn = shown.turn;
+    showStatus(shown);
+    showClasses(shown.classes, shown.open);
+    showTools(shown);
+    audit.hidden = !shown.can_audit;
+    takeOver.hidden = !shown.is_locked_out;
+    if (shown.typed) {
+      setName(shown.typed);
+      name.select();
+    }
+    title.textContent = shown.title;
     item.replaceChildren();
-    if (question.tokens?.length) addTokens(item, question.tokens);
-    for (const content of question.content ?? []) addContent(item, content);
+    if (shown.tokens?.length) {
+      addTokens(item, shown.tokens, (position) => send({ action: "move", position }));
+    }
+    for (const content of shown.content ?? []) addContent(item, content);
     item.scrollTop = 0;
   }
 
@@ -162,10 +293,12 @@ function render({ model, el }) {
   });
   attached.observe(root);
   takeKeys(root);
-  model.on("change:question", showQuestion);
-  model.on("change:estimate", showEstimate);
-  showQuestion();
-  showEstimate();
+  name.addEventListener("input", filterClasses);
+  const views = { question: showQuestion, estimate: showEstimate, history: showHistory };
+  for (const [trait, show] of Object.entries(views)) {
+    model.on(`change:${trait}`, show);
+    show();
+  }
   return () => {
     attached.disconnect();
     clearTimeout(timer);

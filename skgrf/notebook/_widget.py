@@ -6,23 +6,35 @@ from typing import Any
 import anywidget
 import ipywidgets
 import traitlets
-from IPython import get_ipython
-from IPython.display import display
 
-from skgrf._parameters import check_count
+from skgrf._parameters import check_count, check_option
 from skgrf.active import (
     ActiveLearner,
     as_rules,
     first_to_stop,
-    item_getter,
-    positions_of,
+    offer_journal,
+    session_of,
+    take_over_journal,
 )
+from skgrf.exceptions import JournalError
 from skgrf.notebook._accuracy import AccuracyGauge
-from skgrf.notebook._content import Content, as_content, as_text, is_word, with_figures
+from skgrf.notebook._classes import read_class
+from skgrf.notebook._content import as_text
 from skgrf.notebook._controller import Controller
+from skgrf.notebook._history import history_page
+from skgrf.notebook._items import ItemView
+from skgrf.notebook._keys import tool_keys
+from skgrf.notebook._modes import MODES, count_labeled, latest_audit
+from skgrf.notebook._steps import Record, describe
+from skgrf.notebook._turns import Turns
 
-# S, U and N are skip, undo and a new class.
-_KEYS = "1234567890abcdefghijklmopqrtvwxyz"
+_ARROWS = {"ArrowLeft": -1, "ArrowRight": 1}
+_ADVICE = {
+    "audit": "An audit measures the predictions on rows drawn at random. A row that "
+    "you skip counts against them.",
+    "review": "The labels that the others bear out least come first. Stop when they "
+    "are no longer wrong.",
+}
 
 
 class _Panel(anywidget.AnyWidget):
@@ -33,6 +45,7 @@ class _Panel(anywidget.AnyWidget):
     question = traitlets.Dict().tag(sync=True)
     # Sent after the question, so that the person need not wait for it.
     estimate = traitlets.Unicode().tag(sync=True)
+    history = traitlets.Dict().tag(sync=True)  # empty while it is closed
 
 
 class LabelingWidget(ipywidgets.VBox):
@@ -46,9 +59,9 @@ class LabelingWidget(ipywidgets.VBox):
     learner : ActiveLearner
         A fitted learner, which the widget changes.
     items : array-like, DataFrame, dict or callable, default=None
-        What to show of each row of the pool, in the pool's order. A pool of node ids
-        also takes a dict or a pandas index of ids. A function gets the row number,
-        and may print, plot, or return anything that a notebook can display.
+        What to show of each row of the pool, in the pool's order. A pool with ids also
+        takes a dict by id, and one of node ids a pandas index. A function gets the row
+        number, and may print, plot, or return anything that a notebook can display.
         By default, the pool's own row.
 
         A string is shown as text, and a table's row or a dict as a table. A 2-D or
@@ -62,6 +75,9 @@ class LabelingWidget(ipywidgets.VBox):
     stop : callable or list of callable, default=None
         Rules as for `ActiveLearner.run`. The widget says when one of them or the
         budget is met, and lets the person go on.
+    mode : {"query", "audit", "review"}, default=None
+        The tab to start in: the learner's queries, the rows of its latest audit, or
+        its `suspects`. By default the audit if it has pending rows, else the queries.
 
     Examples
     --------
@@ -82,189 +98,284 @@ class LabelingWidget(ipywidgets.VBox):
         classes: Any = None,
         budget: int | None = None,
         stop: Any = None,
+        mode: str | None = None,
     ) -> None:
         if not isinstance(learner, ActiveLearner):
             raise TypeError(f"learner must be an ActiveLearner, not {learner!r}.")
         if budget is not None:
             check_count("budget", budget, 1)
         self._controller = Controller(learner, classes)
-        self._items, self._budget, self._rules = items, budget, as_rules(stop)
-        self._get_item = item_getter(items, self._controller.session.model)
-        self._gauge = AccuracyGauge()
-        self._turn = 0
-        self._controller.advance()
+        is_tagging = self._controller.session.model.lengths is not None
+        self._modes = ["query"] if is_tagging else list(MODES)
+        name = "mode, for sequences," if is_tagging else "mode"
+        check_option(name, mode, [None, *self._modes])
+        self._budget, self._rules = budget, as_rules(stop)
         self._panel, self._output = _Panel(), ipywidgets.Output()
+        self._view = ItemView(items, self._controller.session, self._output)
+        self._gauge, self._turns = AccuracyGauge(), Turns()
+        self._search: tuple[str, int] | None = None  # and page, of an open history
+        self._n_audits = len(learner.audits_)
+        self._controller.switch(mode or ("audit" if self._is_auditing() else "query"))
         super().__init__([self._panel, self._output])
         self.add_class("skgrf-labeling")
+        self._output.add_class("skgrf-output")
         self._panel.on_msg(self._receive)
         self._show()
 
     def __repr__(self) -> str:
-        session = self._controller.session
-        n_labels, n_rows = len(session.answers.rows), session.model.n_rows
-        return f"<LabelingWidget: {n_labels:,} of {n_rows:,} rows labelled>"
+        n_rows = self._controller.session.model.n_rows
+        n_labeled = count_labeled(self._controller.learner)
+        return f"<LabelingWidget: {n_labeled:,} of {n_rows:,} rows labelled>"
+
+    def _display_(self) -> Any:
+        """Give marimo the panel alone, since it shows no other kind of widget."""
+        return self._panel
 
     def refresh(self) -> None:
         """Catch up with changes that other cells have made to the learner."""
-        self._controller.advance()
-        self._get_item = item_getter(self._items, self._controller.session.model)
-        self._show()
+        self._catch_up()
+        self._show(is_break=True)
+
+    def _catch_up(self, mode: str | None = None) -> None:
+        controller = self._controller
+        session = session_of(controller.learner)
+        # First, so that items that no longer fit the pool leave the widget behind.
+        self._view = self._view.of_session(session)
+        if session is not controller.session:
+            self._gauge = AccuracyGauge()
+        has_new_audit = len(session.ledger.draws) > self._n_audits
+        self._n_audits = len(session.ledger.draws)
+        is_due = has_new_audit and self._is_auditing()
+        controller.switch(mode or ("audit" if is_due else controller.mode.name))
+
+    def _is_auditing(self) -> bool:
+        audit = latest_audit(self._controller.learner)
+        return audit is not None and len(audit.pending) > 0
 
     def _receive(self, panel: _Panel, message: dict, buffers: list) -> None:
-        # Anything else answers a question that is gone, as a second click does.
-        if message.get("turn") != self._turn:
-            return
         try:
-            if self._controller.is_current:
-                self._show(self._act(message))
+            self._handle(self._read_key(message))
+        except Exception as error:  # a callback's traceback would be seen by no one
+            self._show(
+                error=_explain(error),
+                is_locked_out=isinstance(error, JournalError),
+                typed=as_text(message.get("text", "")),
+            )
+
+    def _read_key(self, message: dict) -> dict:
+        """Turn a key into an action. The page may not yet know a new class's key."""
+        if message["action"] != "key":
+            return message
+        key, keys = message["key"], self._controller.keys
+        meanings: dict[str, dict] = {
+            key: {"action": tool} for tool, key in tool_keys(keys).items()
+        }
+        for label, each in keys.items():
+            meanings[each] = {"action": "label", "label": label}
+        for each, shift in _ARROWS.items():
+            position = self._controller.position + shift
+            meanings[each] = {"action": "move", "position": position}
+        return message | meanings.get(key, {})
+
+    def _handle(self, message: dict) -> None:
+        controller, action = self._controller, message["action"]
+        if action == "take_over":
+            self._take_over()
+        elif action == "switch":
+            self._catch_up(message["mode"])
+            self._show(is_break=True)
+        elif action == "history":
+            is_open = message["open"]
+            self._search = (message["search"], message["page"]) if is_open else None
+            if controller.is_current:
+                self._show_history()
             else:
                 self.refresh()
-                self._show(
-                    error="Another cell changed the learner. Please answer again."
-                )
-        except Exception as error:  # a callback's traceback would be seen by no one
-            self._show(error=_explain(error))
+        elif not controller.is_current:
+            self._catch_up()
+            self._show(error="Another cell changed the learner. Please answer again.")
+        elif not self._is_meant(action, message["turn"]):
+            self._turns.refuse(message["turn"])
+            question = self._panel.question
+            n_ignored = question["n_ignored"] + 1
+            self._panel.question = question | {"n_ignored": n_ignored}
+        else:
+            row, keys = controller.row, controller.keys
+            note = self._act(message) + _moved_keys(keys, controller.keys)
+            is_sequence = controller.session.model.lengths is not None
+            self._show(note, is_within_row=is_sequence and row == controller.row)
+
+    def _is_meant(self, action: str, turn: int) -> bool:
+        """Tell whether the person knew, at this turn, what the action now does."""
+        turns = self._turns
+        if action == "undo" and not self._controller.can_undo_unseen:
+            return turns.is_latest(turn)
+        if action == "audit":  # a second click must not draw a second one
+            return turns.is_latest(turn)
+        if action in ("undo", "open"):
+            return turns.is_unbroken(turn)
+        return turns.showed_open_row(turn)
 
     def _act(self, message: dict) -> str:
-        """Do what was asked, move on, and return what to tell the person."""
+        """Do what was asked, and return what to tell the person."""
         controller, action = self._controller, message["action"]
+        if action == "key":
+            raise ValueError(f"No class has the key {message['key'].upper()}.")
+        if action == "open":
+            controller.open(message["row"])
+            return ""
+        if action == "audit":
+            check_count("The number of rows", message["n_rows"], 1)
+            controller.learner.audit(message["n_rows"])
+            self._catch_up()
+            return ""
         if action == "undo":
-            if not controller.can_undo:
-                return ""
-            was_label = controller.session.ledger.label_of(
-                controller.session.ledger.undoable[0]
-            )
-            row = controller.undo()
-            if was_label is not None:
-                self._gauge.note_undo()
-            controller.advance(row)
-            return "Undone."
+            if controller.undoable is not None:
+                return f"Undone: {self._describe(controller.undo())}."
+            if not controller.steps:
+                return "There is nothing to undo."
+            return "Only learner.undo() takes back a batch, or an absent id's label."
         if controller.row is None:
             return ""
-        row = controller.row
-        if action == "skip":
-            controller.advance(controller.skip())
-            return f"Row {row} skipped."
-        is_new = action == "new"
-        label = (
-            controller.read_class(message["text"])
-            if is_new
-            else controller.classes[message["index"]]
-        )
-        position = (
-            None if controller.session.model.lengths is None else len(controller.draft)
-        )
-        controller.label(label)
-        self._gauge.note_answer(controller, label, position)
-        controller.advance()
-        return f"Row {row} labelled {as_text(label)}"
+        if action == "move":
+            controller.move(message["position"])
+        elif action == "skip":
+            controller.skip()
+        else:
+            self._answer(message)
+        return ""
 
-    def _show(self, note: str = "", error: str = "") -> None:
+    def _answer(self, message: dict) -> None:
+        controller = self._controller
+        classes, position = list(controller.keys), controller.position
+        if message["action"] == "new":
+            is_fixed = controller.session.answers.fixed
+            label = read_class(message["text"], classes, is_fixed)
+        elif "index" in message:
+            label = self._turns.classes[message["turn"]][message["index"]]
+        else:
+            label = message["label"]
+        self._gauge.note_answer(controller.answer(label), position)
+
+    def _take_over(self) -> None:
+        session = self._controller.session
+        assert session.journal is not None
+        take_over_journal(session.journal.path)
+        session.catch_up()
+        self._catch_up()
+        self._show("This widget has the journal, with every label.", is_break=True)
+
+    def _describe(self, record: Record) -> str:
+        return as_text(describe(record, self._controller.name_of(record["row"])))
+
+    def _show(
+        self,
+        note: str = "",
+        *,
+        error: str = "",
+        is_break: bool = False,
+        is_within_row: bool = False,
+        **details: Any,
+    ) -> None:
         controller, session = self._controller, self._controller.session
+        if session.journal is not None:
+            offer_journal(session.journal.path)
+        is_break = is_break or bool(error)
+        turn = self._turns.add(controller.row, list(controller.keys), is_break=is_break)
         try:
-            item = self._item()
+            item = self._view.show(
+                controller.row, controller.position, controller.label
+            )
         except Exception as failure:  # the row can still be skipped
-            item, error = {}, f"This item cannot be shown. {_explain(failure)}"
-        self._turn += 1
-        names = [as_text(label) for label in controller.classes]
-        self._panel.question = item | {
-            "turn": self._turn,
-            "title": self._title(),
+            item = {}
+            error = error or f"This item cannot be shown. {_explain(failure)}"
+        last = controller.undoable
+        done, goal, progress = controller.mode.progress(controller.steps, self._budget)
+        self._panel.question = {
+            **item,
+            **self._heading(),
+            **details,
+            "turn": turn,
+            "row": controller.row,
+            "mode": controller.mode.name,
+            "modes": self._modes,
             "open": controller.row is not None,
+            "is_revising": controller.is_revising,
             "classes": [
-                {"name": name, "key": key, "count": count}
-                for name, key, count in zip(
-                    names, _keys(names), controller.counts(), strict=True
-                )
+                {"name": as_text(label), "key": key, "count": controller.counts[label]}
+                for label, key in controller.keys.items()
             ],
+            "keys": tool_keys(controller.keys),
             "can_add": not session.answers.fixed,
-            "can_undo": controller.can_undo,
-            "n_labeled": len(session.answers.rows),
-            "n_skipped": len(session.answers.skipped),
-            "goal": int(self._budget or session.model.n_rows),
+            "can_undo": last is not None,
+            "undo": "" if last is None else self._describe(last),
+            "done": done,
+            "progress": progress,
+            "unfinished": [r for r in controller.unfinished if r != controller.row],
+            "goal": goal,
             "journal": session.journal and as_text(Path(session.journal.path).name),
-            "note": note,
+            "note": as_text(note).strip(),
             "error": as_text(error),
+            "n_ignored": 0,
         }
-        self._panel.estimate = self._estimate()
+        self._show_history()
+        if not is_within_row:  # a refit for each tag would hold up the typing
+            self._panel.estimate = self._estimate()
 
-    def _title(self) -> str:
-        row, session = self._controller.row, self._controller.session
-        if row is None:
-            is_done = len(session.ledger.entries) == session.model.n_rows
-            return "Every row is labelled or skipped" if is_done else "No row to show"
-        ids = session.model.ids
-        return f"Row {row}" + ("" if ids is None else f", node {as_text(ids[row])}")
+    def _show_history(self) -> None:
+        search = self._search
+        self._panel.history = (
+            {}
+            if search is None
+            else history_page(self._controller, self._view, *search)
+        )
 
-    def _item(self) -> dict[str, Any]:
-        """Return the row's content, and send what has none to the output area."""
-        row = self._controller.row
-        if get_ipython() is not None:  # elsewhere it prints terminal codes
-            self._output.clear_output()
-        if row is None:
-            return {}
-        failure = None
-        with self._output:  # which would swallow an error
-            try:
-                item, figures = with_figures(lambda: self._get_item(row))
-                item, tokens = self._split_sequence(item, row)
-                return {"content": figures + _contents(item), "tokens": tokens}
-            except Exception as error:
-                failure = error
-        raise failure or KeyboardInterrupt
-
-    def _split_sequence(self, item: Any, row: int) -> tuple[Any, list[dict]]:
-        """Return what to show of the next position, and a token for each position."""
-        model = self._controller.session.model
-        if model.lengths is None:
-            return item, []
-        draft, names = self._controller.draft, list(range(model.lengths[row]))
-        if not callable(self._items) or isinstance(item, list):
-            parts = positions_of(item, row, model)
-            names = [p if is_word(p) else k for k, p in enumerate(parts)]
-            item = None if is_word(parts[len(draft)]) else parts[len(draft)]
-        labels = ["" if label is None else as_text(label) for label in draft]
-        labels += [""] * (len(names) - len(draft))
-        return item, [
-            {"text": as_text(name), "label": label, "next": k == len(draft)}
-            for k, (name, label) in enumerate(zip(names, labels, strict=True))
-        ]
+    def _heading(self) -> dict[str, Any]:
+        controller = self._controller
+        if controller.row is None:
+            return controller.mode.ending()
+        title, label = _capital(controller.name_of(controller.row)), controller.label
+        if controller.is_revising and not isinstance(label, list):
+            title += ", now " + ("skipped" if label is None else f"labelled {label}")
+        return {"title": as_text(title)}
 
     def _estimate(self) -> str:
         controller = self._controller
+        if controller.mode.name in _ADVICE:
+            return _ADVICE[controller.mode.name]
         try:
             self._gauge.foresee(controller)
             text = self._gauge.text(controller)
         except Exception as error:  # labelling can go on without it
             text = f"No estimate of the accuracy. {_explain(error)}"
-        if self._budget and len(controller.session.answers.rows) >= self._budget:
-            return f"{text}. The budget is used up."
+        if self._budget and count_labeled(controller.learner) >= self._budget:
+            return f"{text} The budget is used up."
         try:
             rule = first_to_stop(self._rules, controller.learner)
         except Exception as error:
-            return f"{text}. A stopping rule failed. {_explain(error)}"
+            return f"{text} A stopping rule failed. {_explain(error)}"
         name = getattr(rule, "__name__", rule)
-        return as_text(text if rule is None else f"{text}. You can stop, says {name}.")
+        return as_text(text if rule is None else f"{text} You can stop, says {name}.")
 
 
-def _keys(names: list[str]) -> list[str]:
-    """Give each class a key while they last: its name if that is a free key."""
-    free, keys = list(_KEYS), []
-    for name in names:
-        key = name.lower() if name.lower() in free else "".join(free[:1])
-        free = [each for each in free if each != key]
-        keys.append(key)
-    return keys
+def _moved_keys(before: dict[Any, str], after: dict[Any, str]) -> str:
+    """Tell of the keys that a class named by a digit or a letter has moved."""
+    old, new = (
+        {f"The class {label}": key for label, key in keys.items()}
+        | {_capital(tool): key for tool, key in tool_keys(keys).items()}
+        for keys in (before, after)
+    )
+    return "".join(
+        f" {name} now has " + (f"the key {key.upper()}." if key else "no key.")
+        for name, key in new.items()
+        if old.get(name, key) != key
+    )
 
 
-def _contents(item: Any) -> list[Content]:
-    content = None if item is None else as_content(item)
-    if content is None and item is not None:
-        display(item)
-    return [] if content is None else [content]
+def _capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _explain(error: Exception) -> str:
-    return " ".join(
-        [f"{type(error).__name__}: {error}", *getattr(error, "__notes__", [])]
-    )
+    kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
+    return " ".join([f"{kind}{error}", *getattr(error, "__notes__", [])])

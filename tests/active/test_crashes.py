@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from skgrf import read_journal
+from skgrf import read_journal, take_over_journal
 from skgrf.exceptions import JournalError
 from tests.active.pools import snapshot, start
 
@@ -92,6 +92,23 @@ def test_a_second_process_is_refused_until_the_first_ends(writers, path):
         assert path.read_bytes() == before
         assert read_journal(path).labeled.tolist() == [row]
     assert writers.open_learner(path).labeled_.tolist() == [row]
+
+
+def test_the_holder_is_named_and_hands_over_only_what_it_offers(writers, path):
+    with child(writers.teach_until_killed, path, 1) as pipe, pipe:
+        pipe.recv()
+        with pytest.raises(JournalError, match="Only a widget hands"):
+            take_over_journal(path, timeout=0.5)
+    with child(writers.offer_until_killed, path) as pipe, pipe:
+        with pytest.raises(JournalError, match=f"process {pipe.recv()} of "):
+            writers.open_learner(path)
+        take_over_journal(path)
+        learner = writers.open_learner(path).teach(2, "dog")
+        pipe.send("go on")
+        assert f"process {os.getpid()} of " in pipe.recv()
+    assert learner.labeled_.tolist()[1:] == [0, 2]
+    learner.close()
+    assert {file.suffix for file in path.parent.iterdir()} <= {path.suffix, ".lock"}
 
 
 def test_closing_or_deleting_a_learner_lets_another_process_in(writers, path):

@@ -1,6 +1,7 @@
 """Batches out to a spreadsheet and back."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -177,3 +178,132 @@ def test_sorting_items_and_labels_without_their_rows_is_refused():
     table.loc[:, "item":"label"] = table.loc[::-1, "item":"label"].to_numpy()
     with pytest.raises(ValueError, match="does not go with row"):
         learner.teach_table(table)
+
+
+def through_a_file(table, file):
+    options = {"dtype": str, "keep_default_na": False}
+    if file.suffix == ".csv":
+        table.to_csv(file, index=False, encoding="utf-8-sig")
+        return pd.read_csv(file, **options)
+    table.to_excel(file, index=False)
+    return pd.read_excel(file, **options)
+
+
+@pytest.mark.parametrize("options", [{}, {"dtype": str}])
+def test_the_ids_01_and_1_are_two_rows(options):
+    graph = graph_from_edges([("01", "1"), ("1", "1.0")], nodes=["01", "1", "1.0"])
+    learner = ActiveLearner(GRFClassifier(graph)).fit(graph.nodes)
+    table = learner.query_table(3)
+    table["label"] = "is " + table["node"]
+    learner.teach_table(read(table.to_csv(index=False), **options))
+    assert labels_of(learner) == {k: f"is {n}" for k, n in enumerate(graph.nodes)}
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_any_item_is_text_in_one_cell(tmp_path, form):
+    cells = [
+        (Path("=1+1.png"), "'=1+1.png"),
+        ("a\rb\r\nc\fd\ve", "a\nb\nc\nd\ne"),
+        ("\r=1+1", "'\n=1+1"),
+        ("a\0b\x1bc\udc80", "a\ufffdb\ufffdc\ufffd"),
+        ("#N/A", "'#N/A"),
+        (["=a", 1], "['=a', 1]"),
+        (2**63 + 1, str(2**63 + 1)),
+        (-2, "-2"),
+        (pd.Timestamp("2020-01-02", tz="UTC"), "2020-01-02 00:00:00+00:00"),
+        ("x" * 40_000, "x" * 32_766 + "…"),
+        (pd.NA, ""),
+    ]
+    items = iter(item for item, _ in cells)
+    table = start().query_table(len(cells), lambda row: {Path("=x"): next(items)})
+    table = through_a_file(table, tmp_path / f"batch.{form}")
+    assert table["'=x"].tolist() == [text for _, text in cells]
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_label_like_a_formula_is_taught_or_refused(tmp_path, form):
+    file = tmp_path / f"batch.{form}"
+    table = pd.DataFrame({"row": [4, 5, 6, 7], "label": ["=a", "'=a", "NA", None]})
+    through_a_file(table, file)
+    with pytest.raises(ValueError, match="'=a' of row 4 is a formula"):
+        start().teach_table(file)
+    learner = start().teach_table(file, new_classes=["=a", "NA"])
+    assert labels_of(learner) == {4: "=a", 5: "=a", 6: "NA"}
+
+
+@pytest.mark.parametrize(("cell", "known"), [("=a", "=a"), ("#NAME?", "dog")])
+def test_a_formula_that_pandas_drops_gives_a_warning(tmp_path, cell, known):
+    table = pd.DataFrame({"row": [4, 5, 6], "label": [cell, "cat", None]})
+    table = through_a_file(table, tmp_path / "batch.xlsx")
+    with pytest.warns(UserWarning, match="may have dropped one: '4'"):
+        start(classes=["cat", known]).teach_table(table)
+
+
+@pytest.mark.parametrize("error", ["#NAME?", "#DIV/0!", "#N/A", "Err:509", "#¿NOMBRE?"])
+def test_the_error_of_a_formula_does_not_become_a_class(error):
+    with pytest.raises(ValueError, match="a formula or its error"):
+        start().teach_table(pd.DataFrame({"row": [4], "label": [error]}))
+
+
+IDS = np.array(["01", "1", "a", "A", "=b", "1e3"])
+
+
+def start_with(ids, journal=None):
+    X = np.arange(2.0 * len(ids)).reshape(-1, 2)
+    return ActiveLearner(GRFClassifier(), journal=journal).fit(X, ids=ids)
+
+
+def labels_by_id(learner, ids):
+    return {ids[row]: label for row, label in labels_of(learner).items()}
+
+
+@pytest.mark.parametrize("lost", ["id", "key", "row"])
+def test_a_sheet_finds_its_ids_in_a_changed_pool(tmp_path, lost):
+    table = start_with(IDS).query_table(6, pd.DataFrame({"id": IDS}))
+    assert list(table) == ["row", "id", "item id", "key", "label"]
+    table["label"] = [f"c{row}" for row in table["row"]]
+    table.drop(columns=lost).to_csv(file := tmp_path / "batch.csv", index=False)
+    ids = ["new", *IDS[:0:-1]]
+    with pytest.warns(UserWarning, match="not in the pool"):
+        learner = start_with(ids).teach_table(file)
+    assert labels_by_id(learner, ids) == {IDS[k]: f"c{k}" for k in range(1, 6)}
+    with pytest.raises(ValueError, match="not in the pool"):
+        start_with(["x", "y", "z"]).teach_table(file)
+
+
+def test_ids_that_were_made_numbers_are_found_only_by_their_keys():
+    learner = start_with(ids := ["01", "1", "001"])
+    table = learner.query_table(3)
+    table = read(table.assign(label="is " + table["id"]).to_csv(index=False))
+    with pytest.raises(ValueError, match="made numbers of"):
+        learner.teach_table(table.drop(columns="key"))
+    assert labels_by_id(learner.teach_table(table), ids) == {k: f"is {k}" for k in ids}
+
+
+def test_a_table_of_ids_and_labels_alone():
+    learner = start_with([30, 20, 10]).teach_table(read("id,label\n10,cat\n,\n30,dog"))
+    assert labels_of(learner) == {2: "cat", 0: "dog"}
+    with pytest.raises(ValueError, match="names no single row"):
+        learner.teach_table(read("id,label\n,cat"))
+
+
+def test_a_sheet_from_before_the_ids_is_checked_against_its_pool():
+    X = np.arange(12.0).reshape(-1, 2)
+    table = ActiveLearner().fit(X).query_table(2).assign(label="cat")
+    assert len(start_with(IDS).teach_table(table).labeled_) == 2
+    with pytest.raises(ValueError, match="does not go with row"):
+        ActiveLearner().fit(X[::-1], ids=IDS[::-1]).teach_table(table)
+
+
+def test_an_audit_is_answered_in_a_sheet_after_a_restart(tmp_path):
+    audit = start(tmp_path / "j").teach(range(6), Y[:6]).audit(10, random_state=0)
+    table = audit.table(Y)
+    assert list(table) == ["row", "node", "item", "key", "label"]
+    table.assign(label=table["item"])[:7].to_excel(tmp_path / "audit.xlsx")
+    learner = start(tmp_path / "j").teach_table(tmp_path / "audit.xlsx")
+    rest = learner.audits_[-1].table(Y)
+    assert rest["row"].tolist() == audit.rows[7:].tolist()
+    learner.teach_table(rest.assign(label=rest["item"]))
+    frozen = start().teach(range(6), Y[:6]).predict(audit.rows)
+    hits = np.mean(frozen == Y[audit.rows])
+    assert learner.audits_[-1].accuracy().estimate == pytest.approx(hits)

@@ -1,10 +1,12 @@
 """What the crash tests run in other processes."""
 
+import os
 import sys
 
 import numpy as np
 
 from skgrf import ActiveLearner, GRFClassifier
+from skgrf.active import offer_journal
 from tests.graphs import grid_graph
 
 POOL = np.arange(900)
@@ -25,6 +27,17 @@ def teach_until_killed(path, pipe, n_labels):
         learner.teach(row, Y[row])
         pipe.send(row)
     pipe.recv()
+
+
+def offer_until_killed(path, pipe):
+    learner = open_learner(path).teach(0, "cat")
+    offer_journal(str(path))
+    pipe.send(os.getpid())
+    pipe.recv()
+    try:
+        learner.teach(1, "cat")
+    except ValueError as error:
+        pipe.send(str(error))
 
 
 def try_to_open(path, pipe):

@@ -59,7 +59,10 @@ def serve(folder):
         yield f"http://127.0.0.1:{_wait_for_port(server, home)}", token
     finally:
         server.terminate()
-        server.wait(PATIENCE)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            server.wait(30)
+        server.kill()  # it hangs if it is stopped while a kernel starts
+        server.wait()
 
 
 def _wait_for_port(server, home):
@@ -75,8 +78,8 @@ def _wait_for_port(server, home):
 class Notebook:
     """An open notebook of one cell, which shows a widget."""
 
-    def __init__(self, page, folder, address, name, source):
-        cell = {"cell_type": "code", "id": "a", "source": source, "metadata": {}}
+    def __init__(self, page, folder, address, name):
+        cell = {"cell_type": "code", "id": "a", "source": "", "metadata": {}}
         kernel = {"name": "python3", "display_name": "Python 3"}
         notebook = {
             "cells": [cell | {"outputs": [], "execution_count": None}],
@@ -84,16 +87,36 @@ class Notebook:
             "nbformat": 4,
             "nbformat_minor": 5,
         }
-        (folder / name).write_text(json.dumps(notebook))
+        (folder / f"{name}.ipynb").write_text(json.dumps(notebook))
         self.page, self.widget = page, page.locator(".skgrf-labeling")
-        page.goto(f"{address[0]}/doc/tree/{name}?token={address[1]}")
-        self.run()
+        self.cell = page.locator(".jp-CodeCell").first
+        place = f"doc/workspaces/{name}/tree/{name}.ipynb"
+        page.goto(f"{address[0]}/{place}?token={address[1]}")
+        self._wait_for_kernel()
 
-    def run(self):
+    def _wait_for_kernel(self):
         context = "window.jupyterapp?.shell.currentWidget?.sessionContext"
         self.page.wait_for_function(f"{context}?.session?.kernel?.status === 'idle'")
+
+    def execute(self, source):
+        """Make `source` the cell's code, and run it."""
+        self._wait_for_kernel()
+        cell = "jupyterapp.shell.currentWidget.content.widgets[0].model.sharedModel"
+        self.page.evaluate(f"source => {cell}.setSource(source)", source)
         self.page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-        self.find("title").wait_for()
+
+    def run(self, source):
+        """Run code that shows a widget, and give that the keys."""
+        self.execute(source)
+        self.find("title").click()
+
+    def execute_aside(self, source):
+        """Run code as another cell would."""
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        reply = self.page.evaluate(
+            f"code => {kernel}.requestExecute({{code}}).done", source
+        )
+        assert reply["content"]["status"] == "ok", reply["content"]
 
     def restart_kernel(self):
         self.page.evaluate(

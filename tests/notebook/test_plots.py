@@ -1,3 +1,4 @@
+import matplotlib.pyplot as plt
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -53,7 +54,10 @@ def test_the_graph_shows_predictions_and_the_order_of_queries():
     display = GraphDisplay.from_estimator(learner, positions=positions)
     assert [(t.get_text(), t.xy[0]) for t in display.texts_] == [("1", 5), ("2", 0)]
     assert len(display.edges_.get_segments()) == 5
-    assert legend_of(display) == [r"$\a$", "_b"]
+    marks = ["paler: less sure", "labelled", "order of queries"]
+    assert legend_of(display) == [r"$\a$", "_b", *marks]
+    assert legend_of(display.plot(color="uncertainty", n_numbered=0)) == ["labelled"]
+    display.plot()
     colors = display.nodes_.get_facecolors()[:, :3]
     assert (colors == colors[0]).all(axis=1).tolist() == [True] * 3 + [False] * 3
 
@@ -107,3 +111,27 @@ def test_bad_input_to_the_graph():
     huge = ActiveLearner(GRFClassifier(path_graph(20_001))).fit([0])
     with pytest.raises(ValueError, match="Pass positions"):
         GraphDisplay.from_estimator(huge)
+
+
+@pytest.mark.parametrize("layout", ["own", "constrained", None])
+def test_a_legend_of_30_classes_covers_no_plot(layout):
+    X, y = make_blobs(120, centers=30, random_state=0)
+    classifier = GRFClassifier().fit(X, [f"class number {k}" for k in y])
+    ax = None if layout == "own" else plt.subplots(1, 2, figsize=(12, 4), layout=layout)
+    display = GraphDisplay.from_estimator(classifier, positions=X, ax=ax and ax[1][0])
+    assert len(legend_of(display)) == 32
+    legend = display.ax_.get_legend()
+    box, page = legend.get_window_extent(), display.figure_.bbox
+    assert page.contains(*box.min) and page.contains(*box.max)
+    assert not any(box.overlaps(each.bbox) for each in display.figure_.axes)
+    assert display.ax_.bbox.width > 0.8 * box.width
+    looks = {(tuple(h.get_color()), h.get_marker()) for h in legend.legend_handles[:30]}
+    assert len(looks) == 30
+    assert len(display.nodes_.get_paths()) == len(X)
+
+
+def test_the_legend_of_many_curves_stands_beside_them():
+    table = {"strategy": range(12), "n_labels": range(12), "accuracy": range(12)}
+    display = LearningCurveDisplay.from_results(table)
+    assert len(legend_of(display)) == 12
+    assert not display.ax_.get_legend().get_window_extent().overlaps(display.ax_.bbox)

@@ -2,7 +2,6 @@
 
 import base64
 import io
-import json
 import subprocess
 import sys
 from itertools import count
@@ -18,26 +17,20 @@ from sklearn.linear_model import LogisticRegression
 from skgrf import (
     ActiveLearner,
     GRFClassifier,
-    KernelCRF,
     RiskReductionStop,
     graph_from_edges,
 )
 from skgrf.notebook import LabelingWidget
 from tests.active.pools import Y, start
-
-
-def shown(widget):
-    return json.loads(json.dumps(widget._panel.question, ensure_ascii=False).encode())
-
-
-def press(widget, action, **details):
-    message = {"action": action, "turn": shown(widget)["turn"]} | details
-    widget._panel._handle_custom_msg(message, [])
-    return shown(widget)
-
-
-def names(widget):
-    return [each["name"] for each in shown(widget)["classes"]]
+from tests.notebook.page import (
+    history,
+    keys_of,
+    labels_of,
+    names,
+    press,
+    shown,
+    type_ahead,
+)
 
 
 def content_of(items):
@@ -59,7 +52,7 @@ def test_label_skip_and_undo():
     assert [each["count"] for each in question["classes"]] == [0, 1]
     assert (learner.labeled_.tolist(), learner.labels_.tolist()) == ([first], ["cat"])
     second = learner.query()[0]
-    assert press(widget, "skip")["n_skipped"] == 1
+    assert press(widget, "skip")["progress"].endswith("1 skipped")
     assert press(widget, "undo")["title"].startswith(f"Row {second},")
     assert press(widget, "undo")["title"].startswith(f"Row {first},")
     assert not shown(widget)["can_undo"]
@@ -93,7 +86,7 @@ def test_digits_have_their_own_keys_and_new_classes_their_type():
     learner = start()
     widget = LabelingWidget(learner, classes=[2, 0, 11])
     press(widget, "new", text="7")
-    assert [each["key"] for each in shown(widget)["classes"]] == ["2", "0", "1", "7"]
+    assert [each["key"] for each in shown(widget)["classes"]] == ["2", "0", "a", "7"]
     assert learner.labels_.tolist() == [7]
     assert "whole numbers" in press(widget, "new", text="cat")["error"]
 
@@ -111,7 +104,7 @@ def test_a_failed_write_is_shown_and_the_item_stays(tmp_path):
     (tmp_path / "j").unlink()
     question = press(widget, "label", index=0)
     assert "could not be written" in question["error"]
-    assert (question["title"], question["n_labeled"]) == (title, 0)
+    assert (question["title"], question["done"]) == (title, 0)
 
 
 def test_a_change_from_another_cell_is_not_answered_blindly():
@@ -125,7 +118,7 @@ def test_a_change_from_another_cell_is_not_answered_blindly():
 def test_the_end_of_the_pool():
     widget = LabelingWidget(start().skip(range(39)), classes=["cat"])
     assert not press(widget, "label", index=0)["open"]
-    assert press(widget, "label", index=0)["n_labeled"] == 1
+    assert press(widget, "label", index=0)["done"] == 1
     assert press(widget, "undo")["open"]
 
 
@@ -163,33 +156,10 @@ def test_another_model_is_judged_by_its_guesses():
     )
 
 
-def test_a_sequence_is_tagged_and_saved_one_position_at_a_time(tmp_path):
-    def open_widget():
-        learner = ActiveLearner(KernelCRF(), journal=tmp_path / "j")
-        learner.fit([np.arange(3.0)[:, None] + k for k in range(3)])
-        return learner, LabelingWidget(learner, [list("xyz")] * 3, classes=["a", "b"])
-
-    def tokens(question):
-        assert not question["error"]
-        return [t["text"] + t["label"] + "?" * t["next"] for t in question["tokens"]]
-
-    learner, widget = open_widget()
-    press(widget, "label", index=0)
-    assert tokens(press(widget, "label", index=0)) == ["xa", "ya", "z?"]
-    learner, widget = open_widget()
-    assert tokens(press(widget, "undo")) == ["xa", "y?", "z"]
-    press(widget, "label", index=1)
-    assert tokens(press(widget, "label", index=1)) == ["x?", "y", "z"]
-    assert tokens(press(widget, "undo")) == ["xa", "yb", "z?"]
-    assert tokens(press(widget, "skip")) == ["x?", "y", "z"]
-    assert [each.tolist() for each in learner.labels_] == [["a", "b", None]]
-    assert shown(LabelingWidget(learner))["content"][0]["kind"] == "table"
-
-
 def test_text_and_tables():
     assert content_of(["<b>\udc80"] * 40) == {"kind": "text", "text": "<b>?"}
     frame = pd.DataFrame({"n": [10**9] * 40, "x": 0.1 + 0.2, "gap": np.nan})
-    fields = [["n", "1000000000"], ["x", "0.3"], ["gap", "nan"]]
+    fields = [["n", "1000000000"], ["x", "0.3"], ["gap", "(missing)"]]
     assert content_of(frame)["fields"] == fields
     assert content_of(sparse.csr_array([[0, 2]] * 40))["fields"] == [["1", "2"]]
     assert content_of(np.zeros((40, 600)))["fields"][-1] == ["…", "and 100 more"]
@@ -224,7 +194,7 @@ def test_a_function_may_plot(returned):
 def test_an_item_that_cannot_be_shown_can_be_skipped():
     widget = LabelingWidget(start(), lambda row: 1 / 0)
     assert "ZeroDivisionError" in shown(widget)["error"]
-    assert press(widget, "skip")["n_skipped"] == 1
+    assert press(widget, "skip")["progress"].endswith("1 skipped")
 
 
 def test_the_extras_are_needed_only_when_used():
@@ -246,3 +216,118 @@ def test_a_misspelt_class_goes_when_it_is_undone():
     press(widget, "undo")
     press(widget, "new", text="pear")
     assert names(widget) == ["fig", "pear"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "keys"),
+    [
+        (["cat", "dog"], "12"),
+        (["unclear", "0", "1", "2"], "a012"),
+        ([10, 1, -1], "a1b"),
+        ([1.0, 0.0], "10"),
+        (["01", "1"], "a1"),
+        (["B", "b", "O"], "b1o"),
+        ({"pear", "fig", "apple"}, "123"),
+    ],
+)
+def test_the_keys_of_classes(classes, keys):
+    found = keys_of(LabelingWidget(start(), classes=classes))
+    assert "".join(found.values()) == keys
+    assert not isinstance(classes, set) or list(found) == sorted(classes)
+
+
+def test_a_class_named_like_a_tool_gets_that_key():
+    widget = LabelingWidget(learner := start(), classes=["S", "U", "N"])
+    for key in "sun<>":
+        press(widget, "key", key=key)
+    assert (learner.labels_.tolist(), len(learner.skipped_)) == (["S", "U"], 1)
+
+
+def test_a_new_digit_takes_its_key_and_says_so():
+    widget = LabelingWidget(start(), classes=["cat", "dog"])
+    assert "class cat now has the key A" in press(widget, "new", text="1")["note"]
+    assert keys_of(widget) == {"cat": "a", "dog": "2", "1": "1"}
+
+
+@pytest.mark.parametrize(
+    ("classes", "text", "label"),
+    [([], "7", 7), ([], "007", "007"), (["a"], "7", "7"), ([True], "false", False)],
+)
+def test_the_type_of_a_typed_class(classes, text, label):
+    press(LabelingWidget(learner := start(), classes=classes), "new", text=text)
+    assert repr(learner.labels_.tolist()) == repr([label])
+
+
+def test_text_is_not_offered_beside_numbers():
+    with pytest.raises(ValueError, match="1 and '1' cannot be used together"):
+        LabelingWidget(start().teach(0, 1), classes=["1"])
+
+
+def test_a_fixed_class_can_be_typed():
+    widget = LabelingWidget(learner := start(classes=["cat", "dog"]))
+    assert press(widget, "new", text="emu")["typed"] == "emu"
+    press(widget, "new", text="Dog")
+    assert learner.labels_.tolist() == ["dog"]
+
+
+def test_a_slip_and_its_undo_need_not_wait_for_the_page():
+    widget = LabelingWidget(learner := start(), classes=["cat", "dog"])
+    row = shown(widget)["row"]
+    assert type_ahead(widget, "1u2")["n_ignored"] == 0
+    assert labels_of(learner) == {row: "dog"}
+    # The second key is for no row, so the third is no undo of the first.
+    assert type_ahead(widget, "11u")["n_ignored"] == 2
+    assert learner.labels_.tolist() == ["dog", "cat"]
+
+
+def test_undo_says_what_it_undoes_before_it_does():
+    widget = LabelingWidget(learner := start(), classes=["cat", "dog"])
+    learner.teach(4, "cat").teach(4, "dog")
+    assert press(widget, "undo")["undo"] == "row 4, node 4 changed from cat to dog"
+    question = type_ahead(widget, "uu")
+    assert (question["n_ignored"], labels_of(learner)) == (1, {4: "cat"})
+    assert question["note"] == "Undone: row 4, node 4 changed from cat to dog."
+    assert question["title"] == "Row 4, node 4, now labelled cat"
+
+
+def test_the_history_reaches_every_answer():
+    learner = start().teach(range(35), Y[:35]).skip(35)
+    widget = LabelingWidget(learner, [f"Item {chr(200 + k)}!" for k in range(40)])
+    rows = [line["row"] for page in (0, 1) for line in history(widget, page=page)]
+    assert rows == [35, *range(35)]
+    assert [line["row"] for line in history(widget, "skipped")] == [35]
+    (line,) = history(widget, " ROW 7,")
+    assert (line["label"], line["preview"]["text"]) == ("dog", f"Item {chr(207)}!")
+    press(widget, "open", row=7)
+    assert not press(widget, "skip")["is_revising"]
+    press(widget, "open", row=7)
+    press(widget, "label", index=0)
+    assert (labels_of(learner)[7], len(learner.history_)) == ("cat", 37)
+
+
+@pytest.mark.parametrize(
+    ("item", "text"),
+    [(gap, "(missing)") for gap in (None, np.nan, pd.NA, pd.NaT)]
+    + [(void, "(empty)") for void in ("", " \n", b"", [], np.zeros((0, 3)))],
+)
+def test_a_missing_or_empty_item(item, text):
+    assert content_of([item] * 40) == {"kind": "lack", "text": text}
+
+
+@pytest.mark.parametrize("column", ["a", ["a"]])
+def test_items_with_the_index_of_the_pool_reversed(column):
+    frame = pd.DataFrame({"a": np.arange(6.0), "b": 1})
+    learner = ActiveLearner().fit(frame)
+    with pytest.raises(ValueError, match="paired by position"):
+        LabelingWidget(learner, frame[column][::-1])
+
+
+def test_a_widget_that_has_fallen_behind_takes_the_journal_back(tmp_path):
+    widget = LabelingWidget(learner := start(tmp_path / "j"), classes=["cat"])
+    start(tmp_path / "j").teach(3, "dog")
+    assert press(widget, "label", index=0)["is_locked_out"]
+    row = press(widget, "take_over")["row"]
+    press(widget, "label", index=0)
+    assert (
+        labels_of(start(tmp_path / "j")) == labels_of(learner) == {3: "dog", row: "cat"}
+    )

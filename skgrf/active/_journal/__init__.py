@@ -3,12 +3,15 @@
 from skgrf.active._journal._file import Journal, read_journal
 from skgrf.active._journal._fingerprint import difference, fingerprint, row_key
 from skgrf.active._journal._format import header_line
+from skgrf.active._journal._lock import offer_journal, take_over_journal
 
 __all__ = [
     "Journal",
     "difference",
     "fingerprint",
     "header_line",
+    "offer_journal",
     "read_journal",
     "row_key",
+    "take_over_journal",
 ]

@@ -1,0 +1,69 @@
+"""The steps of a history that no undo has taken back, and what they say."""
+
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from skgrf.notebook._content import as_text
+
+Record = dict[str, Any]
+
+
+def standing_steps(history: list[Record]) -> list[list[Record]]:
+    """Return the records of each step that stands, the oldest first."""
+    steps: list[list[Record]] = []
+    for _, group in groupby(history, itemgetter("step")):
+        records = list(group)
+        if records[0]["action"] == "undo":
+            steps.pop()
+        else:
+            steps.append(records)
+    return steps
+
+
+def classes_met(steps: list[list[Record]]) -> list:
+    """Return the classes in the order that they came, which no correction changes."""
+    met: dict[Any, None] = {}
+    for step in steps:
+        for label in map(itemgetter("label"), step):
+            met |= dict.fromkeys(label if isinstance(label, list) else [label])
+    return [label for label in met if label is not None]
+
+
+def changed_positions(record: Record) -> list[int]:
+    """Return the positions of a sequence whose labels a step has changed."""
+    new, old = record["label"], record["previous"]
+    gaps = [None] * len(new or old or [])
+    pairs = zip(new or gaps, old or gaps, strict=True)
+    return [position for position, (a, b) in enumerate(pairs) if a != b]
+
+
+def next_position(labels: list | None) -> int:
+    """Return the position that follows the last one with a label."""
+    known = [k for k, label in enumerate(labels or []) if label is not None]
+    return known[-1] + 1 if known else 0
+
+
+def is_unfinished(label: Any) -> bool:
+    """Tell whether a label is that of a sequence whose end is still to be tagged."""
+    return isinstance(label, list) and label[-1] is None
+
+
+def describe(record: Record, name: str) -> str:
+    """Return in words what a step did to the row called `name`."""
+    new, old = record["label"], record["previous"]
+    if record["action"] == "skip" or (new == old and is_unfinished(new)):
+        return f"{name} skipped"
+    if record["action"] == "forget":
+        return f"{name} " + ("put back" if old is None else "made unlabelled")
+    if new == old:
+        return f"{name} kept as it is"
+    if isinstance(new, list):
+        position, *others = changed_positions(record)
+        if others or new[position] is None:
+            return f"{name} tagged" + ("" if old is None else " anew")
+        name = f"position {position} of {name}"
+        new, old = new[position], old and old[position]
+    if old is None:
+        return f"{name} labelled {as_text(new)}"
+    return f"{name} changed from {as_text(old)} to {as_text(new)}"
