@@ -30,7 +30,14 @@ def read_file(path: Path) -> Any:
     if path.suffix.lower() == ".xlsx":
         table = pd.read_excel(path, engine_kwargs={"data_only": False}, **options)
         return table.fillna("#N/A")  # only a cell that holds an error is missing
-    return pd.read_csv(path, **options).fillna("")
+    try:
+        return pd.read_csv(path, **options).fillna("")
+    except (pd.errors.ParserError, UnicodeDecodeError) as error:
+        raise ValueError(
+            f"{path} is not a table in UTF-8 with commas: {str(error).strip()}. Pass a "
+            "DataFrame from pandas.read_csv, with the file's sep, encoding and "
+            "skiprows, and with dtype=str and keep_default_na=False."
+        ) from None
 
 
 def answered_lines(session: Session, table: Any) -> list[Line]:
@@ -86,7 +93,8 @@ class _RowFinder:
     def by_id(self, cell: Any, label: Any) -> int | None:
         """Match text exactly, and a number only to a number: 01 and 1 are two ids."""
         is_text, number = isinstance(cell, str), whole_number(cell)
-        rows = self._rows_by_text.get(str(cell), []) if is_text else []
+        texts = [cell, cell.strip()] if is_text else []
+        rows = next(filter(None, map(self._rows_by_text.get, texts)), [])
         if not rows:
             alike = self._rows_by_text.get(str(cell if number is None else number), [])
             rows = [k for k in alike if not isinstance(self._ids[k], str)]

@@ -116,8 +116,9 @@ function render({ model, el }) {
   Object.assign(size, { type: "number", min: 1, value: 200 });
   addButton(audit, "", "Start an audit", once(() => send({ action: "audit", n_rows: +size.value })));
   // Below the buttons, which must not move under the mouse when it changes.
-  const estimate = add(root, "div", "skgrf-estimate");
-  const showHistory = addHistory(root, model, open);
+  const footer = add(root, "div", root.className);
+  const estimate = add(footer, "div", "skgrf-estimate");
+  const showHistory = addHistory(footer, model, open);
   add(tools, "span", "skgrf-hint", "Click here to use the keys");
   name.ariaLabel = "Find or add a class";
   note.setAttribute("role", "status");
@@ -180,17 +181,18 @@ function render({ model, el }) {
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
     const { key, target } = event;
+    const isOwn = root.contains(target) || footer.contains(target);
     const step = { ArrowDown: 1, ArrowUp: -1 }[key];
     if (step && (target === name || classes.contains(target))) {
       event.preventDefault();
       focusClass(step);
-    } else if (key === "Escape" && root.contains(target)) {
+    } else if (key === "Escape" && isOwn) {
       setName("");
       scope.focus();
     } else if (target === name) {
       if (key === "Enter" && !event.repeat) sendNew();
     } else if (target.matches("input, textarea, select")) {
-      if (!root.contains(target)) return; // a field of the user's own
+      if (!isOwn) return; // a field of the user's own
     } else if (step) {
       event.preventDefault();
       item.scrollBy(0, (step * item.clientHeight) / 2);
@@ -289,7 +291,9 @@ function render({ model, el }) {
   // Once on the page, take the keys of the whole widget, with the user's own output.
   const attached = new ResizeObserver(() => {
     const box = root.closest(".skgrf-labeling");
-    if (box && box !== scope) takeKeys(box);
+    if (!box || box === scope) return;
+    takeKeys(box);
+    box.append(footer); // that output belongs beside the item's title
   });
   attached.observe(root);
   takeKeys(root);
@@ -301,6 +305,7 @@ function render({ model, el }) {
   }
   return () => {
     attached.disconnect();
+    footer.remove();
     clearTimeout(timer);
     scope.removeEventListener("keydown", onKey);
   };

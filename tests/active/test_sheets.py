@@ -283,6 +283,8 @@ def test_ids_that_were_made_numbers_are_found_only_by_their_keys():
 def test_a_table_of_ids_and_labels_alone():
     learner = start_with([30, 20, 10]).teach_table(read("id,label\n10,cat\n,\n30,dog"))
     assert labels_of(learner) == {2: "cat", 0: "dog"}
+    padded = read("label,id\ncat, 1", dtype=str)
+    assert labels_of(start_with(IDS).teach_table(padded)) == {1: "cat"}
     with pytest.raises(ValueError, match="names no single row"):
         learner.teach_table(read("id,label\n,cat"))
 
@@ -307,3 +309,12 @@ def test_an_audit_is_answered_in_a_sheet_after_a_restart(tmp_path):
     frozen = start().teach(range(6), Y[:6]).predict(audit.rows)
     hits = np.mean(frozen == Y[audit.rows])
     assert learner.audits_[-1].accuracy().estimate == pytest.approx(hits)
+
+
+@pytest.mark.parametrize(
+    "data", [b"row;label\n4;a\n5;b, c, d", b"row,label\n4,\xe9meu"]
+)
+def test_a_file_of_another_dialect_names_the_remedy(tmp_path, data):
+    (tmp_path / "batch.csv").write_bytes(data)
+    with pytest.raises(ValueError, match="the file's sep, encoding"):
+        start().teach_table(tmp_path / "batch.csv")

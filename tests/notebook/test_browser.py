@@ -180,7 +180,9 @@ def test_text_stays_text_and_keys_stay_in_the_widget(notebook, folder):
     keyboard.down("1")  # still held, so it repeats
     keyboard.up("1")
     expect(notebook.widget).to_contain_text("printed")
-    notebook.widget.locator("em").click()
+    above, below = notebook.widget.locator("em"), notebook.find("history")
+    assert above.bounding_box()["y"] < below.bounding_box()["y"]
+    above.click()
     keyboard.press("s")
     expect(title).to_have_text("Row 3")
     expect(notebook.widget).not_to_contain_text("printed")

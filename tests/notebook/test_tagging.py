@@ -67,3 +67,9 @@ def test_any_position_can_be_passed_over_or_changed():
     press(widget, "move", position=2)
     assert press(widget, "key", key="b")["undo"].endswith("changed from a to b")
     assert labels_of(learner) == {0: ["a", None, "b"]}
+
+
+def test_undo_returns_to_a_tag_that_was_given_again():
+    learner, widget = open_widget()
+    type_ahead(widget, ["a", "a", "ArrowLeft", "a", "u", "b"])
+    assert labels_of(learner) == {0: ["a", "b", None]}
