@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from skgrf.graph import NeighborGraph
@@ -62,3 +63,31 @@ def core_with_chains(n: int, n_chains: int = 20) -> tuple[csr_array, np.ndarray]
         np.r_[edges.row, links.ravel()], np.r_[edges.col, before.ravel()], n
     )
     return graph, np.r_[labels, np.repeat(labels[:n_chains], links.shape[1])]
+
+
+def social(
+    n: int, n_classes: int, homophily: float, mean_degree: float, n_circles: int = 1
+) -> tuple[csr_array, np.ndarray]:
+    """Return the largest component of a degree-corrected block model.
+
+    The k-th class has a size in proportion to 1 / k, and is split into `n_circles`. An
+    edge stays in its circle with probability `homophily`, and else ends anywhere. So
+    with 0, the links ignore the classes.
+    """
+    rng = np.random.default_rng([n, n_classes])
+    sizes = 1 / np.arange(1, n_classes + 1)
+    labels = rng.choice(n_classes, n, p=sizes / sizes.sum())
+    circles = labels * n_circles + rng.integers(n_circles, size=n)
+    appeal = np.minimum(1 + rng.pareto(1.8, n), np.sqrt(n))
+    m = int(n * mean_degree / 2)
+    sources, targets = rng.choice(n, (2, m), p=appeal / appeal.sum())
+    stays = rng.random(m) < homophily
+    for circle in np.unique(circles):
+        members = np.flatnonzero(circles == circle)
+        inside = stays & (circles[sources] == circle)
+        shares = appeal[members] / appeal[members].sum()
+        targets[inside] = rng.choice(members, inside.sum(), p=shares)
+    graph = _undirected(sources, targets, n)
+    components = connected_components(graph)[1]
+    keep = np.flatnonzero(components == np.bincount(components).argmax())
+    return graph[keep][:, keep], labels[keep]
