@@ -1,6 +1,6 @@
 """Warnings that users may want to filter, and errors that they may want to catch."""
 
-__all__ = ["EstimateWarning", "JournalError", "UnreachedWarning"]
+__all__ = ["EstimateWarning", "JournalError", "PoorGraphWarning", "UnreachedWarning"]
 
 
 class EstimateWarning(UserWarning):
@@ -9,6 +9,10 @@ class EstimateWarning(UserWarning):
 
 class JournalError(ValueError):
     """A journal cannot be used, for the reason given. The file has not been changed."""
+
+
+class PoorGraphWarning(UserWarning):
+    """A learner's labels show that the graph alone predicts them badly."""
 
 
 class UnreachedWarning(UserWarning):

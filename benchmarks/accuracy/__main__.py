@@ -16,7 +16,7 @@ from benchmarks.accuracy._peers import activeml_scores
 from benchmarks.accuracy._protocol import SUITE
 from skgrf import GRFClassifier
 from skgrf.datasets import fetch_citeseer, fetch_cora
-from skgrf.exceptions import UnreachedWarning
+from skgrf.exceptions import PoorGraphWarning, UnreachedWarning
 
 ON_GRAPHS = {
     "chosen": _suite.chosen_labels,
@@ -67,6 +67,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     warnings.simplefilter("ignore", UnreachedWarning)
+    warnings.simplefilter("ignore", PoorGraphWarning)
     warnings.filterwarnings("ignore", ".*'base_estimator' could not be fitted")
     for part in options.parts:
         table = tabulate(measure(part, options.graphs))

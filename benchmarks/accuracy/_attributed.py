@@ -18,6 +18,6 @@ def links_and_features(data: Bunch) -> Scores:
         "Links and word counts": graph_with_features(data.graph, data.features),
         "Links and tf-idf": graph_with_features(data.graph, tfidf),
     }
-    yield "tf-idf alone", "", active_score(ActiveLearner(), tfidf, y)
+    yield "tf-idf alone", "", active_score(ActiveLearner(GRFClassifier()), tfidf, y)
     for name, graph in graphs.items():
         yield name, "", active_score(ActiveLearner(GRFClassifier(graph)), X, y)

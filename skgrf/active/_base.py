@@ -35,6 +35,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         -------
         y : ndarray of shape (n_samples,)
         """
+        self._fitted().model.warn_if_unsuited()
         return self._fitted().model.predict(X)
 
     @available_if(lambda self: hasattr(self._template(), "predict_proba"))
@@ -50,6 +51,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
         """
+        self._fitted().model.warn_if_unsuited()
         return self._fitted().model.predict_proba(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:

@@ -179,6 +179,7 @@ class ActiveLearner(BaseLearner):
             remain.
         """
         check_count("n_rows", n_rows, 0)
+        self._fitted().model.warn_if_unsuited()
         state = self._state()
         return self.strategy_.select_batch(state, min(n_rows, len(state.candidates)))
 

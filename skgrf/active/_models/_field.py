@@ -1,5 +1,6 @@
 """A FieldEstimator in the loop, alone or at the end of a Pipeline."""
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,14 @@ import numpy as np
 from skgrf._typing import Ints
 from skgrf._values import show
 from skgrf.active._answers import Answers
+from skgrf.active._models._graph_check import GraphCheck
 from skgrf.active._models._model import Model
 from skgrf.active._models._pipelines import fit_transformers, last_step
 from skgrf.active._models._rows import take_rows
+from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import Field, FieldEstimator
+
+_OF_FEATURES = "knn", "approximate_knn", "rbf"
 
 
 class FieldModel(Model):
@@ -19,7 +24,8 @@ class FieldModel(Model):
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
         self._last: FieldEstimator = last_step(estimator)
-        self._last.fit_pool(fit_transformers(estimator, X))
+        inputs = fit_transformers(estimator, X)
+        self._last.fit_pool(inputs)
         self.nodes, self.network = self.field().nodes, self.field().network
         counts = np.bincount(self.nodes)
         if self.network is not None and counts.max(initial=0) > 1:
@@ -27,6 +33,17 @@ class FieldModel(Model):
                 f"Node {show(self.network.nodes[counts.argmax()])} is in the pool "
                 "more than once. List each node once."
             )
+        self._check = None
+        # Without balancing, few labels predict badly on a good graph too.
+        if type(self.field()) is Field and self.field().is_balanced:
+            graph = getattr(self._last, "graph", None)
+            has_features = isinstance(graph, str) and graph in _OF_FEATURES
+            self._check = GraphCheck(inputs if has_features else None)
+
+    def warn_if_unsuited(self) -> None:
+        labeled = self.nodes[self.answers.rows]
+        if self._check and (message := self._check.complaint(self.field(), labeled)):
+            warnings.warn(message, PoorGraphWarning, stacklevel=3)
 
     def estimator(self) -> Any:
         return self.template

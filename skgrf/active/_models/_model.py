@@ -118,6 +118,9 @@ class Model(ABC):
         """Take the labels."""
         self.answers = answers
 
+    def warn_if_unsuited(self) -> None:  # noqa: B027
+        """Warn if the labels show that the estimator is the wrong kind for them."""
+
     def describe(self, name: str) -> Any:
         """Return `n_features_in_` or `feature_names_in_`, or raise AttributeError."""
         return getattr(self.estimator(), name)
