@@ -89,6 +89,15 @@ def test_classes_that_cannot_be_judged_get_no_warning(y):
     assert len(taught(200, y).query()) == 1
 
 
+def test_many_classes_far_above_chance_get_no_warning():
+    strips = np.argsort(np.argsort(POINTS[:, 0])) // 16
+    rng = np.random.default_rng(0)
+    y = np.where(rng.random(400) < 0.5, strips, rng.integers(25, size=400))
+    learner = taught(200, y)
+    assert 0.15 < learner.estimator_.leave_one_out().accuracy < 0.28
+    assert len(learner.query()) == 1
+
+
 @pytest.mark.parametrize("method", ["query", "predict", "predict_proba"])
 def test_the_warning_as_an_error_leaves_the_learner_whole(method):
     learner, twin = taught(100), taught(100)  # teach never warns

@@ -14,8 +14,9 @@ from skgrf.grf import Field
 
 # The numbers of labels at which to test, and the level of each one-sided test.
 _STAGES, _LEVEL = (50, 100, 150, 200), 0.025
-# A useful graph gets at least this far from chance to no error: Cohen's kappa.
-_MIN_KAPPA = 1 / 3
+# A useful graph gets this far from chance to no error (Cohen's kappa) or, as many
+# classes take long to learn, is right this many times as often as chance.
+_MIN_KAPPA, _MIN_LIFT = 1 / 3, 3
 # Without its label, a row of a smaller class is hard to predict on any graph.
 _MIN_CLASS_SIZE = 3
 _MIN_ROWS = 25
@@ -65,7 +66,7 @@ class GraphCheck:
             f"{n} labels, each left out in turn, it predicts {is_right.mean():.0%}"
         )
         chance = np.mean(codes[:, None] == guesses)
-        useful = binom(n, chance + _MIN_KAPPA * (1 - chance))
+        useful = binom(n, min(chance + _MIN_KAPPA * (1 - chance), _MIN_LIFT * chance))
         if useful.cdf(is_right.sum()) < _LEVEL:
             remedy = _FOR_NETWORK if self._features is None else _FOR_FEATURES
             return f"{opening}, and chance {chance:.0%}. {remedy}", False

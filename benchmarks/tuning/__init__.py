@@ -1,0 +1,1 @@
+"""How the constants of the field and its graph are chosen."""
