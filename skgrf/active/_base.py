@@ -12,7 +12,7 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
 from skgrf.active._suspects import rank_suspects
-from skgrf.grf import GRFClassifier
+from skgrf.grf import StackedGRFClassifier
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]
 
@@ -179,7 +179,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         return tags
 
     def _template(self) -> Any:
-        return GRFClassifier() if self.estimator is None else self.estimator
+        return StackedGRFClassifier() if self.estimator is None else self.estimator
 
     def _fitted(self) -> Session:
         check_is_fitted(self)

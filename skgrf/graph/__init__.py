@@ -2,12 +2,13 @@
 
 from skgrf.graph._adjacency import as_adjacency
 from skgrf.graph._approximate import ApproximateIndex
-from skgrf.graph._attributed import graph_with_features
+from skgrf.graph._attributed import add_neighbors, align_features, graph_with_features
 from skgrf.graph._distances import GivenDistances
 from skgrf.graph._edges import graph_from_edges
 from skgrf.graph._features import FeatureGraph, KernelGraph, NeighborGraph
 from skgrf.graph._index import ExactIndex
 from skgrf.graph._network import Network, as_network, locate
+from skgrf.graph._origin import Origin
 from skgrf.graph._precomputed import AffinityGraph
 from skgrf.graph._shared import share_graph
 from skgrf.graph._table import TableGraph
@@ -21,7 +22,10 @@ __all__ = [
     "KernelGraph",
     "NeighborGraph",
     "Network",
+    "Origin",
     "TableGraph",
+    "add_neighbors",
+    "align_features",
     "as_adjacency",
     "as_network",
     "graph_from_edges",

@@ -66,19 +66,27 @@ def graph_with_features(
     check_number("feature_weight", feature_weight, positive=True)
     check_option("metric", metric, ("cosine", "euclidean"))
     network = as_network(graph)
+    features = align_features(features, network, "features")
+    points = _embed(features, network.adjacency, n_components, metric == "cosine")
+    return add_neighbors(network, points, n_neighbors, feature_weight)
+
+
+def add_neighbors(
+    network: Network, points: Floats, n_neighbors: int, feature_weight: float
+) -> Network:
+    """Join each node to its nearest `points`, with `feature_weight` times the links."""
     links = network.adjacency
-    points = _embed(_align(features, network), links, n_components, metric == "cosine")
     similar = NeighborGraph(points, n_neighbors).adjacency
     scale = feature_weight * links.sum() / similar.sum() if links.nnz else 1.0
     return Network(as_adjacency(links + scale * similar), network.nodes)
 
 
-def _align(features: Any, network: Network) -> Any:
+def align_features(features: Any, network: Network, name: str) -> Any:
     """Return the features as a matrix in the order of the nodes."""
-    matrix = check_array(features, "csr", dtype=np.float64, input_name="features")
+    matrix = check_array(features, "csr", dtype=np.float64, input_name=name)
     if matrix.shape[0] != len(network):
         raise ValueError(
-            f"The graph has {len(network):,} nodes and features has "
+            f"The graph has {len(network):,} nodes and {name} has "
             f"{matrix.shape[0]:,} rows. Give one row a node; "
             "graph_from_edges(nodes=...) keeps the nodes that have no edge."
         )
@@ -90,7 +98,7 @@ def _align(features: Any, network: Network) -> Any:
         nodes = np.empty(0, np.intp)
     if len(np.unique(nodes)) < len(network):
         raise ValueError(
-            "The index of features must list each of the graph's nodes once. Use "
+            f"The index of {name} must list each of the graph's nodes once. Use "
             "set_index, or to_numpy if the rows are in the graph's order."
         )
     return matrix[np.argsort(nodes)]
@@ -99,7 +107,8 @@ def _align(features: Any, network: Network) -> Any:
 def _embed(features: Any, links: csr_array, n_components: int, cosine: bool) -> Floats:
     points = normalize(features) if cosine else features
     if min(points.shape) > n_components:
-        points = TruncatedSVD(n_components, random_state=0).fit_transform(points)
+        svd = TruncatedSVD(n_components, random_state=0).set_output(transform="default")
+        points = svd.fit_transform(points)
     elif sparse.issparse(points):
         points = points.toarray()
     # A node counts as one of its own neighbours, with a typical link's weight.

@@ -45,8 +45,8 @@ class FeatureGraph(ABC):
     def attach(self, X: Any) -> csr_array:
         """Return each row's weights to the nodes, of shape (n_rows, n_nodes).
 
-        A row that equals a node has weight on that node alone, and on its
-        duplicates. A row far from every node has none.
+        A row that equals a node has weight 1 on that node and on its duplicates, and
+        no other. A new row's weights are lower. One far from every node has none.
         """
         distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]

@@ -11,6 +11,7 @@ from sklearn.utils.extmath import row_norms
 
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
+from skgrf.graph._origin import Origin
 
 # The distances to each row's neighbours, nearest first, and their row numbers. Where a
 # row has too few, the distances are infinite.
@@ -41,19 +42,14 @@ class ExactIndex:
     is_metric = True
 
     def __init__(self, X: Any, n_neighbors: int) -> None:
-        # Distances computed from dot products lose digits far from the origin. A
-        # median keeps whole numbers exact, so that equal distances stay equal.
-        self._origin, self._is_sparse = _medians(X[:1001]), sparse.issparse(X)
+        self._origin = Origin(X)
         self.rows = self.centre(X)
         self._n_neighbors = min(n_neighbors, X.shape[0])
         self._build()
 
     def centre(self, X: Any) -> Any:
         """Return a copy of new rows in the form of `rows`."""
-        if not self._is_sparse:
-            return (X.toarray() if sparse.issparse(X) else X) - self._origin
-        ones = csr_array(np.ones((X.shape[0], 1)))
-        return csr_array(X) - ones @ csr_array(self._origin[None])
+        return self._origin.centre(X)
 
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row of `X`, other than itself."""
@@ -95,16 +91,6 @@ class ExactIndex:
                     rows[part], k, more
                 )
         return distances, neighbors
-
-
-def _medians(X: Any) -> Floats:
-    if not sparse.issparse(X):
-        return np.median(X, axis=0)
-    # Only a column that is mostly filled has a median, so X stays sparse without it.
-    medians = np.zeros(X.shape[1])
-    filled = np.flatnonzero(2 * np.bincount(X.indices, None, X.shape[1]) > X.shape[0])
-    medians[filled] = np.median(X[:, filled].toarray(), axis=0)
-    return medians
 
 
 def _rounding(rows: Any) -> Floats:

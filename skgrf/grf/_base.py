@@ -17,7 +17,7 @@ from skgrf._parameters import check_count, check_number, check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._field import Field, label_shares
+from skgrf.grf._field import Field
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
 from skgrf.grf._rows import average, merge_copies, uphold_labels
 from skgrf.linalg import SOLVERS
@@ -70,11 +70,10 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         """
         self._require_classes()
         weights, unreached = self._inputs.attach(self, X), self._merged_unreached()
-        probabilities, is_lost = average(weights, self._merged(), unreached)
-        probabilities[is_lost] = label_shares(self.field_.counts)
+        probabilities, is_lost = self._predict_rows(X, weights, unreached)
         if self._has_warned:  # of every node, so only rows with no neighbour are news
             is_lost &= weights @ unreached == 0
-        _warn_of_unreached(is_lost, "rows")
+        self._warn_of_unreached(is_lost, "rows")
         return probabilities
 
     def predict_variance(self, X: Any) -> Floats:
@@ -282,8 +281,27 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
 
     def _infer(self, classes: np.ndarray, codes: Ints) -> None:
         self.field_.set_labels(classes, codes)
-        _warn_of_unreached(self.unreached_, "nodes")
+        self._warn_of_unreached(self.unreached_, "nodes")
         self._has_warned = True
+
+    def _predict_rows(
+        self, X: Any, weights: csr_array, unreached: Mask
+    ) -> tuple[Floats, Mask]:
+        """Return the probabilities of rows, and mark those that no label reaches."""
+        return average(weights, self._merged(), unreached, self.field_.counts)
+
+    def _warn_of_unreached(self, unreached: Mask, noun: str) -> None:
+        if unreached.any():
+            warnings.warn(
+                f"No label reaches {unreached.sum()} of the {len(unreached)} {noun}, "
+                f"so they {self._fallback()}. Label some of them, or join them to the "
+                "rest, as with a larger n_neighbors.",
+                UnreachedWarning,
+                stacklevel=3,
+            )
+
+    def _fallback(self) -> str:
+        return "get the labels' class shares"
 
     def _node_probabilities(self) -> Floats:
         """Return the field's, but let only a `label_noise` of the user's overrule."""
@@ -312,14 +330,3 @@ def labeled_nodes(codes: Ints) -> Ints:
             "has one. Label more first."
         )
     return nodes
-
-
-def _warn_of_unreached(unreached: Mask, noun: str) -> None:
-    if unreached.any():
-        warnings.warn(
-            f"No label reaches {unreached.sum()} of the {len(unreached)} {noun}, so "
-            "they get the labels' class shares. Label some of them, or join them to "
-            "the rest, as with a larger n_neighbors.",
-            UnreachedWarning,
-            stacklevel=3,
-        )

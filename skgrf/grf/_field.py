@@ -124,6 +124,15 @@ class Field:
         return self._cached("harmonic", self._harmonic)[0]
 
     @property
+    def graph_weight(self) -> float:
+        """How much of `probabilities` rests on the graph, from 0 to 1.
+
+        A subclass that draws on other evidence lowers it, and `AdaptiveSigmaQuery` then
+        follows the graph less.
+        """
+        return 1.0
+
+    @property
     def covariance(self) -> Covariance:
         """The posterior covariance, which all the classes share."""
         return self.posterior.covariance
@@ -175,7 +184,7 @@ class Field:
     def left_out(self, nodes: Ints) -> Floats:
         """Return the probabilities at each labelled node, were its label left out.
 
-        They are the field's own, whatever `compute_probabilities` does.
+        A subclass that overrides `compute_probabilities` should override this too.
 
         Parameters
         ----------

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._field import FAINT
+from skgrf.grf._field import FAINT, label_shares
 
 
 def uphold_labels(probabilities: Floats, codes: Ints) -> Floats:
@@ -32,10 +32,15 @@ def merge_copies(values: Floats, copies: Ints | None, labeled: Mask) -> Floats:
 
 
 def average(
-    weights: csr_array, probabilities: Floats, unreached: Mask
+    weights: csr_array, probabilities: Floats, unreached: Mask, counts: Ints
 ) -> tuple[Floats, Mask]:
-    """Average the reached nodes by each row of `weights`, and mark rows with none."""
+    """Average the reached nodes by each row of `weights`, and mark rows with none.
+
+    Those get the shares of the labels' `counts`.
+    """
     weights = weights.copy()
     weights.data *= ~unreached[weights.indices]
     totals = weights.sum(axis=1)
-    return weights @ probabilities / np.maximum(totals, FAINT)[:, None], totals < FAINT
+    result = weights @ probabilities / np.maximum(totals, FAINT)[:, None]
+    result[totals < FAINT] = label_shares(counts)
+    return result, totals < FAINT

@@ -1,17 +1,24 @@
 """Σ-optimality that turns to where the labels so far leave doubt."""
 
+import numpy as np
+
 from skgrf._parameters import check_count
 from skgrf._typing import Floats
 from skgrf.query._base import QueryStrategy
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
-from skgrf.query._uncertainty import gini_impurity
+from skgrf.query._uncertainty import gini_impurity, margin_doubt
 
 # Keeps confident regions in play, since a class may still be hiding in one.
 _MIN_DOUBT = 0.02
 # A hub's tiny variance promises more than one label can tell of its neighbours. This
 # is added to it, in units of a typical node's variance given its neighbours.
 _SCATTER = 0.5
+# Among wide rows the hubs may all be of one class. After this many labels that are all
+# alike, this larger value turns a stack's picks from hubs to rows far from the labels.
+_N_ALIKE, _STUCK_SCATTER = 10, 30.0
+# The power of a row's own doubt in its score, where the graph has no weight.
+_OWN_DOUBT = 2.0
 
 
 class AdaptiveSigmaQuery(QueryStrategy):
@@ -22,6 +29,10 @@ class AdaptiveSigmaQuery(QueryStrategy):
     is 1. Then it is the Gini impurity of each node's probabilities, plus 0.02. So it
     seeks the centres of uncertain regions, where `UncertaintyQuery` seeks the most
     uncertain node, however isolated.
+
+    With a `StackedGRFClassifier`, the score is also multiplied by a power of 1 less the
+    node's own margin. That power grows as the field's weight falls, and as new classes
+    stop turning up. So the picks follow the graph only as far as it has earned.
 
     Within a batch u stays as it is and C is conditioned on each pick. Small batches
     therefore make better use of the answers than large ones. With ``delta=0``, every
@@ -76,11 +87,20 @@ class AdaptiveSigmaQuery(QueryStrategy):
         field, covariance = state.field, state.covariance
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
-        return covariance.weighted_sums(
-            gini_impurity(field.probabilities) + _MIN_DOUBT
-        )[state.nodes]
+        probabilities, nodes = field.probabilities, state.nodes
+        reach = covariance.weighted_sums(gini_impurity(probabilities) + _MIN_DOUBT)
+        # The share of labels that are alone in their class estimates the chance that a
+        # row is of a class not yet seen (Good, 1953). Margins cannot see those.
+        unseen = np.sum(field.counts == 1) / field.counts.sum()
+        power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen)
+        if not power or len(field.classes) < 2:
+            return reach[nodes]
+        return reach[nodes] * (margin_doubt(probabilities[nodes]) + 1e-4) ** (power / 2)
 
 
 def _noise(state: QueryState) -> float:
-    prior = state.covariance.prior
-    return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)
+    prior, field = state.covariance.prior, state.field
+    is_stuck = np.count_nonzero(field.counts) == 1 and field.graph_weight < 1
+    is_stuck = is_stuck and field.counts.sum() >= _N_ALIKE
+    scatter = _STUCK_SCATTER if is_stuck else _SCATTER
+    return prior.noise + scatter / (prior.beta * prior.mean_degree)

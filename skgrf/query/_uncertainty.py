@@ -14,13 +14,14 @@ def gini_impurity(probabilities: Floats) -> Floats:
     return np.maximum(1 - np.einsum("nk,nk->n", probabilities, probabilities), 0)
 
 
-def _margin(probabilities: Floats) -> Floats:
+def margin_doubt(probabilities: Floats) -> Floats:
+    """Return 1 less the gap between each row's two highest probabilities."""
     top = np.partition(probabilities, -2, axis=1)
     return 1 - (top[:, -1] - top[:, -2])
 
 
 _MEASURES = {
-    "margin": _margin,
+    "margin": margin_doubt,
     "entropy": lambda probabilities: entr(probabilities).sum(axis=1),
     "least_confident": lambda probabilities: 1 - probabilities.max(axis=1),
 }

@@ -1,0 +1,1 @@
+"""Accuracy on tables, embeddings and networks with features."""

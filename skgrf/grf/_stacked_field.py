@@ -1,0 +1,101 @@
+"""The field whose probabilities are pooled with models of the features."""
+
+from typing import Any
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+from skgrf.grf._field import Field
+from skgrf.stack import Pooling, Stack
+
+# A left-out prediction costs a solve. So the weights rest on a sample of the labels:
+# _WORK / n_nodes of them, within these limits.
+_WORK, _MIN_JUDGED, _MAX_JUDGED = 2_000_000, 50, 400
+
+
+class StackedField(Field):
+    """The means and the covariance are the field's; only the probabilities differ."""
+
+    stack: Stack
+
+    @staticmethod
+    def max_judged(n_nodes: int) -> int:
+        """Return the most labels that decide the weights."""
+        return min(max(_WORK // n_nodes, _MIN_JUDGED), _MAX_JUDGED)
+
+    @property
+    def pooling(self) -> Pooling | None:
+        """The members as fitted to the labels, once two classes have one."""
+        return self._cached("pooling", self._fit_pooling)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """The weight of the field and of each member."""
+        return self.stack.prior if self.pooling is None else self.pooling.weights
+
+    @property
+    def graph_weight(self) -> float:
+        weights = self.weights
+        total = sum(weights.values())
+        return weights["field"] / total if total else float(len(weights) == 1)
+
+    @property
+    def unpooled(self) -> Floats:
+        """The field's own probabilities."""
+        return super().compute_probabilities()
+
+    def compute_probabilities(self) -> Floats:
+        if self.pooling is None:
+            return self.unpooled
+        result = self._pool(self.unpooled, self.pooling.at_nodes)
+        if not self.prior.noise:
+            result[self.codes >= 0] = self.unpooled[self.codes >= 0]
+        return result
+
+    def pool_rows(self, own: Floats, X: Any) -> Floats:
+        """Return the probabilities of new rows, given the field's `own` for them."""
+        if self.pooling is None:
+            return own
+        return self._pool(own, self.pooling.member_logits(self.stack.views(X)))
+
+    def assume(self, node: int) -> None:
+        # A guess is no evidence for the members, or for their weights.
+        pooling = self.pooling
+        super().assume(node)
+        self._cache["pooling"] = pooling
+
+    def left_out(self, nodes: Ints) -> Floats:
+        own = super().left_out(nodes)
+        if self.pooling is None:
+            return own
+        places = np.searchsorted(np.flatnonzero(self.codes >= 0), nodes)
+        result, codes = self._pool(own, self.pooling.left_out[places]), self.codes[nodes]
+        # Without its only label, a class is unknown.
+        alone = np.flatnonzero(self.counts[codes] == 1)
+        result[alone, codes[alone]] = 0
+        return result / result.sum(axis=1, keepdims=True)
+
+    def _pool(self, own: Floats, member_logits: Floats) -> Floats:
+        assert self.pooling is not None
+        result, seen = np.zeros(own.shape), self.counts > 0
+        result[:, seen] = self.pooling.probabilities(own[:, seen], member_logits)
+        return result
+
+    def _fit_pooling(self) -> Pooling | None:
+        seen = self.counts > 0
+        if seen.sum() < 2:
+            return None
+        nodes = np.flatnonzero(self.codes >= 0)
+        codes = (seen.cumsum() - 1)[self.codes[nodes]]
+        # No model can predict the only label of a class.
+        judged = np.flatnonzero(np.bincount(codes)[codes] > 1)
+        limit = self.max_judged(len(self.codes))
+        # By node, so that a new label changes the sample by one at most.
+        ranks = np.random.default_rng(self.stack.seed).random(len(self.codes))
+        judged = np.sort(judged[np.argsort(ranks[nodes[judged]])[:limit]])
+        left_out = np.empty((0, len(seen)))
+        if len(judged):
+            left_out = super().left_out(nodes[judged])
+        return self.stack.fit(
+            nodes, codes, self.unpooled[:, seen], judged, left_out[:, seen]
+        )

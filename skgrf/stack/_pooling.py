@@ -1,0 +1,182 @@
+"""Pooling the field with the members: ``p ∝ exp(Σ_m w_m z_m + b)``."""
+
+import copy
+import warnings
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.exceptions import FitFailedWarning
+
+from skgrf._typing import Floats, Ints
+from skgrf.graph import Origin
+from skgrf.stack._cross_validated import CrossValidated, Trees
+from skgrf.stack._ridge import KernelRidge
+from skgrf.stack._views import Views
+from skgrf.stack._weights import fit_offsets, fit_weights
+
+# The weights before any label. A field with no member beside it starts at 1.
+_FIELD_PRIOR, _MEMBER_PRIOR = 0.6, 0.15
+# Shared among the classes, and added to the field's probabilities before the logarithm.
+_FLOOR = 0.05
+# The view of each kernel ridge regression.
+_RIDGES = {"ridge": "centred", "leading_ridge": "leading", "whitened_ridge": "whitened"}
+_TREES = ("trees",)
+BUILT_IN = ("field", *_RIDGES, *_TREES)
+
+
+class Model(Protocol):
+    """A model of the features, which can predict its own labels unseen."""
+
+    left_out: Floats
+
+    def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
+        """Fit to `rows`, among which each class from 0 up has a label."""
+
+    def logits(self, rows: Any) -> Floats:
+        """Return an array of shape (n_rows, n_classes)."""
+
+
+class Member(NamedTuple):
+    """A model, and the view of the rows that it takes."""
+
+    view: str
+    model: Model
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """The members and their weights, for one set of labels.
+
+    Its methods add the members' weighted logits to the field's probabilities.
+    """
+
+    weights: dict[str, float]
+    members: dict[str, Member]
+    offsets: Floats
+    at_nodes: Floats  # the members' sum
+    left_out: Floats  # the same at the labelled nodes, each without its label
+
+    def member_logits(self, views: dict[str, Any]) -> Floats:
+        """Return the members' sum for other rows."""
+        return _weighted_sum(self.weights, self.members, views)
+
+    def probabilities(self, field: Floats, member_logits: Floats) -> Floats:
+        """Pool the field's probabilities with the members' sum for the same rows."""
+        logits = self.weights["field"] * _as_logits(field) + member_logits
+        return softmax(logits + self.offsets, axis=1)
+
+
+class Stack:
+    """The members for a pool, which every set of labels is fitted with.
+
+    Parameters
+    ----------
+    X : ndarray, sparse matrix or None
+        A row of features for each node. With None there is no member.
+    estimators : dict
+        The user's classifiers by name.
+    seed : int
+    smoothed : ndarray, default=None
+        In a network, the features as smoothed over the links. The leading and the
+        whitened view are then of these.
+    """
+
+    def __init__(self, X: Any, estimators: dict, seed: int, smoothed: Any = None) -> None:
+        self.seed = seed
+        self._members: dict[str, Member] = {}
+        self._pool: dict[str, Any] = {}
+        if X is not None:
+            self._origin = Origin(X)
+            centred = self._origin.centre(X)
+            points = centred if smoothed is None else smoothed
+            self._views = Views(points)
+            self._pool = self._views.transform(points) | {"centred": centred}
+            for name, view in _RIDGES.items():
+                self._members[name] = Member(view, KernelRidge(self._pool[view]))
+            self._members |= {name: Member("centred", Trees()) for name in _TREES}
+        for name, estimator in estimators.items():
+            self._members[name] = Member("given", CrossValidated(estimator))
+        if estimators:
+            self._pool["given"] = X.copy()
+
+    @property
+    def prior(self) -> dict[str, float]:
+        """The weights before any label."""
+        field = {"field": _FIELD_PRIOR if self._members else 1.0}
+        return field | dict.fromkeys(self._members, _MEMBER_PRIOR)
+
+    def views(self, X: Any) -> dict[str, Any]:
+        """Return new rows as `Pooling.member_logits` takes them."""
+        centred = self._origin.centre(X)
+        return self._views.transform(centred) | {"centred": centred, "given": X}
+
+    def fit(
+        self, nodes: Ints, codes: Ints, field: Floats, judged: Ints, left_out: Floats
+    ) -> Pooling:
+        """Fit the members to the labels, and weigh them by their left-out predictions.
+
+        Parameters
+        ----------
+        nodes, codes : ndarray of shape (n_labeled,)
+            The labels, among which each class from 0 up occurs.
+        field : ndarray of shape (n_nodes, n_classes)
+            The field's probabilities.
+        judged : ndarray of shape (n_judged,)
+            The positions in `nodes` of the labels that decide the weights.
+        left_out : ndarray of shape (n_judged, n_classes)
+            The field's probabilities there, each without its label.
+        """
+        members, prior = self._fit_members(nodes, codes), self.prior
+        names = ["field", *members]
+        unseen = [each.model.left_out[judged] for each in members.values()]
+        fitted = fit_weights(
+            np.array([_as_logits(left_out), *unseen]),
+            codes[judged],
+            np.array([prior[name] for name in names]),
+        )
+        weights = dict.fromkeys(prior, 0.0) | dict(
+            zip(names, fitted.tolist(), strict=True)
+        )
+        at_nodes = np.zeros(field.shape) + _weighted_sum(weights, members, self._pool)
+        at_labels = np.zeros((len(nodes), field.shape[1]))
+        for name, member in members.items():
+            at_labels += weights[name] * member.model.left_out
+        offsets = np.zeros(field.shape[1])
+        if members:  # the field alone is balanced already, if the user wants that
+            logits = weights["field"] * _as_logits(field) + at_nodes
+            offsets = fit_offsets(logits, np.bincount(codes))
+        return Pooling(weights, members, offsets, at_nodes, at_labels)
+
+    def _fit_members(self, nodes: Ints, codes: Ints) -> dict[str, Member]:
+        fitted = {}
+        for name, (view, model) in self._members.items():
+            try:
+                model = copy.copy(model).fit(self._pool[view][nodes], codes, self.seed)
+            except ValueError as error:  # such as fewer labels than neighbours
+                if name in BUILT_IN:
+                    raise
+                warnings.warn(
+                    f"The member {name} of estimators cannot be fitted to the labels "
+                    f"so far, so it has the weight 0. It said: {error}",
+                    FitFailedWarning,
+                    stacklevel=2,
+                )
+            else:
+                fitted[name] = Member(view, model)
+        return fitted
+
+
+def _weighted_sum(
+    weights: dict[str, float], members: dict[str, Member], views: dict[str, Any]
+) -> Any:
+    return sum(
+        weights[name] * model.logits(views[view])
+        for name, (view, model) in members.items()
+        if weights[name]
+    )
+
+
+def _as_logits(probabilities: Floats) -> Floats:
+    return np.log(probabilities + _FLOOR / probabilities.shape[1])
