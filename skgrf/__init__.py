@@ -20,7 +20,13 @@ from skgrf.crf import (
 )
 from skgrf.field import Covariance, Prior
 from skgrf.graph import graph_from_edges, graph_with_features, share_graph
-from skgrf.grf import Field, FieldEstimator, GRFClassifier, GRFClassifierCV, StackedGRFClassifier
+from skgrf.grf import (
+    Field,
+    FieldEstimator,
+    GRFClassifier,
+    GRFClassifierCV,
+    StackedGRFClassifier,
+)
 from skgrf.query import (
     AdaptiveSigmaQuery,
     ExpectedErrorQuery,

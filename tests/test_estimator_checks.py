@@ -1,7 +1,7 @@
 import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from skgrf import ActiveLearner, GRFClassifier, GRFClassifierCV
+from skgrf import ActiveLearner, GRFClassifier, GRFClassifierCV, StackedGRFClassifier
 
 ESTIMATORS = [
     GRFClassifier(),
@@ -11,7 +11,10 @@ ESTIMATORS = [
     GRFClassifier(delta=0, label_noise=0, balance=None),
     GRFClassifier(solver="cg"),
     GRFClassifierCV(betas=[1, 10], deltas=["auto"]),
+    StackedGRFClassifier(),
+    StackedGRFClassifier("precomputed"),
     ActiveLearner(),
+    ActiveLearner(GRFClassifier()),
     ActiveLearner(GRFClassifier("precomputed")),
 ]
 

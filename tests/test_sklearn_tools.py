@@ -93,10 +93,7 @@ JOBS = {
 
 @pytest.mark.parametrize("output", ["pandas", "polars"])
 @pytest.mark.parametrize("job", JOBS)
-def test_transform_output_changes_no_result(job, output, request):
-    if (job, output) == ("features", "polars"):
-        reason = "graph_with_features takes TruncatedSVD's output for an array"
-        request.applymarker(pytest.mark.xfail(reason=reason, strict=True))
+def test_transform_output_changes_no_result(job, output):
     with config_context(transform_output=output):
         result = JOBS[job]()
     assert isinstance(result, np.ndarray)

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csr_array
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import row_norms
 

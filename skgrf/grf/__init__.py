@@ -6,4 +6,11 @@ from skgrf.grf._cv import GRFClassifierCV
 from skgrf.grf._field import Field, FieldEstimator
 from skgrf.grf._stacked import StackedGRFClassifier
 
-__all__ = ["BaseGRF", "Field", "FieldEstimator", "GRFClassifier", "GRFClassifierCV", "StackedGRFClassifier"]
+__all__ = [
+    "BaseGRF",
+    "Field",
+    "FieldEstimator",
+    "GRFClassifier",
+    "GRFClassifierCV",
+    "StackedGRFClassifier",
+]

@@ -1,6 +1,6 @@
 """The Gaussian random field, pooled with models of the features."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -8,12 +8,12 @@ from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
 from skgrf._typing import Floats, Mask
-from skgrf.graph import align_features
+from skgrf.graph import ApproximateIndex, ExactIndex, Network, align_features
 from skgrf.grf._classifier import GRFClassifier
 from skgrf.grf._inputs import NodeInputs, validate
 from skgrf.grf._rows import average, merge_copies
 from skgrf.grf._stacked_field import StackedField
-from skgrf.stack import BUILT_IN, Stack, join_features
+from skgrf.stack import BUILT_IN, Stack, denoise, join_features
 
 _ON_FEATURES = "knn", "rbf", "approximate_knn"
 
@@ -32,7 +32,8 @@ class StackedGRFClassifier(GRFClassifier):
     graph : str, adjacency or graph, default="knn"
         As for `GRFClassifier`. With affinities, or a network and no `node_features`,
         there are no features, and the result is the field's with calibrated
-        probabilities.
+        probabilities. With more than 100 columns, a neighbour graph also joins the
+        rows that are nearest in their principal components.
     n_neighbors, beta, delta, label_noise, balance, missing_label, solver, gamma
         As for `GRFClassifier`. They set the field, and no other member.
     node_features : array-like or sparse matrix of shape (n_nodes, n_features), \
@@ -119,6 +120,23 @@ default=None
         self._fitted()
         return self.field_.weights.copy()
 
+    def fit_pool(self, X: Any) -> Self:
+        """Build the graph and the members' views with no label, as a learner does.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `fit`.
+
+        Returns
+        -------
+        self : StackedGRFClassifier
+        """
+        super().fit_pool(X)
+        # The members predict the rows that labels have yet to reach.
+        self._has_warned = len(self._stack.prior) > 1
+        return self
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if self.node_features is not None and isinstance(self.graph, str):
@@ -150,6 +168,13 @@ default=None
         state = 0 if self.random_state is None else self.random_state
         seed = int(check_random_state(state).randint(2**30))
         self._stack = Stack(features, _named(self.estimators), seed, smoothed)
+        if self._has_features and self.graph != "rbf":
+            inputs = self._inputs
+            index = ExactIndex if self.graph == "knn" else ApproximateIndex
+            weights = inputs.network.adjacency
+            inputs.network = Network(
+                denoise(weights, self._stack, inputs.copies, self.n_neighbors, index)
+            )
 
     def _new_field(self, n_solves: int) -> StackedField:
         n_solves += StackedField.max_judged(len(self.nodes_))
@@ -176,7 +201,9 @@ default=None
             is_node[weights.tocoo().row[weights.data < 1]] = False
             new = np.flatnonzero(~is_node)
             if len(new):
-                own = merge_copies(field.unpooled, self._inputs.copies, field.codes >= 0)
+                own = merge_copies(
+                    field.unpooled, self._inputs.copies, field.codes >= 0
+                )
                 own = average(weights[new], own, unreached, field.counts)[0]
                 result[new] = field.pool_rows(own, validate(self, X, reset=False)[new])
         return result, is_lost

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.grf._field import Field
-from skgrf.stack import Pooling, Stack
+from skgrf.stack import Pooling, Stack, allow_for_unseen
 
 # A left-out prediction costs a solve. So the weights rest on a sample of the labels:
 # _WORK / n_nodes of them, within these limits.
@@ -45,18 +45,16 @@ class StackedField(Field):
         return super().compute_probabilities()
 
     def compute_probabilities(self) -> Floats:
-        if self.pooling is None:
-            return self.unpooled
-        result = self._pool(self.unpooled, self.pooling.at_nodes)
+        pooling = self.pooling
+        result = self._pool(self.unpooled, pooling and pooling.at_nodes)
         if not self.prior.noise:
             result[self.codes >= 0] = self.unpooled[self.codes >= 0]
         return result
 
     def pool_rows(self, own: Floats, X: Any) -> Floats:
         """Return the probabilities of new rows, given the field's `own` for them."""
-        if self.pooling is None:
-            return own
-        return self._pool(own, self.pooling.member_logits(self.stack.views(X)))
+        pooling = self.pooling
+        return self._pool(own, pooling and pooling.member_logits(self.stack.views(X)))
 
     def assume(self, node: int) -> None:
         # A guess is no evidence for the members, or for their weights.
@@ -69,17 +67,20 @@ class StackedField(Field):
         if self.pooling is None:
             return own
         places = np.searchsorted(np.flatnonzero(self.codes >= 0), nodes)
-        result, codes = self._pool(own, self.pooling.left_out[places]), self.codes[nodes]
+        result, codes = (
+            self._pool(own, self.pooling.left_out[places]),
+            self.codes[nodes],
+        )
         # Without its only label, a class is unknown.
         alone = np.flatnonzero(self.counts[codes] == 1)
         result[alone, codes[alone]] = 0
         return result / result.sum(axis=1, keepdims=True)
 
-    def _pool(self, own: Floats, member_logits: Floats) -> Floats:
-        assert self.pooling is not None
-        result, seen = np.zeros(own.shape), self.counts > 0
-        result[:, seen] = self.pooling.probabilities(own[:, seen], member_logits)
-        return result
+    def _pool(self, own: Floats, member_logits: Any) -> Floats:
+        result, seen = own.copy(), self.counts > 0
+        if self.pooling is not None:
+            result[:, seen] = self.pooling.probabilities(own[:, seen], member_logits)
+        return allow_for_unseen(result, self.counts)
 
     def _fit_pooling(self) -> Pooling | None:
         seen = self.counts > 0

@@ -1,5 +1,6 @@
 """Members whose left-out predictions come from folds: trees, and the user's own."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any, Self
 
@@ -35,7 +36,9 @@ class Trees:
         rows, width = _as_float32(rows), rows.shape[1]
         n_tried = int(max(min(_FEATURE_SHARE * width, _MAX_FEATURES), width**0.5))
         left_out, self._forests = np.zeros((len(codes), codes.max() + 1)), []
-        with config_context(skip_parameter_validation=True):  # of each tree
+        # Each tree would check its parameters, and warn if most classes are rare.
+        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
             for k, test in enumerate(_folds(codes, seed)):
                 forest = ExtraTreesClassifier(
                     _TREES_PER_FOLD, max_features=n_tried, random_state=seed + k

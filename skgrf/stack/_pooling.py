@@ -83,7 +83,9 @@ class Stack:
         whitened view are then of these.
     """
 
-    def __init__(self, X: Any, estimators: dict, seed: int, smoothed: Any = None) -> None:
+    def __init__(
+        self, X: Any, estimators: dict, seed: int, smoothed: Any = None
+    ) -> None:
         self.seed = seed
         self._members: dict[str, Member] = {}
         self._pool: dict[str, Any] = {}
@@ -106,6 +108,15 @@ class Stack:
         """The weights before any label."""
         field = {"field": _FIELD_PRIOR if self._members else 1.0}
         return field | dict.fromkeys(self._members, _MEMBER_PRIOR)
+
+    @property
+    def n_features(self) -> int:
+        """The number of columns of `X`."""
+        return self._pool["centred"].shape[1]
+
+    def components(self) -> Floats:
+        """Return the principal components of `X`, for a stack with no `smoothed`."""
+        return self._views.components(self._pool["centred"])
 
     def views(self, X: Any) -> dict[str, Any]:
         """Return new rows as `Pooling.member_logits` takes them."""

@@ -30,9 +30,13 @@ class Views:
             X, max(_N_LEADING, _N_WHITENED)
         )
 
+    def components(self, X: Any) -> Floats:
+        """Return the principal components of the rows of `X`."""
+        return X @ self._axes - self._mean @ self._axes
+
     def transform(self, X: Any) -> dict[str, Any]:
         """Return each view of the rows of `X`, by name."""
-        white = (X @ self._axes - self._mean @ self._axes) / np.sqrt(self._variances)
+        white = self.components(X) / np.sqrt(self._variances)
         spreads = (self._variances / self._variances[0]) ** _POWER
         return {
             "leading": (white * spreads)[:, :_N_LEADING],

@@ -1,0 +1,89 @@
+"""Adding edges between nodes that are alike in their features' main directions."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from skgrf._typing import Floats, Ints
+from skgrf.graph import (
+    ExactIndex,
+    NeighborGraph,
+    Network,
+    Origin,
+    TableGraph,
+    add_neighbors,
+    as_adjacency,
+)
+from skgrf.stack._pooling import Stack
+from skgrf.stack._views import principal_axes
+
+# Wide features are reduced to the first number before smoothing, and the second after.
+_N_BEFORE, _N_AFTER = 256, 64
+# Personalised PageRank: the chance of following a link, and the number of steps.
+_DAMPING, _N_STEPS = 0.75, 10
+# Components after about this many are faded out: in a network, and in a wide table.
+_N_STRONG_SMOOTHED, _N_STRONG = 8, 24
+# A table with more columns than this is wide. Its new edges weigh this much more.
+_MAX_NARROW, _LEADING_WEIGHT = 100, 2.0
+# The edges that each node gains, and their total weight as a multiple of the links'.
+_N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
+
+
+def join_features(network: Network, features: Any) -> tuple[Network, Floats]:
+    """Return the network with edges between like nodes, and the points compared."""
+    links = network.adjacency
+    points = _components(Origin(features).centre(features), _N_BEFORE)
+    if points.shape[1] <= _N_AFTER:
+        points = _smooth(points, links)
+    else:
+        points = _components(normalize(_smooth(normalize(points), links)), _N_AFTER)
+        points = _directions(points, _N_STRONG_SMOOTHED)
+    return add_neighbors(network, points, _N_NEIGHBORS, _FEATURE_WEIGHT), points
+
+
+def denoise(
+    weights: csr_array,
+    stack: Stack,
+    copies: Ints | None,
+    n_neighbors: int,
+    index: type[ExactIndex],
+) -> csr_array:
+    """Blend a wide table's neighbour graph with that of its principal components.
+
+    Among wide rows, noise decides who is nearest, and a few hubs are everyone's
+    neighbours. The result has the total weight of `weights`, so delta keeps its scale.
+    """
+    if stack.n_features <= _MAX_NARROW or not weights.nnz or not _LEADING_WEIGHT:
+        return weights
+    points = _directions(stack.components(), _N_STRONG)
+    points[weights.sum(axis=1) == 0] = 0  # blank rows stay without an edge
+    if copies is not None:  # equal to the last bit
+        points = points[copies]
+    leading = TableGraph(
+        points, lambda rows: NeighborGraph(rows, n_neighbors, index), n_neighbors
+    ).adjacency
+    scale = _LEADING_WEIGHT * weights.sum() / (leading.sum() or 1.0)
+    return as_adjacency((weights + scale * leading) / (1 + _LEADING_WEIGHT))
+
+
+def _directions(components: Floats, n_strong: int) -> Floats:
+    """Fade out the later components, and drop the rows' noisy lengths."""
+    ranks = np.arange(components.shape[1])
+    return normalize(components / np.sqrt(1 + (ranks / n_strong) ** 2))
+
+
+def _components(X: Any, n_components: int) -> Floats:
+    mean, axes, _ = principal_axes(X, n_components)
+    return X @ axes - mean @ axes
+
+
+def _smooth(points: Floats, links: csr_array) -> Floats:
+    # A node counts as one of its own neighbours, with a typical link's weight.
+    own = links.data.mean() if links.nnz else 1.0
+    totals, smoothed = (links.sum(axis=1) + own)[:, None], points
+    for _ in range(_N_STEPS):
+        step = (links @ smoothed + own * smoothed) / totals
+        smoothed = _DAMPING * step + (1 - _DAMPING) * points
+    return smoothed

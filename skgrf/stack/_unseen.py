@@ -1,0 +1,30 @@
+"""The doubt that left-out predictions cannot show while labels are few."""
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+
+# The share of the probability that is spread evenly is
+# ((n_alone + _EXTRA_ALONE) / (n_labels + _EXTRA_LABELS)) ** _POWER.
+_EXTRA_ALONE, _EXTRA_LABELS, _POWER = 8.0, 14.0, 2.5
+
+
+def allow_for_unseen(probabilities: Floats, counts: Ints) -> Floats:
+    """Move the probabilities towards equal ones, which changes no prediction.
+
+    The share of labels that are alone in their class estimates the chance that a row
+    is of a class not yet seen (Good, 1953). It is too high for labels that were picked
+    for being unlike the others, hence the power. A listed class with no label gets at
+    least what Laplace's rule of succession gives it.
+    """
+    n_labels, n_classes = counts.sum(), len(counts)
+    n_alone = np.count_nonzero(counts == 1)
+    share = ((n_alone + _EXTRA_ALONE) / (n_labels + _EXTRA_LABELS)) ** _POWER
+    result = (1 - share) * probabilities + share / n_classes
+    is_unseen = counts == 0
+    if n_labels and is_unseen.any():
+        each = max(share / n_classes, 1 / (n_labels + n_classes))
+        result[:, is_unseen] = 0
+        result *= (1 - each * is_unseen.sum()) / result.sum(axis=1, keepdims=True)
+        result[:, is_unseen] = each
+    return result
