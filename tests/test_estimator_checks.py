@@ -14,17 +14,17 @@ ESTIMATORS = [
     StackedGRFClassifier(),
     StackedGRFClassifier("precomputed"),
     ActiveLearner(),
-    ActiveLearner(GRFClassifier()),
     ActiveLearner(GRFClassifier("precomputed")),
 ]
 
 
-# The checks' own data has labels of ±1, lopsided affinities and stray rows,
-# and gives a kernel where distances belong.
+# The checks' own data has labels of ±1, random labels, lopsided affinities and
+# stray rows, and gives a kernel where distances belong.
 @pytest.mark.filterwarnings("ignore:y holds only -1 and 1")
 @pytest.mark.filterwarnings("ignore:The graph is directed")
 @pytest.mark.filterwarnings("ignore:X should hold distances")
 @pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
+@pytest.mark.filterwarnings("ignore::skgrf.exceptions.PoorGraphWarning")
 # In scikit-learn 1.6, parametrize_with_checks yields what pytest now refuses.
 @pytest.mark.parametrize(
     ("estimator", "check"),

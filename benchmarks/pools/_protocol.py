@@ -1,11 +1,13 @@
 """How every method is scored on a pool of features."""
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.preprocessing import scale
 
 from benchmarks.accuracy._protocol import accuracy
 from skgrf import ActiveLearner
@@ -13,28 +15,50 @@ from skgrf import ActiveLearner
 BUDGETS, BATCH = (20, 50, 100, 200), 10
 # The labelled rows, the classes, and every row's probabilities.
 Stage = tuple[np.ndarray, np.ndarray, np.ndarray]
-Method = Callable[[Any, np.ndarray], Iterator[Stage]]
 
 
-def pools_in(*folders: Path) -> dict[str, Path]:
-    """Return each NAME.npz by its name."""
-    return {p.stem: p for folder in folders for p in sorted(folder.glob("*.npz"))}
+def pools_in(folder: Path) -> list[str]:
+    """Return the NAME of each NAME.npz."""
+    return [path.stem for path in sorted(folder.glob("*.npz"))]
 
 
-@cache
-def load_pool(path: Path) -> tuple[np.ndarray, np.ndarray]:
+def ringnorm() -> tuple[np.ndarray, np.ndarray]:
+    """Return Breiman's two nested Gaussians, whose hubs are all of one class."""
+    y = np.arange(2000) % 2
+    X = np.random.default_rng(0).normal(size=(2000, 20))
+    return np.where(y[:, None], 2 * X, X + 20**-0.5), y
+
+
+def breast_cancer() -> tuple[np.ndarray, np.ndarray]:
+    """Return scikit-learn's table, standardised."""
+    X, y = load_breast_cancer(return_X_y=True)
+    return scale(X), y
+
+
+BUNDLED = {
+    "digits": lambda: load_digits(return_X_y=True),
+    "breast_cancer": breast_cancer,
+    "ringnorm": ringnorm,
+}
+
+
+@lru_cache(1)
+def load_pool(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Return the features and the class numbers."""
-    with np.load(path) as data:
+    if name in BUNDLED:
+        return BUNDLED[name]()
+    with np.load(folder / f"{name}.npz") as data:
         return data["X"].astype(float), np.unique(data["y"], return_inverse=True)[1]
 
 
 def learn(learner: ActiveLearner, X: Any, y: np.ndarray) -> Iterator[Stage]:
-    """Run a learner from no label, and yield after each batch."""
+    """Run a learner from no label, and yield after one batch and at each budget."""
     learner.fit(X)
     for _ in range(BUDGETS[-1] // BATCH):
         rows = learner.query(BATCH)
         learner.teach(rows, y[rows])
-        yield learner.labeled_, learner.classes_, learner.predict_proba(X)
+        if len(learner.labeled_) in (BATCH, *BUDGETS):
+            yield learner.labeled_, learner.classes_, learner.predict_proba(X)
 
 
 def calibration_error(confidence: np.ndarray, is_right: np.ndarray) -> float:
@@ -54,7 +78,7 @@ def judge(stages: Iterator[Stage], y: np.ndarray) -> dict[str, float]:
         figures[f"calibration {n}"] = calibration_error(
             probabilities.max(axis=1)[rest], (predicted == y)[rest]
         )
-        figures[f"confidence {n}"] = 100 * probabilities.max(axis=1)[rest].mean()
         figures[f"found {n}"] = 100 * np.isin(np.unique(y), y[labeled]).mean()
+    figures |= {f"pick {k}": row for k, row in enumerate(labeled)}
     figures["score"] = np.mean([figures[f"accuracy {n}"] for n in BUDGETS])
     return figures

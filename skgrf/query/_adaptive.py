@@ -49,7 +49,9 @@ class AdaptiveSigmaQuery(QueryStrategy):
     >>> from skgrf import ActiveLearner, AdaptiveSigmaQuery
     >>> X, y = load_digits(return_X_y=True)
     >>> learner = ActiveLearner(strategy=AdaptiveSigmaQuery()).fit(X)
-    >>> learner.run(lambda rows: y[rows], 30, progress=False).score(X, y) > 0.95
+    >>> learner.run(lambda rows: y[rows], 30, batch_size=5, progress=False)
+    ActiveLearner(strategy=AdaptiveSigmaQuery())
+    >>> learner.score(X, y) > 0.95
     True
     """
 

@@ -9,12 +9,12 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.tree import ExtraTreeClassifier
 
 from skgrf._typing import Floats, Ints, Mask
 
-_N_FOLDS = 5
-_TREES_PER_FOLD = 20
+# There is a tree for each fold of each repeat.
+_N_FOLDS, _N_REPEATS = 5, 20
 # A split is the best of this share of the columns, but of no more than the larger of
 # _MAX_FEATURES and scikit-learn's square root.
 _FEATURE_SHARE, _MAX_FEATURES = 1 / 3, 60
@@ -23,36 +23,46 @@ _FLOOR = 0.2
 
 
 class Trees:
-    """Extra trees, in one forest for each fold, which together predict other rows.
+    """Extra trees, each grown without one fold of the labels.
+
+    ExtraTreesClassifier can leave rows out only by the bootstrap, which wastes more of
+    the labels, and on a few of them its bookkeeping takes longer than its trees.
 
     Attributes
     ----------
     left_out : ndarray of shape (n_labeled, n_classes)
-        The logits of each row of `fit`, from the forest that has not seen it.
+        The logits of each row of `fit`, from the trees that have not seen it.
     """
 
     def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
         """Fit to `rows`, among which each class from 0 up has a label."""
         rows, width = _as_float32(rows), rows.shape[1]
         n_tried = int(max(min(_FEATURE_SHARE * width, _MAX_FEATURES), width**0.5))
-        left_out, self._forests = np.zeros((len(codes), codes.max() + 1)), []
+        state, total = (
+            np.random.RandomState(seed),
+            np.zeros((len(codes), codes.max() + 1)),
+        )
+        columns = rows.tocsc() if sparse.issparse(rows) else rows
+        self._trees = []
         # Each tree would check its parameters, and warn if most classes are rare.
         with config_context(skip_parameter_validation=True), warnings.catch_warnings():
             warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
-            for k, test in enumerate(_folds(codes, seed)):
-                forest = ExtraTreesClassifier(
-                    _TREES_PER_FOLD, max_features=n_tried, random_state=seed + k
-                )
-                self._forests.append(forest.fit(rows[~test], codes[~test]))
-                left_out[test] = _probabilities(forest, rows[test], left_out.shape[1])
-        self.left_out = _as_logits(left_out)
+            for repeat in range(_N_REPEATS):
+                for test in _folds(codes, seed + repeat):
+                    tree = ExtraTreeClassifier(max_features=n_tried, random_state=state)
+                    tree.fit(columns, codes, 1.0 - test, check_input=False)
+                    total[test] += tree.predict_proba(rows[test], check_input=False)
+                    self._trees.append(tree)
+        self.left_out = _as_logits(total / _N_REPEATS)
         return self
 
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
-        rows, n_classes = _as_float32(rows), self.left_out.shape[1]
-        total = sum(_probabilities(forest, rows, n_classes) for forest in self._forests)
-        return _as_logits(np.divide(total, len(self._forests)))
+        rows = _as_float32(rows)
+        total = np.zeros((rows.shape[0], self.left_out.shape[1]))
+        for tree in self._trees:
+            total += tree.predict_proba(rows, check_input=False)
+        return _as_logits(total / len(self._trees))
 
 
 class CrossValidated:
@@ -73,14 +83,13 @@ class CrossValidated:
             classes, numbers = np.unique(codes[~test], return_inverse=True)
             if len(classes) > 1:
                 model = clone(template).fit(rows[~test], numbers)
-                found = _probabilities(model, rows[test], len(classes))
-                left_out[np.ix_(test, classes)] = found
+                left_out[np.ix_(test, classes)] = _probabilities(model, rows[test])
         self._fitted, self.left_out = template.fit(rows, codes), _as_logits(left_out)
         return self
 
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
-        return _as_logits(_probabilities(self._fitted, rows, self.left_out.shape[1]))
+        return _as_logits(_probabilities(self._fitted, rows))
 
 
 def _folds(codes: Ints, seed: int) -> Iterator[Mask]:
@@ -90,15 +99,11 @@ def _folds(codes: Ints, seed: int) -> Iterator[Mask]:
     return (folds == fold for fold in range(folds.max() + 1))
 
 
-def _probabilities(model: Any, rows: Any, n_classes: int) -> Floats:
-    result = np.zeros((rows.shape[0], n_classes))
+def _probabilities(model: Any, rows: Any) -> Floats:
     if hasattr(model, "predict_proba"):
-        result[:, model.classes_] = model.predict_proba(rows)
-    else:
-        scores = model.decision_function(rows)
-        scores = np.c_[-scores, scores] if scores.ndim == 1 else scores
-        result[:, model.classes_] = softmax(scores, axis=1)
-    return result
+        return model.predict_proba(rows)
+    scores = model.decision_function(rows)
+    return softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, axis=1)
 
 
 def _as_logits(probabilities: Floats) -> Floats:
@@ -109,5 +114,5 @@ def _as_float32(rows: Any) -> Any:
     """Convert once to what the trees take, which is 32-bit indices too."""
     if not sparse.issparse(rows):
         return rows.astype(np.float32)
-    indices = sparse.csr_matrix((rows.data, rows.indices, rows.indptr), rows.shape)
-    return indices.astype(np.float32)
+    parts = rows.data.astype(np.float32), rows.indices, rows.indptr
+    return sparse.csr_matrix(parts, rows.shape).sorted_indices()

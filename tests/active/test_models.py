@@ -54,7 +54,7 @@ def test_a_pipeline_equals_its_classifier_on_the_transformed_pool(nested):
     frame.columns = ["a", "b"]
     learner = run(ActiveLearner(pipeline).fit(frame))
     scaled = StandardScaler().fit_transform(frame)
-    twin = run(ActiveLearner().fit(scaled))
+    twin = run(ActiveLearner(GRFClassifier()).fit(scaled))
     assert_array_equal(learner.labeled_, twin.labeled_)
     assert_allclose(learner.predict_proba(frame[:9]), twin.predict_proba(scaled[:9]))
     assert_array_equal(learner.estimator_.predict(frame), twin.predict(scaled))
