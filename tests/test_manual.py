@@ -29,6 +29,7 @@ PAGES = [
     "plots",
     "scaling",
     "spreadsheets",
+    "stack",
     "stopping",
     "strategies",
 ]

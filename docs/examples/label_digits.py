@@ -19,7 +19,9 @@ def accuracies(strategy, seed=None):
     learner = ActiveLearner(strategy=strategy, random_state=seed).fit(X)
     results = []
     for budget in BUDGETS:
-        learner.run(oracle, budget - len(learner.labeled_), progress=False)
+        learner.run(
+            oracle, budget - len(learner.labeled_), batch_size=10, progress=False
+        )
         rest = np.delete(np.arange(len(X)), learner.labeled_)
         results.append(learner.score(X[rest], y[rest]))
     return results
@@ -27,8 +29,8 @@ def accuracies(strategy, seed=None):
 
 print(f"Labelling {len(X):,} digits. The first run compiles the solver.", flush=True)
 sigma = accuracies(SigmaOptimalQuery())
-random = np.mean([accuracies(RandomQuery(), seed) for seed in range(10)], axis=0)
+random = np.mean([accuracies(RandomQuery(), seed) for seed in range(5)], axis=0)
 
-print("labels  Sigma-optimal  random (mean of 10)")
+print("labels  Sigma-optimal  random (mean of 5)")
 for budget, chosen, drawn in zip(BUDGETS, sigma, random, strict=True):
     print(f"{budget:6}  {chosen:13.1%}  {drawn:6.1%}")

@@ -32,10 +32,11 @@ class ActiveLearner(BaseLearner):
     Parameters
     ----------
     estimator : classifier, default=None
-        The model. By default ``GRFClassifier()``, which takes features. That, alone or
-        at the end of a Pipeline, is updated with each label. Any other classifier is
-        refitted when next needed, and the graph strategies build their own graph from
-        X. With a `KernelCRF`, a row is a whole sequence, and its label is an array.
+        The model. By default ``StackedGRFClassifier()``, which takes features. That or
+        a `GRFClassifier`, alone or at the end of a Pipeline, is updated with each
+        label. Any other classifier is refitted when next needed, and the graph
+        strategies build their own graph from X. With a `KernelCRF`, a row is a whole
+        sequence, and its label is an array.
     strategy : QueryStrategy, default=None
         How to pick. By default ``AdaptiveSigmaQuery()``. `set_params` changes it at
         once, also on a fitted learner.

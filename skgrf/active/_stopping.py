@@ -85,9 +85,9 @@ class RiskReductionStop(_WindowStop):
     Examples
     --------
     >>> from sklearn.datasets import make_moons
-    >>> from skgrf import ActiveLearner, RiskReductionStop
+    >>> from skgrf import ActiveLearner, GRFClassifier, RiskReductionStop
     >>> X, y = make_moons(300, noise=0.05, random_state=0)
-    >>> learner = ActiveLearner().fit(X)
+    >>> learner = ActiveLearner(GRFClassifier()).fit(X)
     >>> rule = RiskReductionStop(tol=0.3)
     >>> learner.run(lambda rows: y[rows], stop=rule, progress=False).stopped_by_
     RiskReductionStop(tol=0.3, window=10)
