@@ -10,6 +10,7 @@ from uuid import UUID
 import numpy as np
 
 from skgrf._values import as_values, is_gap, show
+from skgrf.active._ledger import plain
 
 
 def check_ids(ids: Any, n_rows: int) -> tuple[list, list]:
@@ -21,7 +22,7 @@ def check_ids(ids: Any, n_rows: int) -> tuple[list, list]:
             f"df.index, not a {type(ids).__name__}. For an id of several columns, "
             "pass a list of tuples."
         )
-    ids = list(ids)
+    ids = plain(list(ids))
     if len(ids) != n_rows:
         raise ValueError(
             f"The pool has {n_rows:,} rows, and ids has {len(ids):,} entries. Give one "
