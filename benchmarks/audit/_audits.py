@@ -93,19 +93,13 @@ def _wilson(hits: np.ndarray, size: int) -> np.ndarray:
 
 def _ppi(hits: np.ndarray, probabilities: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     """Return PPI++'s intervals, with the weight of the predictions tuned by class."""
-    rest = np.delete(probabilities, drawn, axis=0)
-    with np.errstate(all="ignore"):
-        intervals = [
-            ppi_mean_ci(
-                hits[:, k],
-                probabilities[drawn, k],
-                rest[:, k],
-                alpha=1 - CONFIDENCE,
-                # It cannot tune for a class that has no label yet.
-                lam=None if probabilities[:, k].any() else 0,
-            )
-            for k in range(hits.shape[1])
-        ]
+    rest, intervals = np.delete(probabilities, drawn, axis=0), []
+    for columns in zip(hits.T, probabilities[drawn].T, rest.T, strict=True):
+        with np.errstate(all="ignore"):
+            interval = ppi_mean_ci(*columns, alpha=1 - CONFIDENCE)
+        if np.isnan(interval).any():  # it cannot tune for a constant prediction
+            interval = ppi_mean_ci(*columns, alpha=1 - CONFIDENCE, lam=0)
+        intervals.append(interval)
     return np.reshape(intervals, (-1, 2)).T
 
 
