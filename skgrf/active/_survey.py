@@ -24,8 +24,8 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
     `classes` lists it.
 
     The interval is no guarantee. It rests on the model and on picked rows, so it
-    misses any bias that these have, and on some pools it seldom holds the truth. For
-    intervals that keep their promise, use `ActiveLearner.audit`.
+    misses any bias that these have, and on some pools it covers far less than it
+    says. For intervals that keep their promise, use `ActiveLearner.audit`.
 
     Parameters
     ----------
