@@ -11,6 +11,7 @@ from benchmarks.pools._fixed import on_fixed_labels
 from benchmarks.pools._links import NETWORKS
 from benchmarks.pools._measures import start
 from benchmarks.pools._protocol import BATCH, BUNDLED, load_pool, pools_in
+from benchmarks.pools._rare import labels_to_find
 
 S, Q = "skgrf.stack.", "skgrf.query._adaptive."
 # The other values of each constant, by what it is judged on.
@@ -37,7 +38,7 @@ OTHERS: dict[str, dict[str, tuple]] = {
         S + "_unseen._EXTRA_LABELS": (10, 20),
         S + "_unseen._POWER": (1.5, 4),
     },
-    "picks": {Q + "_OWN_DOUBT": (0, 4), Q + "_STUCK_SCATTER": (0.5,)},
+    "picks": {Q + "_OWN_DOUBT": (0, 4), Q + "_NOVELTY": (0, 2)},
     "wide": {S + "_graphs._LEADING_WEIGHT": (0, 6), S + "_graphs._N_STRONG": (8,)},
     "links": {
         S + "_graphs._N_BEFORE": (128,),
@@ -85,7 +86,7 @@ class Study(NamedTuple):
         idle = set() if X.shape[1] > 100 else set(OTHERS["wide"])
         if len({y[int(default[f"pick {k}"])] for k in range(BATCH)}) > 1:
             changes_graph = set(setting) & set(OTHERS["wide"]) - idle
-            idle |= set() if changes_graph else {Q + "_STUCK_SCATTER"}
+            idle |= set() if changes_graph else {Q + "_NOVELTY"}
         return {key: value for key, value in setting.items() if key not in idle}
 
     def table(self, part: str, settings: dict, data: list[str]) -> pd.DataFrame:
@@ -106,7 +107,7 @@ class Study(NamedTuple):
 
 def main() -> None:
     """Run the benchmark."""
-    options, runs = start(__doc__, [*OTHERS, "ablation", "left-out"])
+    options, runs = start(__doc__, [*OTHERS, "ablation", "rare", "left-out"])
     fixed = Trials(partial(on_fixed_labels, options.pools, runs), options.cache)
     study, pools = Study(options.pools, runs, fixed), pools_in(options.pools)
     data = [*pools, *BUNDLED]
@@ -121,6 +122,17 @@ def main() -> None:
         table = study.table("members", ABLATIONS, data)
         worst = (table - table.iloc[0]).min(axis=1)
         print(gains(table).assign(worst=worst).round(2))
+    if "rare" in options.parts:
+        powers = {power: {Q + "_NOVELTY": power} for power in (1, 0, 2)}
+        rare = Trials(partial(labels_to_find, options.pools), options.cache)
+        table = rare.table(
+            {k: s | {"figure": "rare"} for k, s in powers.items()}, data, "labels"
+        )
+        print(
+            table.mean(axis=1),
+            "Left out:",
+            -choose_without_each(-table)["score"].mean(),
+        )
     if "left-out" in options.parts:
         chosen: dict[str, dict] = {name: {} for name in pools}
         for part in "members", "few", "picks", "wide":

@@ -169,6 +169,21 @@ class Field:
         """
         return self._smoother is not None
 
+    def distances(self, nodes: Ints) -> Floats | None:
+        """Return None, or in a subclass that has features, distances between those.
+
+        Parameters
+        ----------
+        nodes : ndarray of shape (n,)
+            Positions in the graph.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_nodes,) or None
+            From each node to the nearest of `nodes`.
+        """
+        return None
+
     def assume(self, node: int) -> None:
         """Give `node` its most probable class as a label. Call this on a `copy` only.
 

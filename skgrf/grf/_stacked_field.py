@@ -56,6 +56,9 @@ class StackedField(Field):
         pooling = self.pooling
         return self._pool(own, pooling and pooling.member_logits(self.stack.views(X)))
 
+    def distances(self, nodes: Ints) -> Floats | None:
+        return self.stack.distances(nodes)
+
     def assume(self, node: int) -> None:
         # A guess is no evidence for the members, or for their weights.
         pooling = self.pooling

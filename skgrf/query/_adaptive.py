@@ -14,9 +14,8 @@ _MIN_DOUBT = 0.02
 # A hub's tiny variance promises more than one label can tell of its neighbours. This
 # is added to it, in units of a typical node's variance given its neighbours.
 _SCATTER = 0.5
-# Among wide rows the hubs may all be of one class. After this many labels that are all
-# alike, this larger value turns a stack's picks from hubs to rows far from the labels.
-_N_ALIKE, _STUCK_SCATTER = 10, 30.0
+# The power of a row's distance from the labels, while these are all of one class.
+_NOVELTY = 1.0
 # The power of a row's own doubt in its score, where the graph has no weight.
 _OWN_DOUBT = 2.0
 
@@ -32,7 +31,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
 
     With a `StackedGRFClassifier`, the score is also multiplied by a power of 1 less the
     node's own margin. That power grows as the field's weight falls, and as new classes
-    stop turning up. So the picks follow the graph only as far as it has earned.
+    stop turning up. So the picks follow the graph only as far as it has earned. While
+    all the labels are of one class, the factor is the distance to the nearest of them.
 
     Within a batch u stays as it is and C is conditioned on each pick. Small batches
     therefore make better use of the answers than large ones. With ``delta=0``, every
@@ -84,25 +84,33 @@ class AdaptiveSigmaQuery(QueryStrategy):
         return covariance.best(nodes, (reach / reach.max()) ** 2, _noise(state))
 
     def _reach(self, state: QueryState) -> Floats:
-        """Return ``C u`` at the candidates."""
+        """Return the root of the scores' numerators: ``C u``, for the pure field."""
         check_count("n_explore", self.n_explore, 0)
         field, covariance = state.field, state.covariance
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
-        probabilities, nodes = field.probabilities, state.nodes
-        reach = covariance.weighted_sums(gini_impurity(probabilities) + _MIN_DOUBT)
-        # The share of labels that are alone in their class estimates the chance that a
-        # row is of a class not yet seen (Good, 1953). Margins cannot see those.
-        unseen = np.sum(field.counts == 1) / field.counts.sum()
-        power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen)
-        if not power or len(field.classes) < 2:
-            return reach[nodes]
-        return reach[nodes] * (margin_doubt(probabilities[nodes]) + 1e-4) ** (power / 2)
+        reach = covariance.weighted_sums(
+            gini_impurity(field.probabilities) + _MIN_DOUBT
+        )
+        return reach[state.nodes] * np.sqrt(_emphasis(state))
+
+
+def _emphasis(state: QueryState) -> Floats | float:
+    """Return the factor of each score that comes from other evidence than the graph."""
+    field, nodes = state.field, state.nodes
+    if np.count_nonzero(field.counts) == 1:
+        # The hubs may all be of this class, and rare classes often lie far out.
+        distances = field.distances(np.flatnonzero(state.covariance.observed))
+        if distances is None or not distances[nodes].any():
+            return 1.0
+        return distances[nodes] ** _NOVELTY
+    # The share of labels that are alone in their class estimates the chance that a row
+    # is of a class not yet seen (Good, 1953). Margins cannot see those.
+    unseen = np.sum(field.counts == 1) / field.counts.sum()
+    power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen)
+    return (margin_doubt(field.probabilities[nodes]) + 1e-4) ** power if power else 1.0
 
 
 def _noise(state: QueryState) -> float:
-    prior, field = state.covariance.prior, state.field
-    is_stuck = np.count_nonzero(field.counts) == 1 and field.graph_weight < 1
-    is_stuck = is_stuck and field.counts.sum() >= _N_ALIKE
-    scatter = _STUCK_SCATTER if is_stuck else _SCATTER
-    return prior.noise + scatter / (prior.beta * prior.mean_degree)
+    prior = state.covariance.prior
+    return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)

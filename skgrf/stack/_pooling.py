@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import FitFailedWarning
+from sklearn.metrics import pairwise_distances_argmin_min
 
 from skgrf._typing import Floats, Ints
 from skgrf.graph import Origin
@@ -117,6 +118,15 @@ class Stack:
     def components(self) -> Floats:
         """Return the principal components of `X`, for a stack with no `smoothed`."""
         return self._views.components(self._pool["centred"])
+
+    def distances(self, nodes: Ints) -> Floats | None:
+        """Return each node's distance to the nearest of `nodes`, given features."""
+        rows = self._pool.get("centred")
+        return (
+            None
+            if rows is None
+            else pairwise_distances_argmin_min(rows, rows[nodes])[1]
+        )
 
     def views(self, X: Any) -> dict[str, Any]:
         """Return new rows as `Pooling.member_logits` takes them."""

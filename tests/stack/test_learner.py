@@ -65,6 +65,12 @@ def test_a_rare_class_is_found_early():
     assert 2 in run(ActiveLearner().fit(X), y, 20).labels_
 
 
+def test_a_rare_class_of_outliers_is_found_early():
+    X, y = NOISE[:, :5].copy(), (np.arange(400) % 100 == 50).astype(int)
+    X[y == 1] *= 5
+    assert 1 in run(ActiveLearner().fit(X), y, 20).labels_
+
+
 def test_a_listed_class_with_no_label_keeps_some_probability():
     learner = ActiveLearner(classes=[0, 1, 2]).fit(MOONS)
     assert_allclose(learner.predict_proba(MOONS), 1 / 3)
