@@ -22,6 +22,7 @@ def read_columns(
 ) -> list[np.ndarray]:
     """Return the sources, the targets and, if the table has them, the weights."""
     names, columns = _split(edges)
+    _warn_of_shift(edges, columns)
     if names == [0, 1, 2] and isinstance(next(iter(columns[2]), None), Mapping):
         attributes = columns.pop()  # of networkx's G.edges(data=True)
         key = choose_attribute(attributes, weight)
@@ -82,6 +83,26 @@ def _split(edges: Any) -> tuple[list, list]:
     return names, list(zip(*rows, strict=True)) or [(), ()]
 
 
+def _warn_of_shift(edges: Any, columns: list) -> None:
+    """Notice sources in the index, where pandas puts them if the header is short."""
+    if not hasattr(edges, "iloc") or edges.index.name is not None or not columns:
+        return
+    index = edges.index
+    if index.inferred_type != "string":
+        return
+    # A saved index that was read back has no repeats, and holds numbers or edges' ids.
+    words = [each for each in index.unique() if parse_number(each) is None]
+    if index.has_duplicates or columns[0].isin(words).any():
+        warnings.warn(
+            f"The table's index, which starts with {index[0]!r}, looks like the "
+            "sources. pandas puts them there if the lines have more cells than the "
+            "header. Read the file with index_col=False, or name every column with "
+            "header=0 and names=. If the table is right, pass "
+            "edges.reset_index(drop=True).",
+            stacklevel=4,
+        )
+
+
 def _fold(name: Any) -> str:
     return str(name).strip().lower()
 
@@ -132,7 +153,7 @@ def _ends_by_position(
     elif len(rest) < 2:
         remedy = (
             "Read a CSV with its separator, such as sep=';', and pass over a title "
-            "with skiprows=."
+            "with skiprows=, or comments with comment='#'."
         )
     else:
         remedy = "Name its ends with source= and target="

@@ -123,3 +123,30 @@ def test_bad_tables(edges, options, message):
 def test_a_file_that_may_be_misread_gives_a_warning(text, message):
     with pytest.warns(UserWarning, match=message):
         graph_from_edges(pd.read_csv(StringIO(text)))
+
+
+def read_text(text, **options):
+    return pd.read_csv(StringIO(text), dtype=str, keep_default_na=False, **options)
+
+
+@pytest.mark.parametrize("lines", ["a,b,1\nb,c,2", "7,8,1\n7,9,2"])
+def test_a_header_that_is_shorter_than_the_lines_draws_a_warning(lines):
+    text = f"source,target\n{lines}"
+    with pytest.warns(UserWarning, match="looks like the sources"):
+        graph_from_edges(read_text(text))
+    graph = graph_from_edges(read_text(text, header=0, names=list(FRAME)))
+    assert (len(graph.nodes), graph.adjacency.max()) == (3, 2)
+
+
+@pytest.mark.parametrize("lines", ["0,1,2\n1,0,2", "e1,a,b\ne2,b,c"])
+def test_a_saved_index_is_not_taken_for_the_sources(lines):
+    edges = read_text(f",source,target\n{lines}", index_col=0)
+    assert len(graph_from_edges(edges).nodes) == 3
+
+
+def test_a_file_that_starts_with_comments_is_told_the_remedy():
+    text = "# Directed graph\n0\t1\n1\t2"
+    with pytest.raises(ValueError, match="comment='#'"):
+        graph_from_edges(read_text(text))
+    edges = read_text(text, sep="\t", comment="#", header=None)
+    assert graph_from_edges(edges).nodes.tolist() == ["0", "1", "2"]
