@@ -11,6 +11,8 @@ from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap, narrow, show
 from skgrf.active._ledger import Entry
 
+_ROWS_OF_IDS = "To find the rows of ids, use pandas.Index(ids).get_indexer(wanted)."
+
 
 @dataclass(frozen=True)
 class Answers:
@@ -111,14 +113,14 @@ def check_rows(rows: Any, n_rows: int) -> Ints:
     if rows.ndim != 1 or (len(rows) and rows.dtype.kind not in "iu"):
         raise ValueError(
             "rows must be row numbers of the pool, as query returns them, not "
-            f"{rows.dtype} of shape {rows.shape}."
+            f"{rows.dtype} of shape {rows.shape}. {_ROWS_OF_IDS}"
         )
     rows = rows.astype(np.intp)
     outside = rows[(rows < 0) | (rows >= n_rows)]
     if len(outside):
         raise ValueError(
             f"Row {outside[0]} is not in the pool, whose rows are 0 to {n_rows - 1}. "
-            "Pass row numbers as query returns them, not node ids."
+            f"Pass row numbers as query returns them, not ids. {_ROWS_OF_IDS}"
         )
     return rows
 

@@ -48,16 +48,23 @@ def warn_of_retyped(keys: list, n_rows: int) -> None:
     """Warn if ids past the pool's `n_rows` are the pool's own, as numbers or text."""
     if len(keys) == n_rows:
         return
-    present = {str(key): key for key in keys[:n_rows]}
+    # Only across types, since "01" and "1" may well be two ids.
+    present = {(_digits(key), isinstance(key, str)): key for key in keys[:n_rows]}
     for key in keys[n_rows:]:
-        if str(key) in present:
+        twin = present.get((_digits(key), not isinstance(key, str)))
+        if twin is not None:
             warnings.warn(
-                f"The journal has the id {key!r} and the pool has "
-                f"{present[str(key)]!r}. These are different ids, so the label stays "
-                "behind. If they are the same row, give ids the type that it had.",
+                f"The journal has the id {key!r} and the pool has {twin!r}. These are "
+                "different ids, so the label stays behind. If they are the same row, "
+                "give ids the type that it had.",
                 stacklevel=4,
             )
             return
+
+
+def _digits(key: Any) -> str:
+    """Return an id as text, without the zeros that reading it as a number drops."""
+    return str(key).removesuffix(".0").lstrip("0")
 
 
 def _key(value: Any) -> Any:

@@ -71,6 +71,8 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
         if label != plain(session.ledger.label_of(row))
     }
     _warn_of_overruling(session, answers)
+    if answers:
+        _warn_of_predictions(table)
     return answers
 
 
@@ -90,6 +92,20 @@ def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
         warnings.warn(
             f"The table replaces the label, or restores a forgotten one, of these "
             f"rows: {some(rows)}. If the table is out of date, call undo().",
+            stacklevel=4,
+        )
+
+
+def _warn_of_predictions(table: Any) -> None:
+    """Notice the table of `results`, whose guesses would become labels."""
+    names = list(table.columns)
+    if "key" in names or not {"source", "probability"} <= set(names):
+        return
+    if "predicted" in map(str, table["source"].to_list()):
+        warnings.warn(
+            "The table comes from results(), and its predicted labels are taught as "
+            "if you had given them. Unless you have checked each, call undo() and "
+            "pass only the lines that you have.",
             stacklevel=4,
         )
 

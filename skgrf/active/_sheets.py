@@ -47,7 +47,11 @@ def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
             continue
         for position, part in enumerate(positions_of(item, row, model)):
             lines.append(names | {"position": position} | _cells(part, names) | ends)
-    return pd.DataFrame(lines, columns=None if lines else ["row", "key", "label"])
+    if lines:
+        return pd.DataFrame(lines)
+    optional = {"id": session.keys, "node": model.ids, "position": model.lengths}
+    used = [name for name, values in optional.items() if values is not None]
+    return pd.DataFrame(columns=["row", *used, "key", "label"])
 
 
 def key_of(model: Model, row: int) -> str:

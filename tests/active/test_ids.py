@@ -179,3 +179,28 @@ def test_a_journal_with_ids_needs_them(path):
 def test_ids_in_another_order_than_a_dataframe_s_are_pointed_out():
     with pytest.warns(UserWarning, match="ids .* order"):
         ActiveLearner(GRFClassifier()).fit(pd.DataFrame(X), ids=pd.Series(NAMES)[::-1])
+
+
+@pytest.mark.parametrize("form", ["{:03}", "{}.0"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_ids_that_lose_their_zeros_as_numbers_draw_a_warning(tmp_path, form, step):
+    first, second = [[form.format(k) for k in range(8)], range(8)][::step]
+    learner = ActiveLearner(GRFClassifier(), journal=tmp_path / "j")
+    learner.fit(X, ids=first).teach(0, "x")
+    with pytest.warns(UserWarning, match="give ids the type that it had"):
+        learner.fit(X, ids=second)
+
+
+def test_texts_that_differ_in_zeros_are_two_ids(tmp_path):
+    learner = ActiveLearner(GRFClassifier(), journal=tmp_path / "j")
+    learner.fit(X, ids=[f"0{k}" for k in range(8)]).teach(1, "x")
+    assert not len(learner.fit(X, ids=list("01234567")).labeled_)
+
+
+@pytest.mark.parametrize("ids", [NAMES, np.arange(100, 108)])
+def test_an_id_in_place_of_a_row_is_told_how_to_find_the_row(ids):
+    learner = ActiveLearner(GRFClassifier()).fit(X, ids=ids)
+    with pytest.raises(ValueError, match=r"Index\(ids\).get_indexer"):
+        learner.teach(ids[[3]], ["x"])
+    learner.teach(pd.Index(ids).get_indexer(ids[[3]]), ["x"])
+    assert learner.labeled_.tolist() == [3]

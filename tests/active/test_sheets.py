@@ -318,3 +318,21 @@ def test_a_file_of_another_dialect_names_the_remedy(tmp_path, data):
     (tmp_path / "batch.csv").write_bytes(data)
     with pytest.raises(ValueError, match="the file's sep, encoding"):
         start().teach_table(tmp_path / "batch.csv")
+
+
+def test_results_that_come_back_as_a_sheet_draw_a_warning(tmp_path):
+    X, ids = np.arange(8.0)[:, None], list("abcdefgh")
+    learner = ActiveLearner(GRFClassifier()).fit(X, ids=ids).teach([0, 7], ["x", "y"])
+    learner.results().to_csv(tmp_path / "results.csv")
+    with pytest.warns(UserWarning, match="predicted labels are taught"):
+        learner.teach_table(tmp_path / "results.csv")
+    learner.undo()
+    assert labels_of(learner) == {0: "x", 7: "y"}
+    learner.teach_table(learner.results().loc[["b"], ["label"]])
+    assert learner.labeled_.tolist() == [0, 7, 1]
+
+
+def test_an_empty_table_has_the_columns_that_name_a_row():
+    graph = graph_from_edges([("a", "b"), ("b", "c")])
+    learner = ActiveLearner(GRFClassifier(graph)).fit(graph.nodes, ids=graph.nodes)
+    assert list(learner.query_table(0)) == list(learner.query_table(1))
