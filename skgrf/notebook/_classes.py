@@ -57,3 +57,16 @@ def read_class(text: str, classes: list, fixed: bool) -> Any:
             "a number. To mix the two, start with classes=[...] as text."
         )
     return number
+
+
+def note_of_fragment(label: Any, classes: list) -> str:
+    """Tell of a new class that may have been typed only to find a known one."""
+    if label in classes or not isinstance(label, str):
+        return ""
+    found = [each for each in classes if label.lower() in str(each).lower()]
+    if not found:
+        return ""
+    return (
+        f"{label} is now a class of its own. If you meant {found[0]}, undo. After "
+        "typing part of a name, ↓ goes to its button."
+    )

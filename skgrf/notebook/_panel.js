@@ -114,7 +114,7 @@ function render({ model, el }) {
   const audit = add(root, "div", "skgrf-tools");
   const size = add(add(audit, "label", "", "Rows to draw "), "input", "skgrf-size");
   Object.assign(size, { type: "number", min: 1, value: 200 });
-  addButton(audit, "", "Start an audit", once(() => send({ action: "audit", n_rows: +size.value })));
+  addButton(audit, "", "Start an audit", once(sendAudit));
   // Below the buttons, which must not move under the mouse when it changes.
   const footer = add(root, "div", root.className);
   const estimate = add(footer, "div", "skgrf-estimate");
@@ -161,6 +161,11 @@ function render({ model, el }) {
     setName("");
   }
 
+  function sendAudit() {
+    send({ action: "audit", n_rows: +size.value });
+    note.textContent = "Drawing the rows…";
+  }
+
   function setName(text) {
     name.value = text;
     filterClasses();
@@ -191,6 +196,8 @@ function render({ model, el }) {
       scope.focus();
     } else if (target === name) {
       if (key === "Enter" && !event.repeat) sendNew();
+    } else if (target === size) {
+      if (key === "Enter" && !event.repeat) sendAudit();
     } else if (target.matches("input, textarea, select")) {
       if (!isOwn) return; // a field of the user's own
     } else if (step) {

@@ -18,7 +18,7 @@ from skgrf.active import (
 )
 from skgrf.exceptions import JournalError
 from skgrf.notebook._accuracy import AccuracyGauge
-from skgrf.notebook._classes import read_class
+from skgrf.notebook._classes import note_of_fragment, read_class
 from skgrf.notebook._content import as_text
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._history import history_page
@@ -114,6 +114,8 @@ class LabelingWidget(ipywidgets.VBox):
         self._view = ItemView(items, self._controller.session, self._output)
         self._gauge, self._turns = AccuracyGauge(), Turns()
         self._search: tuple[str, int] | None = None  # and page, of an open history
+        # The row and position of a key that tagged nothing, while it may mislead.
+        self._slip: tuple[int, int] | None = None
         self._n_audits = len(learner.audits_)
         self._controller.switch(mode or ("audit" if self._is_auditing() else "query"))
         super().__init__([self._panel, self._output])
@@ -219,7 +221,11 @@ class LabelingWidget(ipywidgets.VBox):
     def _act(self, message: dict) -> str:
         """Do what was asked, and return what to tell the person."""
         controller, action = self._controller, message["action"]
+        if action in ("open", "move", "undo"):
+            self._slip = None
         if action == "key":
+            if controller.row is not None:
+                self._slip = self._slip or (controller.row, controller.position)
             raise ValueError(f"No class has the key {message['key'].upper()}.")
         if action == "open":
             controller.open(message["row"])
@@ -242,10 +248,10 @@ class LabelingWidget(ipywidgets.VBox):
         elif action == "skip":
             controller.skip()
         else:
-            self._answer(message)
+            return self._answer(message)
         return ""
 
-    def _answer(self, message: dict) -> None:
+    def _answer(self, message: dict) -> str:
         controller = self._controller
         classes, position = list(controller.keys), controller.position
         if message["action"] == "new":
@@ -256,6 +262,7 @@ class LabelingWidget(ipywidgets.VBox):
         else:
             label = message["label"]
         self._gauge.note_answer(controller.answer(label), position)
+        return note_of_fragment(label, classes)
 
     def _take_over(self) -> None:
         session = self._controller.session
@@ -289,6 +296,7 @@ class LabelingWidget(ipywidgets.VBox):
         except Exception as failure:  # the row can still be skipped
             item = {}
             error = error or f"This item cannot be shown. {_explain(failure)}"
+        error = f"{error} {self._note_of_slip(item.get('tokens'))}".strip()
         last = controller.undoable
         done, goal, progress = controller.mode.progress(controller.steps, self._budget)
         self._panel.question = {
@@ -321,6 +329,17 @@ class LabelingWidget(ipywidgets.VBox):
         self._show_history()
         if not is_within_row:  # a refit for each tag would hold up the typing
             self._panel.estimate = self._estimate()
+
+    def _note_of_slip(self, tokens: list[dict] | None) -> str:
+        """Go on telling of a lost key: one who types ahead is now a word out."""
+        if not tokens or self._slip is None or self._slip[0] != self._controller.row:
+            self._slip = None
+            return ""
+        position = self._slip[1]
+        if position == self._controller.position:
+            return ""
+        word = tokens[position]["text"]
+        return f"A key gave no tag at “{word}”. Check the tags from there on."
 
     def _show_history(self) -> None:
         search = self._search

@@ -367,3 +367,17 @@ def test_awkward_items_and_40_classes_in_the_dark_theme(notebook, folder):
     picture = Image.open(io.BytesIO(item.locator("img").screenshot())).convert("L")
     assert picture.getpixel((150, 50)) - picture.getpixel((150, 100)) > 150
     notebook.widget.screenshot(path=folder / "dark.png")
+
+
+def test_14_fields_show_whole_and_enter_starts_an_audit(notebook):
+    source = """\
+learner = start("fields.jsonl").teach([0, 39], ["low", "high"])
+LabelingWidget(learner, [dict.fromkeys("abcdefghijklmn", 1)] * 40)"""
+    notebook.run(PRELUDE + source)
+    assert notebook.find("item").evaluate("e => e.scrollHeight <= e.clientHeight")
+    notebook.button("Audit").click()
+    notebook.find("size").fill("4")
+    notebook.page.keyboard.press("Enter")
+    expect(notebook.find("progress")).to_have_text("0 of 4 audited")
+    notebook.page.keyboard.press("1")
+    expect(notebook.find("progress")).to_have_text("1 of 4 audited")

@@ -73,3 +73,20 @@ def test_undo_returns_to_a_tag_that_was_given_again():
     learner, widget = open_widget()
     type_ahead(widget, ["a", "a", "ArrowLeft", "a", "u", "b"])
     assert labels_of(learner) == {0: ["a", "b", None]}
+
+
+def test_a_wrong_key_is_told_of_until_the_person_goes_back_or_leaves():
+    learner = start_tagging(lengths=(4, 4, 4))
+    widget = LabelingWidget(learner, [list("wxyz")] * 3, classes=["a", "b"])
+
+    def errors(*keys):
+        return [press(widget, "key", key=key)["error"] for key in keys]
+
+    wrong = "No class has the key V."
+    lasting = "A key gave no tag at “x”. Check the tags from there on."
+    assert errors(*"avbvb") == ["", wrong, lasting, f"{wrong} {lasting}", lasting]
+    assert errors("ArrowLeft", "v", "u", "a") == ["", wrong, "", ""]
+    assert errors(*"va") == [wrong, ""]
+    assert shown(widget)["row"] == 1
+    errors("v", "a")
+    assert type_ahead(widget, "abb")["row"] == 2  # it does not hold up the typing

@@ -331,3 +331,11 @@ def test_a_widget_that_has_fallen_behind_takes_the_journal_back(tmp_path):
     assert (
         labels_of(start(tmp_path / "j")) == labels_of(learner) == {3: "dog", row: "cat"}
     )
+
+
+def test_part_of_a_name_that_becomes_a_class_is_pointed_out():
+    widget = LabelingWidget(start(), classes=["card_arrival", "card_delivery"])
+    note = press(widget, "new", text="card_d")["note"]
+    assert "card_d is now a class of its own. If you meant card_delivery" in note
+    for text in ["card_d", "Card_Arrival", "refund"]:
+        assert press(widget, "new", text=text)["note"] == ""
