@@ -83,7 +83,14 @@ def add_neighbors(
 
 def align_features(features: Any, network: Network, name: str) -> Any:
     """Return the features as a matrix in the order of the nodes."""
-    matrix = check_array(features, "csr", dtype=np.float64, input_name=name)
+    try:
+        matrix = check_array(features, "csr", dtype=np.float64, input_name=name)
+    except (TypeError, ValueError) as error:
+        error.add_note(
+            f"{name} must be a matrix or a DataFrame of numbers, with a row for each "
+            "node. Encode text and fill gaps first."
+        )
+        raise
     if matrix.shape[0] != len(network):
         raise ValueError(
             f"The graph has {len(network):,} nodes and {name} has "

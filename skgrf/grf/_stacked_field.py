@@ -101,5 +101,10 @@ class StackedField(Field):
         if len(judged):
             left_out = super().left_out(nodes[judged])
         return self.stack.fit(
-            nodes, codes, self.unpooled[:, seen], judged, left_out[:, seen]
+            self.classes[seen],
+            nodes,
+            codes,
+            self.unpooled[:, seen],
+            judged,
+            left_out[:, seen],
         )

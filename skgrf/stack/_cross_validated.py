@@ -66,7 +66,12 @@ class Trees:
 
 
 class CrossValidated:
-    """Any scikit-learn classifier, with the methods of `Trees`."""
+    """Any scikit-learn classifier, with the methods of `Trees`.
+
+    It gets the user's own labels, to which a ``class_weight`` may refer.
+    """
+
+    classes: np.ndarray  # what the codes stand for, to be set before `fit`
 
     def __init__(self, estimator: Any) -> None:
         self._estimator = estimator
@@ -77,19 +82,39 @@ class CrossValidated:
         for name, value in template.get_params().items():
             if name.rpartition("__")[2] == "random_state" and value is None:
                 template.set_params(**{name: seed})
-        left_out = np.zeros((len(codes), codes.max() + 1))
+        labels, left_out = self.classes[codes], np.zeros((len(codes), codes.max() + 1))
         for test in _folds(codes, seed):
-            # Some classifiers insist on two classes, numbered with no gap.
-            classes, numbers = np.unique(codes[~test], return_inverse=True)
-            if len(classes) > 1:
-                model = clone(template).fit(rows[~test], numbers)
-                left_out[np.ix_(test, classes)] = _probabilities(model, rows[test])
-        self._fitted, self.left_out = template.fit(rows, codes), _as_logits(left_out)
+            if np.ptp(codes[~test]):  # few classifiers take a single class
+                fitted = _fit(template, rows[~test], labels[~test])
+                left_out[test] = self._probabilities(*fitted, rows[test])
+        self._fitted, self.left_out = _fit(template, rows, labels), _as_logits(left_out)
         return self
 
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
-        return _as_logits(_probabilities(self._fitted, rows))
+        return _as_logits(self._probabilities(*self._fitted, rows))
+
+    def _probabilities(self, model: Any, columns: np.ndarray, rows: Any) -> Floats:
+        """Match by label: a fold may lack a class, and a frozen model know more."""
+        if hasattr(model, "predict_proba"):
+            found = model.predict_proba(rows)
+        else:
+            scores = model.decision_function(rows)
+            found = softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, 1)
+        return found @ (columns.astype(object)[:, None] == self.classes.astype(object))
+
+
+def _fit(template: Any, rows: Any, labels: np.ndarray) -> tuple[Any, np.ndarray]:
+    """Return a fitted clone, and the labels of its columns."""
+    try:
+        model = clone(template).fit(rows, labels)
+    except ValueError:
+        # Some classifiers, such as XGBoost's, insist on classes numbered from 0.
+        if any(isinstance(value, dict) for value in template.get_params().values()):
+            raise  # it may refer to the labels
+        classes, numbers = np.unique(labels, return_inverse=True)
+        return clone(template).fit(rows, numbers), classes
+    return model, np.asarray(model.classes_)
 
 
 def _folds(codes: Ints, seed: int) -> Iterator[Mask]:
@@ -99,13 +124,6 @@ def _folds(codes: Ints, seed: int) -> Iterator[Mask]:
     return (folds == fold for fold in range(folds.max() + 1))
 
 
-def _probabilities(model: Any, rows: Any) -> Floats:
-    if hasattr(model, "predict_proba"):
-        return model.predict_proba(rows)
-    scores = model.decision_function(rows)
-    return softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, axis=1)
-
-
 def _as_logits(probabilities: Floats) -> Floats:
     return 2 * np.log(probabilities + _FLOOR / probabilities.shape[1])
 
@@ -113,6 +131,10 @@ def _as_logits(probabilities: Floats) -> Floats:
 def _as_float32(rows: Any) -> Any:
     """Convert once to what the trees take, which is 32-bit indices too."""
     if not sparse.issparse(rows):
-        return rows.astype(np.float32)
-    parts = rows.data.astype(np.float32), rows.indices, rows.indptr
+        return _clipped(rows)
+    parts = _clipped(rows.data), rows.indices, rows.indptr
     return sparse.csr_matrix(parts, rows.shape).sorted_indices()
+
+
+def _clipped(values: Floats) -> np.ndarray:
+    return values.clip(-1e38, 1e38).astype(np.float32)

@@ -134,12 +134,20 @@ class Stack:
         return self._views.transform(centred) | {"centred": centred, "given": X}
 
     def fit(
-        self, nodes: Ints, codes: Ints, field: Floats, judged: Ints, left_out: Floats
+        self,
+        classes: np.ndarray,
+        nodes: Ints,
+        codes: Ints,
+        field: Floats,
+        judged: Ints,
+        left_out: Floats,
     ) -> Pooling:
         """Fit the members to the labels, and weigh them by their left-out predictions.
 
         Parameters
         ----------
+        classes : ndarray of shape (n_classes,)
+            What the codes stand for.
         nodes, codes : ndarray of shape (n_labeled,)
             The labels, among which each class from 0 up occurs.
         field : ndarray of shape (n_nodes, n_classes)
@@ -149,7 +157,7 @@ class Stack:
         left_out : ndarray of shape (n_judged, n_classes)
             The field's probabilities there, each without its label.
         """
-        members, prior = self._fit_members(nodes, codes), self.prior
+        members, prior = self._fit_members(classes, nodes, codes), self.prior
         names = ["field", *members]
         unseen = [each.model.left_out[judged] for each in members.values()]
         fitted = fit_weights(
@@ -170,11 +178,19 @@ class Stack:
             offsets = fit_offsets(logits, np.bincount(codes))
         return Pooling(weights, members, offsets, at_nodes, at_labels)
 
-    def _fit_members(self, nodes: Ints, codes: Ints) -> dict[str, Member]:
+    def _fit_members(
+        self, classes: np.ndarray, nodes: Ints, codes: Ints
+    ) -> dict[str, Member]:
         fitted = {}
-        for name, (view, model) in self._members.items():
+        for name, (view, template) in self._members.items():
+            model = copy.copy(template)
+            if isinstance(model, CrossValidated):
+                model.classes = classes
             try:
-                model = copy.copy(model).fit(self._pool[view][nodes], codes, self.seed)
+                model = model.fit(self._pool[view][nodes], codes, self.seed)
+            except TypeError as error:  # scikit-learn's for a bad parameter too
+                error.add_note(f"This came from the stack's member {name!r}.")
+                raise
             except ValueError as error:  # such as fewer labels than neighbours
                 if name in BUILT_IN:
                     raise

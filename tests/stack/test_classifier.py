@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.datasets import make_blobs, make_moons
 from sklearn.exceptions import FitFailedWarning, NotFittedError
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
@@ -151,6 +152,38 @@ def test_a_users_classifier_gets_the_weight_that_it_earns():
         mine.predict(NOISE)
 
 
+def test_a_member_gets_the_users_own_labels():
+    names, known = np.array(["no", "yes"])[SIGN], np.arange(400) < 40
+    y = np.where(known, names, None)
+    biased = LogisticRegression(class_weight={"no": 1, "yes": 30})
+    model = StackedGRFClassifier(estimators=[("it", biased)]).fit(NOISE, y)
+    found = model.field_.pooling.members["it"].model.logits(NOISE).argmax(axis=1)
+    expected = biased.fit(NOISE[known], names[known]).predict(NOISE)
+    assert_array_equal(model.classes_[found], expected)
+
+
+def test_a_frozen_member_may_know_more_classes():
+    y = np.digitize(NOISE[:, 0] + NOISE[:, 1], [-1, 0])
+    frozen = FrozenEstimator(LogisticRegression().fit(NOISE, y))
+    model = StackedGRFClassifier(estimators=[("it", frozen)])
+    weights = model.fit(NOISE, first(40, np.where(y > 0, y, -1))).weights_
+    assert max(weights, key=weights.get) == "it"
+
+
+def test_a_member_may_insist_on_numbers_from_zero():
+    class Picky(LogisticRegression):
+        def fit(self, X, y):
+            if set(y) != {0, 1}:
+                raise ValueError("Expected 0 and 1.")
+            return super().fit(X, y)
+
+    model = StackedGRFClassifier(estimators=[Picky()]).fit(NOISE, first(80, SIGN + 5))
+    assert (
+        model.field_.pooling.members["picky"].model.logits(NOISE[:9]).argmax(1).tolist()
+        == SIGN[:9].tolist()
+    )
+
+
 def test_a_member_that_needs_more_labels_waits_for_them():
     model = StackedGRFClassifier(estimators=[KNeighborsClassifier(9)])
     with pytest.warns(FitFailedWarning, match="kneighborsclassifier.*weight 0"):
@@ -168,6 +201,8 @@ def test_a_member_that_needs_more_labels_waits_for_them():
             "node_features has 9",
         ),
         ({"graph": GRAPH, "estimators": [RidgeClassifier()]}, range(400), "need feat"),
+        ({"estimators": [RidgeClassifier(-1)]}, NOISE, "member 'ridgeclassifier'"),
+        ({"graph": GRAPH, "node_features": "age"}, range(400), "node_features must"),
         ({"estimators": RidgeClassifier()}, NOISE, "must be a list"),
         ({"estimators": [StandardScaler()]}, NOISE, "instance of a classifier"),
         ({"estimators": [("trees", RidgeClassifier())]}, NOISE, "Rename"),

@@ -47,7 +47,7 @@ def test_ridge_on_fewer_centres_still_leaves_each_label_out(monkeypatch):
 
 @pytest.mark.parametrize("model", [Trees(), CrossValidated(KNeighborsClassifier(1))])
 def test_models_that_memorise_get_no_credit_for_it(model):
-    codes = np.arange(60) % 2
+    codes, model.classes = np.arange(60) % 2, np.array(["a", "b"])
     model.fit(POOL, codes, 0)
     assert_array_equal(model.logits(POOL).argmax(axis=1), codes)
     assert np.mean(model.left_out.argmax(axis=1) == codes) < 0.7
