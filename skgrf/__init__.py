@@ -16,6 +16,7 @@ from skgrf.crf import (
     KernelCRF,
     PositionTransformer,
     SlidingWindow,
+    entity_scorer,
     position_scorer,
 )
 from skgrf.field import Covariance, Prior
@@ -31,6 +32,7 @@ from skgrf.query import (
     AdaptiveSigmaQuery,
     ExpectedErrorQuery,
     MutualInformationQuery,
+    PerTokenQuery,
     QueryState,
     QueryStrategy,
     RandomQuery,
@@ -55,6 +57,7 @@ __all__ = [
     "GraphKernel",
     "KernelCRF",
     "MutualInformationQuery",
+    "PerTokenQuery",
     "PositionTransformer",
     "Prior",
     "QueryState",
@@ -68,6 +71,7 @@ __all__ = [
     "UncertaintyQuery",
     "VOptimalQuery",
     "compare_strategies",
+    "entity_scorer",
     "estimate_class_shares",
     "graph_from_edges",
     "graph_with_features",

@@ -100,6 +100,8 @@ def join_labels(y: Any, lengths: Any, name: str = "y") -> np.ndarray:
                 f"Example {i} has {length} positions but its labels in {name} have "
                 f"shape {part.shape}. Pass one label a position, None where unknown."
             )
-        parts.append(part)
+        parts += [part] * bool(length)
+    if not parts:
+        return np.empty(0, dtype=object)
     is_mixed = len({part.dtype.kind for part in parts}) > 1
     return np.concatenate(parts, dtype=object if is_mixed else None)

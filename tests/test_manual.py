@@ -32,6 +32,7 @@ PAGES = [
     "stack",
     "stopping",
     "strategies",
+    "text",
 ]
 
 

@@ -50,7 +50,7 @@ def measure(n_positions: int) -> tuple[float, float, int]:
     # With two features alone, a few dozen cliques would span all the others.
     rng = np.random.default_rng(0)
     X = [np.hstack([x, rng.normal(0, 0.4, (len(x), 18))]) for x in X]
-    crf = KernelCRF(max_cliques=SCALING_CLIQUES, tol=1e-6, random_state=0)
+    crf = KernelCRF(alpha=0.1, max_cliques=SCALING_CLIQUES, tol=1e-6, random_state=0)
     start = time.perf_counter()
     crf.fit(X, y)
     seconds = time.perf_counter() - start

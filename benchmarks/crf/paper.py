@@ -49,7 +49,7 @@ def galaxy() -> Figure:
         for n in 1, 2, 4, 8, 16, 32:
             y = truth[:n] + [np.full(20, -1)] * (100 - n)
             for name, settings in kernels.items():
-                crf = KernelCRF(missing_label=-1, random_state=0, **settings)
+                crf = KernelCRF(alpha=0.1, missing_label=-1, random_state=0, **settings)
                 linked = crf.fit(X, y).score(X[50:], truth[50:])
                 crf.fit(np.vstack(X), np.concatenate(y))
                 alone = crf.score(np.vstack(X[50:]), np.concatenate(truth[50:]))
@@ -72,7 +72,9 @@ def mixture() -> Figure:
     for trial in range(N_TRIALS):
         X, y = make_mixture_hmm(250, random_state=trial)
         for selection in "steepest", "greedy", "random", "all":
-            crf = KernelCRF(selection=selection, random_state=trial, **rbf(0.5))
+            crf = KernelCRF(
+                alpha=0.1, selection=selection, random_state=trial, **rbf(0.5)
+            )
             for n in 1, 2, 4, 8, 16, 32, 64:
                 if selection != "all" or n == 1:
                     crf.set_params(max_cliques=n, warm_start=selection == "steepest")

@@ -15,12 +15,19 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._answers import check_rows
 from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
-from skgrf.active._models import make_model, warn_of_lost_training
+from skgrf.active._models import Model, innermost, make_model, warn_of_lost_training
 from skgrf.active._session import Session
 from skgrf.active._sheet_answers import read_sheet
 from skgrf.active._sheets import make_sheet
 from skgrf.active._stopping import as_rules, first_to_stop
-from skgrf.query import AdaptiveSigmaQuery, QueryState, QueryStrategy, checked_scores
+from skgrf.crf import KernelCRF
+from skgrf.query import (
+    AdaptiveSigmaQuery,
+    PerTokenQuery,
+    QueryState,
+    QueryStrategy,
+    checked_scores,
+)
 
 
 class ActiveLearner(BaseLearner):
@@ -38,8 +45,8 @@ class ActiveLearner(BaseLearner):
         strategies build their own graph from X. With a `KernelCRF`, a row is a whole
         sequence, and its label is an array.
     strategy : QueryStrategy, default=None
-        How to pick. By default ``AdaptiveSigmaQuery()``. `set_params` changes it at
-        once, also on a fitted learner.
+        How to pick. By default ``AdaptiveSigmaQuery()``, or ``PerTokenQuery()`` for
+        sequences. `set_params` changes it at once, also on a fitted learner.
     classes : array-like of shape (n_classes,), default=None
         The only labels to accept. By default a new class may arrive at any time.
     journal : str or path-like, default=None
@@ -129,11 +136,8 @@ class ActiveLearner(BaseLearner):
         self : ActiveLearner
         """
         with restored_on_error(self):
-            estimator, self.strategy_ = (
-                self._clone_estimator(),
-                _clone_strategy(self.strategy),
-            )
-            model = make_model(estimator, X)
+            model = make_model(self._clone_estimator(), X)
+            self.strategy_ = _clone_strategy(self.strategy, model)
             if not model.n_rows:
                 raise ValueError("The pool is empty. Pass at least one row in X.")
             model.seed = int(check_random_state(self.random_state).randint(2**31))
@@ -162,7 +166,7 @@ class ActiveLearner(BaseLearner):
         with restored_on_error(self):
             super().set_params(**params)
             if is_new and hasattr(self, "strategy_"):
-                self.strategy_ = _clone_strategy(self.strategy)
+                self.strategy_ = _clone_strategy(self.strategy, self._session.model)
         return self
 
     def query(self, n_rows: int = 1) -> Ints:
@@ -410,7 +414,8 @@ class ActiveLearner(BaseLearner):
     def _clone_estimator(self) -> Any:
         estimator = self._template()
         is_estimator = hasattr(estimator, "fit") and not isinstance(estimator, type)
-        if not (is_estimator and is_classifier(estimator)):
+        is_tagger = is_estimator and isinstance(innermost(estimator), KernelCRF)
+        if not (is_tagger or (is_estimator and is_classifier(estimator))):
             raise TypeError(
                 "estimator must be an instance of a classifier, such as "
                 f"GRFClassifier(), not {estimator!r}."
@@ -426,6 +431,8 @@ class ActiveLearner(BaseLearner):
         session = self._fitted()
         model, answers = session.model, session.answers
         taken = np.concatenate([answers.rows, answers.skipped])
+        if model.lengths is not None:  # an empty sentence has nothing to label
+            taken = np.union1d(taken, np.flatnonzero(model.lengths == 0))
         return QueryState(
             model.X,
             np.delete(np.arange(model.n_rows), taken),
@@ -436,12 +443,13 @@ class ActiveLearner(BaseLearner):
             model.seed,
             model.probabilities,
             model.copies,
+            positions=model.positions,
         )
 
 
-def _clone_strategy(strategy: Any) -> QueryStrategy:
+def _clone_strategy(strategy: Any, model: Model) -> QueryStrategy:
     if strategy is None:
-        return AdaptiveSigmaQuery()
+        return AdaptiveSigmaQuery() if model.lengths is None else PerTokenQuery()
     if not isinstance(strategy, QueryStrategy):
         raise TypeError(
             "strategy must be an instance of QueryStrategy, such as "

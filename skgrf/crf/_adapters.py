@@ -7,15 +7,22 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
 from sklearn.metrics import get_scorer
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._labels import as_labels, find_missing
 from skgrf._parameters import is_auto
 from skgrf._sequences import join_labels
 from skgrf._values import narrow
+from skgrf.crf._dicts import holds_dicts
 from skgrf.crf._example import GraphExample
-from skgrf.crf._lists import example_tables, is_example_list, stack, unstack
+from skgrf.crf._lists import (
+    example_lengths,
+    example_tables,
+    is_example_list,
+    stack,
+    unstack,
+)
 
 
 class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -65,7 +72,7 @@ class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys
         labels = None if y is None else join_labels(y, lengths)
         if labels is not None and _is_supervised(self.transformer):
             known = ~find_missing(labels, self.missing_label)
-            rows, labels = rows[known], narrow(labels[known])
+            rows, labels = _safe_indexing(rows, known), narrow(labels[known])
         self.transformer_ = clone(self.transformer).fit(rows, labels)
         return self
 
@@ -105,6 +112,8 @@ def _positions(X: Any) -> tuple[Any, list[int]]:
             "X is not a list of examples. On a table, use the transformer itself, in "
             "a ColumnTransformer that passes any id column through."
         )
+    if holds_dicts(X):
+        return [token for sentence in X for token in sentence], example_lengths(X)
     tables = example_tables(X)
     return stack(tables), [table.shape[0] for table in tables]
 
@@ -144,7 +153,7 @@ class _PositionScorer:
 
     def __call__(self, estimator: Any, X: Any, y: Any) -> float:
         if is_example_list(X):
-            y = join_labels(y, [table.shape[0] for table in example_tables(X)])
+            y = join_labels(y, example_lengths(X))
         labels, marker = as_labels(y), self.missing_label
         if is_auto(marker):
             marker = None if -1 in estimator.classes_.tolist() else -1
@@ -166,6 +175,6 @@ class _Flattened(ClassifierMixin, BaseEstimator):
         return self._pick(self.estimator.predict_proba(self.X), positions)
 
     def _pick(self, output: Any, positions: Any) -> np.ndarray:
-        return (np.concatenate(output) if isinstance(output, list) else output)[
-            positions
-        ]
+        if isinstance(output, list):
+            output = np.concatenate([each for each in output if len(each)])
+        return output[positions]

@@ -7,23 +7,30 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import validate_data
 from tqdm import tqdm
 
-from skgrf._labels import encode_labels, resolve_missing_label
+from skgrf._labels import resolve_missing_label
 from skgrf._parameters import restored_on_error
 from skgrf._progress import progress
 from skgrf._sequences import warn_of_doubtful_ids
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints
 from skgrf.crf._estimation import Estimate
-from skgrf.crf._inputs import UNDIRECTED, warn_of_other_orders
-from skgrf.crf._prediction import PredictionMixin, check_propagation, class_numbers
+from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch, warn_of_other_orders
+from skgrf.crf._inspection import InspectionMixin
+from skgrf.crf._model import Model
+from skgrf.crf._monomials import LinearScores
+from skgrf.crf._prediction import check_propagation, class_numbers
+from skgrf.crf._primal_problem import PrimalProblem, choose_kernel
 from skgrf.crf._problem import Problem
-from skgrf.crf._settings import read_settings
+from skgrf.crf._settings import Settings, read_settings
 from skgrf.crf._symmetry import to_tables
+from skgrf.crf._tagger import make_tagger
+from skgrf.crf._targets import Targets, read_targets
 from skgrf.crf._warm_start import resume
 
 
-class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
+class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
     """A conditional random field on chains or graphs, with kernels as its potentials.
 
     Training minimises the negative log-likelihood plus ``alpha / 2`` times the
@@ -33,27 +40,47 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
 
     X, dense or sparse, carries the structure:
 
+    - a list of sentences, each a list of feature dicts as for sklearn-crfsuite, holds
+      one chain each, and y is a list of lists;
     - a list of 2-D arrays holds one chain each, and y is a list of 1-D arrays;
     - a list of `GraphExample` holds one graph each, and y is such a list;
     - a table with a `sequence_column` holds chains in row order, and y is flat;
     - a table alone holds independent rows: kernel logistic regression.
 
-    Predictions take the form of y. To cross-validate with y a list of lists, pass a
-    splitter such as ``cv=KFold(5)``: scikit-learn refuses to stratify those.
+    Predictions take the form of y. To cross-validate with y a list of lists and no
+    `constraints`, pass a splitter such as ``cv=KFold(5)``: scikit-learn refuses to
+    stratify those.
+
+    Feature dicts, and sparse X of over 1,000 columns, count as text. There the linear
+    kernel, and "poly" with ``degree=2``, get a weight for each feature or product of
+    two, and no clique is selected. That needs the defaults of `edge_kernel`,
+    `max_cliques` and `selection`, and examples without loops.
 
     Parameters
     ----------
-    kernel : str, callable or GraphKernel, default="rbf"
+    kernel : str, callable or GraphKernel, default="auto"
         The kernel on a vertex's features: a name from
         `sklearn.metrics.pairwise.kernel_metrics`, or a function of two matrices that
         returns their kernel matrix, or a `GraphKernel` to learn from unlabelled data.
+        "auto" is "linear" with `l1`, and on text as above unless `gamma` is set.
+        Otherwise it is "rbf".
     gamma : float, "scale" or "auto", default="scale"
         The coefficient of a named kernel. As in `SVC`, "scale" is
         ``1 / (n_features * X.var())`` and "auto" is ``1 / n_features``. But "scale"
         centres the columns first for "rbf" and "laplacian", and takes the standard
         deviation for "laplacian" and "chi2".
-    alpha : float, default=0.1
-        The strength of the penalty, ``1 / C`` in `LogisticRegression`'s terms.
+    alpha : float or "auto", default="auto"
+        The strength of the penalty, ``1 / C`` in `LogisticRegression`'s terms, and
+        ``2 * c2`` in CRFsuite's. "auto" is 0.1. On chains, it is raised as far as
+        that helps a small model in cross-validation, unless they are trained as text
+        or have an `edge_kernel` or a `GraphKernel`.
+    l1 : float, default=0.0
+        The penalty on the absolute values of `coef_` and `transitions_`, CRFsuite's
+        ``c1``. It makes most of them 0, and needs the linear kernel.
+    constraints : {"bio", "bioes"}, collection of pairs or None, default=None
+        A tagging scheme, or the pairs of labels of which the second may not follow
+        the first in a chain. Labellings that break them have probability 0 in
+        training and in every prediction.
     edge_kernel : str, callable, GraphKernel or None, default=None
         A kernel on an edge's input: the features of both ends, then any
         `edge_features`. With None, all edges share one table of transitions.
@@ -85,9 +112,10 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
         stops when the largest derivative is below that share.
     max_iter : int, default=500
         The most L-BFGS iterations in one round.
-    decode : {"marginal", "viterbi"}, default="marginal"
+    decode : {"auto", "marginal", "viterbi"}, default="auto"
         What `predict` returns: each position's most probable label, which makes the
-        fewest errors, or each example's most probable labelling as a whole.
+        fewest errors, or each example's most probable labelling as a whole. "auto"
+        is "viterbi" with feature dicts or `constraints`, and otherwise "marginal".
     bp_damping : float, default=0.5
         On graphs with loops, the share of a message that belief propagation keeps
         in each sweep, from 0 up to but not including 1.
@@ -103,6 +131,7 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
     warm_start : bool, default=False
         Whether `fit` starts from the previous fit's cliques and weights. The
         examples, labels, classes and parameters may have changed, but not the columns.
+        Feature dicts may bring new features; selected cliques then start afresh.
     verbose : bool, default=False
         Whether to print the number of cliques and the risk after each round. A long
         fit shows a progress bar in any case; ``TQDM_DISABLE=1`` hides it.
@@ -113,9 +142,16 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
         The sorted labels.
+    kernel_ : str, callable or GraphKernel
+        The kernel that was used.
+    alpha_ : float
+        The penalty that was used.
+    vocabulary_ : dict or None
+        For feature dicts, the column of each feature, by a name such as "word:the".
     cliques_ : ndarray of shape (n_cliques, 2)
         The example and position of each selected vertex, in the order selected.
-        A table's sequences are numbered in order of first appearance.
+        A table's sequences are numbered in order of first appearance. Text that is
+        trained by its features' weights has none.
     dual_coef_ : ndarray of shape (n_cliques, n_classes)
         The weight of each selected vertex's kernel, for each label.
     edge_cliques_ : ndarray of shape (n_edge_cliques, 3)
@@ -150,10 +186,12 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        kernel: Any = "rbf",
+        kernel: Any = "auto",
         *,
         gamma: float | str = "scale",
-        alpha: float = 0.1,
+        alpha: float | str = "auto",
+        l1: float = 0.0,
+        constraints: Any = None,
         edge_kernel: Any = None,
         edge_gamma: float | str = "scale",
         degree: float = 3,
@@ -165,7 +203,7 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
         n_candidates: int | str = "auto",
         tol: float = 1e-5,
         max_iter: int = 500,
-        decode: str = "marginal",
+        decode: str = "auto",
         bp_damping: float = 0.5,
         bp_max_iter: int = 500,
         sequence_column: Any = None,
@@ -177,6 +215,8 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
         self.kernel = kernel
         self.gamma = gamma
         self.alpha = alpha
+        self.l1 = l1
+        self.constraints = constraints
         self.edge_kernel = edge_kernel
         self.edge_gamma = edge_gamma
         self.degree = degree
@@ -197,58 +237,105 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Select cliques and estimate their weights.
 
         Parameters
         ----------
         X : list of examples, or table of shape (n_rows, n_columns)
-            In one of the four forms above.
+            In one of the five forms above.
         y : list of array-like of shape (n_positions,), or array-like of shape (n_rows,)
             The labels, of which any may be unknown.
+        sample_weight : array-like of shape (len(X),), default=None
+            How many times each example counts. A sequence's rows share one weight.
 
         Returns
         -------
         self : KernelCRF
         """
         with restored_on_error(self):
-            self._fit(X, y)
+            self._fit(X, y, sample_weight)
         return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        if self.constraints is not None and self.sequence_column is None:
+            # X can only be a list of chains. For a classifier, cv=3 would try to
+            # stratify their labels, and fail.
+            tags.estimator_type = None
         return tags
 
-    def _fit(self, X: Any, y: Any) -> None:
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         settings = read_settings(self)
         is_warm = self.warm_start and hasattr(self, "classes_")
-        batch = self._read(X, reset=not is_warm)
+        batch, table = read_batch(X, self.sequence_column)
+        is_warm = is_warm and (batch.vocabulary is None) == (self.vocabulary_ is None)
+        reset = not is_warm or batch.vocabulary is not None
+        validate_data(self, table, reset=reset, skip_check_array=True)
         if self.sequence_column is not None:
             warn_of_doubtful_ids(X, self.sequence_column)
         values = batch.flatten(y)
         warn_of_other_orders("y", y, X)
         self._missing_label = resolve_missing_label(values, self.missing_label)
-        classes, labels = encode_labels(values, self._missing_label)
-        if not len(classes):
-            raise ValueError("y has no label at all. Label at least one position.")
+        targets = read_targets(
+            batch, values, self._missing_label, self.constraints, sample_weight
+        )
+        kernel, is_primal = choose_kernel(batch, settings)
+        fit = self._fit_primal if is_primal else self._fit_cliques
+        self._model = model = fit(
+            batch, targets, settings._replace(kernel=kernel), is_warm
+        )
 
-        rng = check_random_state(self.random_state)
-        problem = Problem(batch, labels, len(classes), settings, rng)
-        weights = problem.risk.zeros()
-        if is_warm:
-            old_class = class_numbers(self.classes_, classes)
-            weights = resume(problem, self._model, old_class)
-        result = self._train(problem, weights)
-
-        self.classes_, k = classes, len(classes)
-        self._model = model = problem.model(result.state.weights)
-        self.cliques_, self.dual_coef_ = problem.vertex_cliques(), model.vertex.coef
-        self.edge_cliques_ = problem.edge_cliques()
+        self.classes_, k = targets.classes, len(targets.classes)
+        self.kernel_, self.vocabulary_ = kernel.kernel, batch.vocabulary
+        self._constraints = targets.constraints
+        self._tagger = make_tagger(model, batch.vocabulary, targets.constraints)
+        self.dual_coef_ = model.vertex.coef
         self.edge_dual_coef_ = model.edge.coef.reshape(-1, k, k)
         self.intercept_ = model.vertex.constant
         symmetric = batch.kind == UNDIRECTED
         self.transitions_ = to_tables(model.edge.constant, k, symmetric)[0]
+
+    def _fit_primal(
+        self, batch: Batch, targets: Targets, settings: Settings, is_warm: bool
+    ) -> Model:
+        problem = PrimalProblem(batch, targets, settings)
+        start = problem.risk.start()
+        if is_warm:
+            old_column = np.arange(batch.features.shape[1])
+            if self.vocabulary_ and batch.vocabulary:
+                known = self.vocabulary_
+                old_column = np.array([known.get(n, -1) for n in batch.vocabulary])
+            old_class = class_numbers(self.classes_, targets.classes)
+            start = problem.resume(self._model, old_class, old_column)
+        with progress("Estimating weights", None, "step") as advance:
+            model, risk, n_iter, converged = problem.solve(start, advance)
+        if self.verbose:
+            tqdm.write(f"Round 1: {n_iter} iterations, risk {risk:.6g}")
+        self._record([(0, risk, n_iter)], converged, stacklevel=5)
+        scores = model.vertex.expansion
+        self._coef = scores.weights.T if isinstance(scores, LinearScores) else None
+        self.cliques_: Ints = np.empty((0, 2), dtype=np.int64)
+        self.edge_cliques_: Ints = np.empty((0, 3), dtype=np.int64)
+        self.alpha_ = problem.risk.alpha
+        return model
+
+    def _fit_cliques(
+        self, batch: Batch, targets: Targets, settings: Settings, is_warm: bool
+    ) -> Model:
+        problem = Problem(
+            batch, targets, settings, check_random_state(self.random_state)
+        )
+        weights = problem.risk.zeros()
+        if is_warm and batch.vocabulary == self.vocabulary_:
+            old_class = class_numbers(self.classes_, targets.classes)
+            weights = resume(problem, self._model, old_class)
+        model = problem.model(self._train(problem, weights).state.weights)
+        self._coef, self.alpha_ = problem.coef(model), problem.risk.alpha
+        self.cliques_ = problem.vertex_cliques()
+        self.edge_cliques_ = problem.edge_cliques()
+        return model
 
     def _train(self, problem: Problem, weights: list[Floats]) -> Estimate:
         trainer, rounds = problem.trainer, []
@@ -261,24 +348,27 @@ class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
                 n_shown = n
                 if self.verbose:
                     tqdm.write(f"Round {len(rounds)}: {n} cliques, risk {risk:.6g}")
-        columns = map(np.array, zip(*rounds, strict=True))
-        self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
-        self.n_iter_ = len(rounds)
         check_propagation(
             result.state.expected.converged & result.state.observed.converged,
-            stacklevel=5,
+            stacklevel=6,
         )
         if any(basis.is_indefinite for basis in problem.risk.bases):
             warnings.warn(
                 "The kernel is not positive definite on these inputs, so some cliques "
                 'could not be used. Prefer a kernel that is, such as "rbf".',
-                stacklevel=4,
+                stacklevel=5,
             )
-        if not result.converged:
+        self._record(rounds, result.converged, stacklevel=6)
+        return result
+
+    def _record(self, rounds: list, converged: bool, stacklevel: int) -> None:
+        columns = map(np.array, zip(*rounds, strict=True))
+        self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
+        self.n_iter_ = len(rounds)
+        if not converged:
             warnings.warn(
-                f"The weights had not converged after {result.n_iter} iterations. "
+                f"The weights had not converged after {rounds[-1][2]} iterations. "
                 "Raise max_iter, alpha or tol, or scale the features.",
                 ConvergenceWarning,
-                stacklevel=4,
+                stacklevel=stacklevel,
             )
-        return result

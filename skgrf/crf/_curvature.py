@@ -29,10 +29,11 @@ def variances(risk: Risk, state: State, term: int) -> Floats:
     """Return the curvature for each row and labelling of a term."""
     expected, observed = state.expected, state.observed
     if term == VERTEX:
-        return _variance(expected.vertex, observed.vertex)
+        return risk.likelihood.by_vertex(_variance(expected.vertex, observed.vertex))
     if risk.bases[term].gram is None:
         return risk.edge_rows(_transition_variance(risk, state))
-    return risk.edge_rows(_variance(expected.edge, observed.edge))
+    variance = _variance(expected.edge, observed.edge)
+    return risk.edge_rows(risk.likelihood.by_edge(variance))
 
 
 def _variance(expected: Floats, observed: Floats) -> Floats:

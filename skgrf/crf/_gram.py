@@ -60,6 +60,18 @@ class FeatureGram(Gram):
         return Expansion(self.kernel, self.inputs[centres], coef)
 
 
+class LinearGram(FeatureGram):
+    """The linear kernel about an origin."""
+
+    def __init__(self, inputs: Matrix, origin: Floats) -> None:
+        super().__init__(inputs, partial(centred_linear, origin=origin))
+        self.origin = origin
+
+    def primal(self, centres: Ints, coef: Floats) -> Floats:
+        """Return the weights of the features in an expansion, a row for each label."""
+        return (moved(self.inputs[centres], self.origin).T @ coef).T
+
+
 class RBFGram(FeatureGram):
     """The RBF kernel, as one matrix product and one exponential."""
 

@@ -1,4 +1,4 @@
-"""Reading the four forms of X into one."""
+"""Reading the five forms of X into one."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +12,7 @@ from skgrf._labels import as_labels
 from skgrf._memory import require_memory
 from skgrf._sequences import join_labels, number_sequences, split_table
 from skgrf._typing import Ints
+from skgrf.crf._dicts import Vocabulary, encode, holds_dicts
 from skgrf.crf._example import GraphExample, read_edges, stored_once
 from skgrf.crf._gram import Matrix
 from skgrf.crf._lists import (
@@ -37,11 +38,27 @@ class Batch:
     # For a table, the row of X that each vertex came from; None for a list.
     rows: Ints | None = None
     edge_features: Matrix | None = None
+    # For feature dicts: each feature's column, and each sentence's length. An empty
+    # sentence is no example of `structure`.
+    vocabulary: Vocabulary | None = None
+    sentences: Ints | None = None
+
+    @property
+    def lengths(self) -> Ints:
+        """The number of positions of each example of X."""
+        if self.sentences is not None:
+            return self.sentences
+        return np.diff(self.structure.offsets)
+
+    @property
+    def numbers(self) -> Ints:
+        """The place in X of each example of `structure`."""
+        return np.flatnonzero(self.lengths)
 
     def flatten(self, y: Any, name: str = "y") -> np.ndarray:
         """Return the vertices' labels, from the form that goes with X."""
         if self.rows is None:
-            return join_labels(y, np.diff(self.structure.offsets), name)
+            return join_labels(y, self.lengths, name)
         if isinstance(y, list) and len(y) and np.size(y[0]) > 1:
             raise ValueError(
                 f"{name} is a list of arrays, but X is one table. Pass one label for "
@@ -54,7 +71,7 @@ class Batch:
     def restore(self, values: np.ndarray) -> Any:
         """Return the vertices' values in the form that goes with X."""
         if self.rows is None:
-            return unstack(values, np.diff(self.structure.offsets))
+            return unstack(values, self.lengths)
         restored = np.empty_like(values)
         restored[self.rows] = values
         return restored
@@ -86,13 +103,30 @@ def read_batch(X: Any, sequence_column: Any) -> tuple[Batch, Any]:
                 f"X is a list of examples, but sequence_column={sequence_column!r} "
                 "asks for one table. Pass the table, or set sequence_column=None."
             )
+        if holds_dicts(X):
+            batch = read_sentences(X, None)
+            return batch, batch.features
         tables = example_tables(X)
         return _read_list(list(X), tables), tables[0]
+    if holds_dicts([X]):
+        raise ValueError(
+            "X is a list of dicts, which is one sentence. Pass a list of sentences, "
+            "such as [X]."
+        )
     if sequence_column is not None:
         return _read_table(X, sequence_column), X
     features = _table_numbers(X, finite=True)
     n = features.shape[0]
     return Batch(features, Structure.chains(np.ones(n, int)), ROWS, np.arange(n)), X
+
+
+def read_sentences(X: Any, vocabulary: Vocabulary | None) -> Batch:
+    """Read feature dicts in the columns of `vocabulary`, or else in their own."""
+    features, lengths, vocabulary = encode(X, vocabulary)
+    if not vocabulary:
+        raise ValueError("The dicts of X hold no feature. Give the positions some.")
+    structure = Structure.chains(lengths[lengths > 0])
+    return Batch(features, structure, CHAINS, None, None, vocabulary, lengths)
 
 
 def warn_of_other_orders(name: str, y: Any, X: Any) -> None:

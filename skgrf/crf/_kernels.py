@@ -1,7 +1,6 @@
 """Turning the estimator's kernel parameters into the kernel of its training cliques."""
 
 import warnings
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from skgrf._typing import Floats, Ints
-from skgrf.crf._gram import Gram, Matrix, blocks, centred_linear, feature_gram
+from skgrf.crf._gram import Gram, LinearGram, Matrix, blocks, feature_gram
 from skgrf.crf._graph_kernel import GraphGram, GraphKernel
 
 _LARGEST = 1e100
@@ -27,37 +26,56 @@ class KernelSpec(NamedTuple):
     degree: float
     coef0: float
 
-    def bind(self, inputs: Matrix, training: Ints, has_constant: bool = True) -> Gram:
+    def bind(
+        self,
+        inputs: Matrix,
+        training: Ints,
+        has_constant: bool = True,
+        shares: Floats | None = None,
+    ) -> Gram:
         """Fit the kernel to all `inputs`, and return it on the `training` rows.
+
+        `shares` holds a weight for each input.
+        """
+        if isinstance(self.kernel, GraphKernel):
+            if shares is not None and not shares.all():
+                kept = np.flatnonzero(shares)
+                inputs, training = inputs[kept], kept.searchsorted(training)
+            return GraphGram(self.kernel, inputs, training)
+        origin = self.origin(inputs, has_constant)
+        rows = inputs if len(training) == inputs.shape[0] else inputs[training]
+        if self.kernel == "linear":
+            return LinearGram(rows, origin)
+        gamma = self.resolved_gamma(inputs, shares)
+        return feature_gram(rows, self.kernel, gamma, self.degree, self.coef0)
+
+    def origin(self, inputs: Matrix, has_constant: bool) -> Floats:
+        """Check the size of the inputs, and return the point to measure them from.
 
         `has_constant` says whether the potentials have a constant term, which can
         take up the offset of a linear kernel's inputs.
         """
-        if isinstance(self.kernel, GraphKernel):
-            return GraphGram(self.kernel, inputs, training)
         if max(inputs.max(), -inputs.min()) > np.float64(_LARGEST):
             raise ValueError(
                 f"A feature exceeds {_LARGEST:g} in size, which would overflow in the "
                 "kernel. Scale the features."
             )
-        rows = inputs if len(training) == inputs.shape[0] else inputs[training]
-        kernel, gamma = self.kernel, self._gamma(inputs)
-        if kernel in _DOT_PRODUCTS and (offsets := _far_offsets(inputs)).any():
-            if kernel == "linear" and has_constant:
-                kernel = partial(centred_linear, origin=offsets)
-            else:
-                warnings.warn(
-                    f"A feature lies near {offsets[offsets != 0][0]:.3g}, which dwarfs "
-                    f"what varies, so the {kernel} kernel can hardly tell the inputs "
-                    "apart. Centre the features, as StandardScaler does.",
-                    stacklevel=6,
-                )
-        return feature_gram(rows, kernel, gamma, self.degree, self.coef0)
+        if self.kernel in _DOT_PRODUCTS and (offsets := _far_offsets(inputs)).any():
+            if self.kernel == "linear" and has_constant:
+                return offsets
+            warnings.warn(
+                f"A feature lies near {offsets[offsets != 0][0]:.3g}, which dwarfs "
+                f"what varies, so the {self.kernel} kernel can hardly tell the inputs "
+                "apart. Centre the features, as StandardScaler does.",
+                stacklevel=8,
+            )
+        return np.zeros(inputs.shape[1])
 
-    def _gamma(self, inputs: Matrix) -> float:
+    def resolved_gamma(self, inputs: Matrix, shares: Floats | None = None) -> float:
+        """Return gamma as a number."""
         if not isinstance(self.gamma, str):
             return float(self.gamma)
-        means, variances = _moments(inputs)
+        means, variances = _moments(inputs, shares)
         spread = variances.mean()
         # A column's offset changes no distance, so it must not widen those kernels.
         if self.kernel not in ("rbf", "laplacian"):
@@ -83,14 +101,16 @@ def _far_offsets(inputs: Matrix) -> Floats:
     return np.where(np.abs(means) > _FAR * spread, means, 0.0)
 
 
-def _moments(inputs: Matrix) -> tuple[Floats, Floats]:
+def _moments(inputs: Matrix, shares: Floats | None = None) -> tuple[Floats, Floats]:
     """Return each column's mean and variance, without copying a dense matrix."""
     if sparse.issparse(inputs):
-        return mean_variance_axis(inputs.astype(np.float64), axis=0)
-    # From the first row, so that a constant column's variance is exactly zero.
-    origin, total, squares = inputs[0].astype(np.float64), 0.0, 0.0
+        return mean_variance_axis(inputs.astype(np.float64), axis=0, weights=shares)
+    shares = np.ones(len(inputs)) if shares is None else shares
+    # From a row, so that a constant column's variance is exactly zero.
+    origin, total, squares = inputs[shares.argmax()].astype(np.float64), 0.0, 0.0
     for rows in blocks(*inputs.shape):
-        moved = inputs[rows] - origin
-        total, squares = total + moved.sum(axis=0), squares + (moved**2).sum(axis=0)
-    n = len(inputs)
+        moved, share = inputs[rows] - origin, shares[rows, None]
+        total += (share * moved).sum(axis=0)
+        squares += (share * moved**2).sum(axis=0)
+    n = shares.sum()
     return origin + total / n, np.maximum(squares / n - (total / n) ** 2, 0.0)

@@ -1,12 +1,13 @@
 """Joining the examples of the list forms into one matrix, and parting it again."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skgrf._typing import Ints
+from skgrf.crf._dicts import holds_dicts
 from skgrf.crf._example import GraphExample
 
 
@@ -27,16 +28,13 @@ def is_example_list(X: Any) -> bool:
     """Tell a collection of chains or graphs from one table."""
     if isinstance(X, GraphExample):
         raise ValueError("X is a single GraphExample. Pass a list: [example].")
+    if holds_dicts(X):
+        return True
     is_series = getattr(X, "ndim", None) in (1, 3) and not sparse.issparse(X)
     if not (is_series or isinstance(X, list | tuple)) or not len(X):
         return False
     first = next(iter(X))
     if isinstance(first, list | tuple):
-        if len(first) and isinstance(first[0], dict):
-            raise ValueError(
-                "X holds dicts of features. Turn each example into a matrix, with one "
-                "DictVectorizer fitted on all of them."
-            )
         return not len(first) or np.ndim(first[0]) > 0
     return isinstance(first, GraphExample) or np.ndim(first) >= 2
 
@@ -57,6 +55,13 @@ def example_tables(X: Any) -> list[Any]:
                 "example the same columns in the same order."
             )
     return tables
+
+
+def example_lengths(X: Any) -> list[int]:
+    """Return each example's number of positions."""
+    if holds_dicts(X):
+        return [len(sentence) for sentence in X]
+    return [table.shape[0] for table in example_tables(X)]
 
 
 def _table(example: Any, i: int) -> Any:
@@ -96,4 +101,4 @@ def side_by_side(parts: list[Any]) -> Any:
 def unstack(rows: Any, lengths: Ints | list[int]) -> PerExample:
     """Undo `stack`."""
     rows = rows.tocsr() if sparse.issparse(rows) else getattr(rows, "iloc", rows)
-    return PerExample(rows[a:b] for a, b in pairwise([0, *np.cumsum(lengths)]))
+    return PerExample(rows[a:b] for a, b in pairwise(accumulate(lengths, initial=0)))

@@ -12,6 +12,8 @@ from skgrf.crf._gram import Matrix
 from skgrf.crf._inputs import ROWS, UNDIRECTED, Batch
 from skgrf.crf._symmetry import to_tables
 
+GRID_SHIFT = 1.5 * 2**22
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
@@ -62,7 +64,7 @@ class Model:
             )
             scores = self.edge(batch.edge_inputs(self.edge_scale))
         pairwise = to_tables(scores, k, self.kind == UNDIRECTED)
-        return _on_grid(self.vertex(batch.features)), _on_grid(pairwise)
+        return on_grid(self.vertex(batch.features)), on_grid(pairwise)
 
     def _check(self, batch: Batch) -> None:
         if self.kind not in (ROWS, batch.kind):
@@ -84,11 +86,10 @@ def count_edge_features(batch: Batch) -> int:
     return 0 if batch.edge_features is None else batch.edge_features.shape[1]
 
 
-def _on_grid(potentials: Floats) -> Floats:
+def on_grid(potentials: Floats) -> Floats:
     """Round to multiples of 2⁻³⁰, whose sums are exact.
 
     The last digits of a matrix product depend on the other rows of the batch. They
     must not decide between labellings that tie.
     """
-    shift = 1.5 * 2**22
-    return potentials + shift - shift
+    return potentials + GRID_SHIFT - GRID_SHIFT

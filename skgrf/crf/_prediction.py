@@ -12,7 +12,10 @@ from skgrf._labels import find_missing
 from skgrf._parameters import check_count, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
-from skgrf.crf._inputs import Batch, read_batch, warn_of_other_orders
+from skgrf.crf._constraints import Constraints
+from skgrf.crf._dicts import Vocabulary, holds_dicts
+from skgrf.crf._inputs import Batch, read_batch, read_sentences, warn_of_other_orders
+from skgrf.crf._lists import PerExample, unstack
 from skgrf.crf._model import Model
 from skgrf.crf._settings import DECODERS, read_propagation
 from skgrf.inference import (
@@ -30,7 +33,10 @@ class PredictionMixin:
     decode: str
     sequence_column: Any
     classes_: np.ndarray
+    n_features_in_: int
+    vocabulary_: Vocabulary | None
     _model: Model
+    _constraints: Constraints | None
     _missing_label: Any
 
     def predict(self, X: Any, known: Any = None) -> Any:
@@ -46,9 +52,17 @@ class PredictionMixin:
         Returns
         -------
         labels : list of ndarray of shape (n_positions,), or ndarray of shape (n_rows,)
+            For feature dicts, a list of lists.
         """
+        tagger = getattr(self, "_tagger", None)
+        is_plain = known is None and self.decode in ("auto", "viterbi")
+        if tagger is not None and is_plain and holds_dicts(X):
+            return tagger(X, self.classes_)
         batch, unary, pairwise = self._potentials(X, known)
-        return batch.restore(self.classes_[self._decode(batch, unary, pairwise)])
+        labels = batch.restore(self.classes_[self._decode(batch, unary, pairwise)])
+        if batch.vocabulary is not None:
+            return PerExample(each.tolist() for each in labels)
+        return labels
 
     def predict_proba(self, X: Any, known: Any = None) -> Any:
         """Return each position's marginal probabilities, in the order of `classes_`.
@@ -94,7 +108,10 @@ class PredictionMixin:
             )
         labels, scores = n_best(batch.structure, unary, pairwise, int(n))
         scores -= self._marginals(batch, unary, pairwise).log_partition[:, None]
-        chains = np.split(labels, batch.structure.offsets[1:-1], axis=1)
+        chains = [each.T for each in unstack(labels.T, batch.lengths)]
+        scores = _by_example(
+            batch, scores, np.where(np.arange(len(labels)), -np.inf, 0)
+        )
         exists = np.isfinite(scores)
         return (
             [self.classes_[chain[exists[i]]] for i, chain in enumerate(chains)],
@@ -105,6 +122,7 @@ class PredictionMixin:
         """Return the log-probability of each example's labelling.
 
         Unknown labels are summed out. On graphs with loops this is Bethe's estimate.
+        A labelling that breaks the constraints gets -inf.
 
         Parameters
         ----------
@@ -121,7 +139,7 @@ class PredictionMixin:
         warn_of_other_orders("y", y, X)
         agreeing = self._marginals(batch, held, pairwise).log_partition
         total = self._marginals(batch, unary, pairwise).log_partition
-        return np.minimum(agreeing - total, 0.0)
+        return _by_example(batch, np.minimum(agreeing - total, 0.0), 0.0)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of labelled positions that are predicted correctly.
@@ -148,7 +166,9 @@ class PredictionMixin:
             )
         if sample_weight is not None:
             check_consistent_length(y, sample_weight)
-            owner = batch.structure.vertex_example if batch.rows is None else batch.rows
+            owner = batch.rows
+            if owner is None:
+                owner = batch.numbers[batch.structure.vertex_example]
             sample_weight = np.asarray(sample_weight)[owner[known]]
         truth = class_numbers(self.classes_, labels[known])
         if isinstance(labels[known][0], str) != isinstance(self.classes_[0], str):
@@ -159,18 +179,38 @@ class PredictionMixin:
         correct = self._decode(batch, unary, pairwise)[known] == truth
         return float(np.average(correct, weights=sample_weight))
 
-    def _read(self, X: Any, reset: bool) -> Batch:
+    def _read(self, X: Any) -> Batch:
+        if self.vocabulary_ is not None:
+            if holds_dicts(X) or (
+                isinstance(X, list | tuple) and not any(map(np.size, X))
+            ):
+                return read_sentences(X, self.vocabulary_)
+            raise ValueError(
+                "This model was fitted on feature dicts. Pass a list of sentences, "
+                "each a list of dicts; a single sentence goes in a list of one."
+            )
+        if holds_dicts(X):
+            raise ValueError(
+                "X holds feature dicts, but this model was fitted on numbers. Pass X "
+                "in the form that fit had."
+            )
         batch, table = read_batch(X, self.sequence_column)
-        validate_data(self, table, reset=reset, skip_check_array=True)
+        validate_data(self, table, reset=False, skip_check_array=True)
         return batch
 
     def _potentials(self, X: Any, known: Any = None) -> tuple[Batch, Floats, Floats]:
         check_is_fitted(self)
-        batch = self._read(X, reset=False)
+        batch, labels = self._read(X), None
         unary, pairwise = self._model.potentials(batch)
         if known is not None:
-            unary = clamp(unary, self._known_labels(batch, known, "known"))
+            labels = self._known_labels(batch, known, "known")
+            unary = clamp(unary, labels)
             warn_of_other_orders("known", known, X)
+        if (constraints := self._constraints) is not None:
+            if labels is not None or not constraints.fits_any_length:
+                labels = np.full(len(unary), -1) if labels is None else labels
+                constraints.require(batch.structure, labels, batch.numbers)
+            unary, pairwise = constraints.apply(batch.structure, unary, pairwise)
         return batch, unary, pairwise
 
     def _known_labels(self, batch: Batch, y: Any, name: str) -> Ints:
@@ -180,8 +220,9 @@ class PredictionMixin:
         labels[known] = class_numbers(self.classes_, values[known])
         strange = np.flatnonzero(known & (labels < 0))
         if len(strange):
+            example = batch.numbers[batch.structure.vertex_example[strange[0]]]
             raise ValueError(
-                f"Example {batch.structure.vertex_example[strange[0]]} has the label "
+                f"Example {example} has the label "
                 f"{show(values[strange[0]])} in {name}, which fit did not see. Use "
                 f"one of {self.classes_.tolist()}, or None for an unknown label."
             )
@@ -194,12 +235,25 @@ class PredictionMixin:
 
     def _decode(self, batch: Batch, unary: Floats, pairwise: Floats) -> Ints:
         check_option("decode", self.decode, DECODERS)
-        if self.decode == "marginal":
-            return self._marginals(batch, unary, pairwise).vertex.argmax(axis=1)
+        is_text = batch.vocabulary is not None or self._constraints is not None
+        if self.decode == "marginal" or (self.decode == "auto" and not is_text):
+            chances = self._marginals(batch, unary, pairwise).vertex
+            if self._constraints is None:
+                return chances.argmax(axis=1)
+            # The legal labelling with the fewest expected errors.
+            unary = np.where(unary > -np.inf, chances, -np.inf)
+            pairwise = self._constraints.pairs[None]
         settings = read_propagation(self)
         labels, converged = best_labels(batch.structure, unary, pairwise, settings)
         check_propagation(converged)
         return labels
+
+
+def _by_example(batch: Batch, values: Floats, empty: Any) -> Floats:
+    """Add the value of each empty sentence."""
+    result = np.full((len(batch.lengths), *values.shape[1:]), empty, dtype=np.float64)
+    result[batch.numbers] = values
+    return result
 
 
 def class_numbers(classes: np.ndarray, labels: np.ndarray) -> Ints:

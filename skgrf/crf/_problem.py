@@ -5,13 +5,16 @@ import numpy as np
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.crf._basis import Basis
-from skgrf.crf._gram import Gram
+from skgrf.crf._gram import FeatureGram, Gram, LinearGram
 from skgrf.crf._inputs import UNDIRECTED, Batch
 from skgrf.crf._kernels import edge_feature_scale
 from skgrf.crf._model import Model, Term, count_edge_features
+from skgrf.crf._penalty import LEAST_ALPHA, choose_alpha
 from skgrf.crf._risk import EDGE, VERTEX, Risk
 from skgrf.crf._settings import Settings
+from skgrf.crf._targets import Targets
 from skgrf.crf._training import Plan, Trainer, largest_pool
+from skgrf.inference import Structure
 
 # The automatic budget: 1,000 cliques, or as many as 2 GB hold, but at least 100.
 _AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
@@ -29,16 +32,17 @@ class Problem:
     def __init__(
         self,
         batch: Batch,
-        labels: Ints,
-        n_labels: int,
+        targets: Targets,
         settings: Settings,
         rng: np.random.RandomState,
     ) -> None:
+        classes, labels, constraints, weights, shares = targets
+        n_labels = len(classes)
         self.batch, self.edge_scale = batch, 1.0
         self.n_labelled = int(np.sum(labels >= 0))
         has_label = np.logical_or.reduceat(labels >= 0, batch.structure.offsets[:-1])
         structure, self._vertices, self._edges = batch.structure.select(has_label)
-        grams = self._grams(settings)
+        grams = self._grams(settings, shares)
         plan, dtype = self._plan(grams, n_labels, settings.plan)
         symmetric = batch.kind == UNDIRECTED
 
@@ -54,10 +58,17 @@ class Problem:
             labels[self._vertices],
             n_labels,
             bases,
-            settings.alpha,
+            settings.alpha or LEAST_ALPHA,
             symmetric,
             settings.propagation,
+            constraints,
+            None if weights is None else weights[has_label],
         )
+        gram = grams[VERTEX]
+        is_plain = len(grams) == 1 and not symmetric and _are_chains(structure)
+        if not settings.alpha and is_plain and isinstance(gram, FeatureGram):
+            constant = float(settings.fit_intercept)
+            self.risk.alpha = choose_alpha(self.risk, gram, constant)
         self.trainer = Trainer(self.risk, plan, rng)
 
     def model(self, weights: list[Floats]) -> Model:
@@ -77,6 +88,13 @@ class Problem:
             self.n_labelled,
         )
 
+    def coef(self, model: Model) -> Floats | None:
+        """Return the weights of the features, if the kernel is linear."""
+        basis = self.risk.bases[VERTEX]
+        if not isinstance(basis.gram, LinearGram):
+            return None
+        return basis.gram.primal(basis.centres, model.vertex.coef)
+
     def vertex_cliques(self) -> Ints:
         """Return the example and position of each vertex centre."""
         return self._locate(self._vertices[self.risk.bases[VERTEX].centres, None])
@@ -92,12 +110,15 @@ class Problem:
     def _locate(self, cliques: Ints) -> Ints:
         structure = self.batch.structure
         example = structure.vertex_example[cliques[:, :1]]
-        return np.hstack([example, cliques - structure.offsets[example]])
+        positions = cliques - structure.offsets[example]
+        return np.hstack([self.batch.numbers[example], positions])
 
-    def _grams(self, settings: Settings) -> list[Gram]:
+    def _grams(self, settings: Settings, shares: Floats | None) -> list[Gram]:
         batch, spec, edges = self.batch, settings.edge_kernel, self._edges
         grams = [
-            settings.kernel.bind(batch.features, self._vertices, settings.fit_intercept)
+            settings.kernel.bind(
+                batch.features, self._vertices, settings.fit_intercept, shares
+            )
         ]
         if spec is not None and len(edges):
             if batch.edge_features is not None and spec.gamma == "scale":
@@ -141,3 +162,9 @@ class Problem:
             "classes, use edge_kernel=None.",
         )
         return plan, np.float32 if is_single else np.float64
+
+
+def _are_chains(structure: Structure) -> bool:
+    """Tell whether there are edges, and just those from each vertex to the next."""
+    links = Structure.chains(np.diff(structure.offsets)).edges
+    return bool(len(links)) and np.array_equal(links, structure.edges)

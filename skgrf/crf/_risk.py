@@ -6,8 +6,10 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.crf._basis import Basis
+from skgrf.crf._constraints import Constraints
+from skgrf.crf._likelihood import Likelihood
 from skgrf.crf._symmetry import to_rows, to_tables
-from skgrf.inference import Marginals, Propagation, Structure, clamp, marginals
+from skgrf.inference import Marginals, Propagation, Structure
 
 VERTEX, EDGE = 0, 1
 
@@ -37,7 +39,8 @@ class Risk:
     alpha : float
     symmetric : bool
         Whether edges are undirected.
-    propagation : Propagation
+    propagation, constraints, weights
+        As for `Likelihood`.
     """
 
     def __init__(
@@ -49,11 +52,15 @@ class Risk:
         alpha: float,
         symmetric: bool,
         propagation: Propagation,
+        constraints: Constraints | None = None,
+        weights: Floats | None = None,
     ) -> None:
         self.structure, self.labels, self.n_labels = structure, labels, n_labels
         self.bases, self.alpha = bases, alpha
         self.symmetric, self.propagation = symmetric, propagation
-        self._counts = self._count() if (labels >= 0).all() else None
+        self.likelihood = Likelihood(
+            structure, labels, propagation, constraints, weights
+        )
 
     def zeros(self) -> list[Floats]:
         """Return the weights of f = 0."""
@@ -70,23 +77,18 @@ class Risk:
         return penalty
 
     def __call__(self, weights: list[Floats]) -> State:
-        unary, pairwise = self._potentials(weights)
-        observed, log_mass = self._observe(unary, pairwise)
-        # Belief propagation also starts from the known labels. Otherwise it can miss
-        # their fixed point, and training would exploit a likelihood above 1.
-        expected = marginals(
-            self.structure, unary, pairwise, self.propagation, hint=observed.vertex
-        )
-        risk = expected.log_partition.sum() - log_mass
-        residuals = [expected.vertex - observed.vertex]
+        loss = self.likelihood(*self._potentials(weights))
+        risk, residuals = loss.value, [loss.vertex]
         if len(self.bases) > EDGE:
-            residuals.append(self.edge_rows(expected.edge - observed.edge))
+            residuals.append(self.edge_rows(loss.edge))
         gradients = []
         for term, basis in enumerate(self.bases):
             shrinkage = self.penalty(term)[:, None] * weights[term]
             risk += np.vdot(shrinkage, weights[term]) / 2
             gradients.append(basis.correlate(residuals[term]) + shrinkage)
-        return State(weights, float(risk), gradients, residuals, expected, observed)
+        return State(
+            weights, float(risk), gradients, residuals, loss.expected, loss.observed
+        )
 
     def edge_rows(self, tables: Floats) -> Floats:
         """Spread a quantity of the edges over the rows of their basis."""
@@ -99,21 +101,3 @@ class Risk:
             return unary, np.zeros((1, k, k))
         scores = self.bases[EDGE].combine(weights[EDGE])
         return unary, to_tables(scores, k, self.symmetric)
-
-    def _observe(self, unary: Floats, pairwise: Floats) -> tuple[Marginals, float]:
-        """Sum over the labellings that agree with the known labels."""
-        if self._counts is None:
-            held = clamp(unary, self.labels)
-            observed = marginals(self.structure, held, pairwise, self.propagation)
-            return observed, observed.log_partition.sum()
-        _, vertex, edge, _ = self._counts
-        return self._counts, float(np.vdot(unary, vertex) + np.vdot(pairwise, edge))
-
-    def _count(self) -> Marginals:
-        """Return the marginals given every label, which no weight can change."""
-        k, n = self.n_labels, self.structure.n_examples
-        first, second = self.labels[self.structure.edges].T
-        is_shared = len(self.bases) == EDGE or self.bases[EDGE].gram is None
-        edge = np.zeros((1 if is_shared else len(first), k, k))
-        np.add.at(edge, (np.arange(len(first)) % len(edge), first, second), 1.0)
-        return Marginals(np.zeros(n), np.eye(k)[self.labels], edge, np.ones(n, bool))

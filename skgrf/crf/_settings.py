@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 from sklearn.metrics.pairwise import kernel_metrics
 
 from skgrf._parameters import check_count, check_number, check_option, is_auto
+from skgrf.crf._constraints import check_constraints
 from skgrf.crf._graph_kernel import GraphKernel
 from skgrf.crf._kernels import KernelSpec
 from skgrf.crf._training import Plan
 from skgrf.inference import Propagation
 
-DECODERS = ("marginal", "viterbi")
+DECODERS = ("auto", "marginal", "viterbi")
 
 
 class Settings(NamedTuple):
@@ -19,7 +20,8 @@ class Settings(NamedTuple):
 
     kernel: KernelSpec
     edge_kernel: KernelSpec | None
-    alpha: float
+    alpha: float  # 0 for automatic
+    l1: float
     fit_intercept: bool
     plan: Plan  # a budget of 0 is automatic
     propagation: Propagation
@@ -27,12 +29,15 @@ class Settings(NamedTuple):
 
 def read_settings(crf: Any) -> Settings:
     """Check and return the parameters of a `KernelCRF`."""
-    check_number("alpha", crf.alpha, positive=True)
+    check_number("alpha", crf.alpha, positive=True, auto=True)
+    check_number("l1", crf.l1)
+    check_constraints(crf.constraints)
     check_option("decode", crf.decode, DECODERS)
     return Settings(
         _read_kernel(crf, ""),
         None if crf.edge_kernel is None else _read_kernel(crf, "edge_"),
-        float(crf.alpha),
+        0.0 if is_auto(crf.alpha) else float(crf.alpha),
+        float(crf.l1),
         bool(crf.fit_intercept),
         _read_plan(crf),
         read_propagation(crf),
@@ -50,7 +55,7 @@ def read_propagation(crf: Any) -> Propagation:
 
 def _read_kernel(crf: Any, prefix: str) -> KernelSpec:
     kernel, gamma = getattr(crf, f"{prefix}kernel"), getattr(crf, f"{prefix}gamma")
-    names = sorted(kernel_metrics())
+    names = sorted(kernel_metrics()) + ([] if prefix else ["auto"])
     is_name = isinstance(kernel, str) and kernel in names
     is_function = callable(kernel) and not isinstance(kernel, type)
     if not (is_name or is_function or isinstance(kernel, GraphKernel)):

@@ -34,7 +34,7 @@ def resume(problem: Problem, old: Model, old_class: Ints) -> list[Floats]:
             if len(basis.centres):
                 values = _kernel_scores(term, basis.gram.inputs[basis.centres])
         own = np.vstack([term.constant, basis.coordinates(values)])
-        weights.append(_relabel(own, len(old.vertex.constant), old_class, index + 1))
+        weights.append(relabel(own, len(old.vertex.constant), old_class, index + 1))
     # After a change of kernel or of data, the old function may be worse than none.
     return min(weights, risk.zeros(), key=lambda each: risk(each).risk)
 
@@ -58,7 +58,7 @@ def _kernel_scores(term: Term, inputs: Matrix) -> Floats:
         return term(inputs) - term.constant
 
 
-def _relabel(weights: Floats, n_old: int, old_class: Ints, order: int) -> Floats:
+def relabel(weights: Floats, n_old: int, old_class: Ints, order: int) -> Floats:
     """Move weights to the new class numbers, with zeros for a new class."""
     tables = weights.reshape(len(weights), *[n_old] * order)
     tables = np.pad(tables, [(0, 0)] + [(0, 1)] * order)

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skgrf._memory import require_memory
 from skgrf._parameters import check_count, check_option
 from skgrf._sequences import column_index, split_table
+from skgrf.crf._dicts import holds_dicts
 from skgrf.crf._gram import Matrix
 from skgrf.crf._inputs import CHAINS, Batch, read_batch
 from skgrf.crf._lists import side_by_side
@@ -138,6 +139,11 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         if self.size % 2 == 0:
             raise ValueError(f"size must be odd, to have a centre; got {self.size}.")
         check_option("padding", self.padding, ("zero", "edge"))
+        if holds_dicts(X):
+            raise ValueError(
+                "SlidingWindow needs numbers, but X holds feature dicts. Put "
+                "PositionTransformer(DictVectorizer()) before it."
+            )
         batch, table = read_batch(X, self.sequence_column)
         if batch.kind != CHAINS:
             raise ValueError(

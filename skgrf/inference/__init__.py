@@ -1,9 +1,10 @@
 """Inference in pairwise Markov random fields, as functions of log-potentials.
 
 Throughout, `unary` has shape (n_vertices, n_labels) and may hold -inf.
-`pairwise` is finite and has shape (n_edges, n_labels, n_labels), or
-(1, n_labels, n_labels) when all edges share one table. Its rows are the labels
-of an edge's first vertex.
+`pairwise` has shape (n_edges, n_labels, n_labels), or (1, n_labels, n_labels) when
+all edges share one table. Its rows are the labels of an edge's first vertex. It may
+hold -inf unless there are loops. An example that has no possible labelling then has a
+log-partition of -inf, and its other results mean nothing.
 
 This package is internal: its names may change in any release.
 """

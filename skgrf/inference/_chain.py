@@ -5,6 +5,10 @@ import numpy as np
 from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 
+# With zeros in a table, a path that has underflowed may later be the best one. Within
+# these bounds on the forward and backward factors, that has not happened.
+_MIN_SCALE, _MAX_BEHIND = 1e-100, 1e150
+
 
 # Reassociation lets the short inner products use vector instructions.
 @jit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
@@ -13,13 +17,15 @@ def forward_backward(
     offsets: Ints,
     unary: Floats,
     tables: Floats,
+    weights: Floats,
     log_partition: Floats,
     vertex: Floats,
     edge: Floats,
 ) -> None:
     """Write the examples' log-partitions and vertex marginals; add to `edge`.
 
-    `tables` holds the exponentials of the pairwise potentials.
+    `tables` holds the exponentials of the pairwise potentials, and `weights` each
+    example's factor in `edge`. A log-partition of NaN asks for the log domain.
     """
     k = unary.shape[1]
     step = 1 if len(tables) > 1 else 0
@@ -47,7 +53,7 @@ def forward_backward(
             for j in range(k):
                 emission[t - start, j] = np.exp(unary[t, j] - top)
                 scale += emission[t - start, j] * ahead[j]
-            total += top + np.log(scale)
+            total += top + np.log(scale) if scale > _MIN_SCALE else np.nan
             inverse = 1.0 / scale
             for j in range(k):
                 emission[t - start, j] *= inverse
@@ -61,9 +67,12 @@ def forward_backward(
                 ahead[j] = behind[j] * emission[t + 1 - start, j]
             for i in range(k):
                 weight, mass = vertex[t, i], 0.0
+                share = weight * weights[example]
                 for j in range(k):
                     flow = tables[e, i, j] * ahead[j]
                     mass += flow
-                    edge[e, i, j] += weight * flow
+                    edge[e, i, j] += share * flow
                 behind[i] = mass
+                if mass > _MAX_BEHIND:
+                    log_partition[example] = np.nan
                 vertex[t, i] = weight * mass

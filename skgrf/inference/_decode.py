@@ -39,8 +39,9 @@ def best_labels(
         loopy_max_marginals(group, *graph, *centred, settings, converged, beliefs)
 
     cost = pairwise[0].size + 50
-    over_examples(decode_trees, structure, np.flatnonzero(is_tree), cost)
-    over_examples(decode_loopy, structure, np.flatnonzero(~is_tree), 30 * cost)
-    loopy = ~is_tree[structure.vertex_example]
-    labels[loopy] = beliefs[loopy].argmax(axis=1)
+    over_examples(decode_trees, structure, is_tree.nonzero()[0], cost)
+    if structure.has_loops:
+        over_examples(decode_loopy, structure, np.flatnonzero(~is_tree), 30 * cost)
+        loopy = ~is_tree[structure.vertex_example]
+        labels[loopy] = beliefs[loopy].argmax(axis=1)
     return labels, converged

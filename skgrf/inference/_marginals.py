@@ -31,41 +31,75 @@ def marginals(
     pairwise: Floats,
     settings: Propagation,
     hint: Floats | None = None,
+    weights: Floats | None = None,
 ) -> Marginals:
     """Infer exactly on chains and trees, and by belief propagation on other graphs.
 
     `hint` holds vertex marginals from which propagation may start a second time. Of
     two fixed points, that with the larger log-partition is the better estimate.
+    `weights` holds each example's factor in the sum over edges that share a table.
     """
     n_tables = len(pairwise)
+    weights = weights if n_tables == 1 else None
     unary, pairwise = as_compiled(unary, pairwise)
+    result = _on_chains(structure, unary, pairwise, weights)
+    if result is not None:
+        edge = result.edge
+    elif weights is None or not len(structure.edges):
+        result = _on_graphs(structure, unary, pairwise, settings, hint)
+        edge = result.edge
+    else:
+        apart = pairwise.repeat(len(structure.edges), axis=0)
+        result = _on_graphs(structure, unary, apart, settings, hint)
+        shares = weights.repeat(np.diff(structure.edge_offsets))
+        edge = np.tensordot(shares, result.edge, 1)[None]
+    return result._replace(edge=edge[:n_tables])
+
+
+def _on_chains(
+    structure: Structure, unary: Floats, pairwise: Floats, weights: Floats | None
+) -> Marginals | None:
+    """Run forward-backward, or return None where it does not apply or is unsafe."""
+    scaled = exponentiate(pairwise) if structure.is_chains else None
+    if scaled is None:
+        return None
+    (tables, shift), n, ends = scaled, structure.n_examples, structure.edge_offsets
+    result = _blank(n, np.empty_like(unary), pairwise)
+    weights = np.ones(n) if weights is None else weights
+    _run(structure, result, forward_backward, np.arange(n), unary, tables, weights)
+    result.log_partition[:] += shift * (ends[1:] - ends[:-1])
+    return None if np.isnan(result.log_partition.sum()) else result
+
+
+def _on_graphs(
+    structure: Structure,
+    unary: Floats,
+    pairwise: Floats,
+    settings: Propagation,
+    hint: Floats | None,
+) -> Marginals:
     if structure.has_loops:
         unary, pairwise = centre(structure.edges, unary, pairwise)
-    n = structure.n_examples
-    result = Marginals(
-        np.empty(n), unary.copy(), np.zeros(pairwise.shape), np.ones(n, dtype=bool)
-    )
+    result = _blank(structure.n_examples, unary.copy(), pairwise)
     run = partial(_run, structure, result)
     scaled = exponentiate(pairwise)
     tables, shift = scaled or (pairwise, 0.0)
-    shifts = shift * np.diff(structure.edge_offsets)
-
-    if structure.is_chains and scaled:
-        run(forward_backward, np.arange(n), unary, tables)
-        result.log_partition[:] += shifts
+    order, parent_edge, is_tree = structure.forest
+    trees, loopy = np.flatnonzero(is_tree), np.flatnonzero(~is_tree)
+    run(tree_marginals, trees, order, parent_edge, structure.edges, pairwise)
+    graph = structure.edge_offsets, structure.edges
+    inputs = *graph, unary, tables, settings, result.converged
+    if scaled:
+        hint = unary[:0] if hint is None else hint
+        run(scaled_loopy_marginals, loopy, *inputs, hint, sweeps=30)
     else:
-        order, parent_edge, is_tree = structure.forest
-        trees, loopy = np.flatnonzero(is_tree), np.flatnonzero(~is_tree)
-        run(tree_marginals, trees, order, parent_edge, structure.edges, pairwise)
-        graph = structure.edge_offsets, structure.edges
-        inputs = *graph, unary, tables, settings, result.converged
-        if scaled:
-            hint = unary[:0] if hint is None else hint
-            run(scaled_loopy_marginals, loopy, *inputs, hint, sweeps=30)
-        else:
-            run(loopy_marginals, loopy, *inputs, sweeps=30)
-        result.log_partition[loopy] += shifts[loopy]
-    return result._replace(edge=result.edge[:n_tables])
+        run(loopy_marginals, loopy, *inputs, sweeps=30)
+    result.log_partition[loopy] += shift * np.diff(structure.edge_offsets)[loopy]
+    return result
+
+
+def _blank(n: int, vertex: Floats, pairwise: Floats) -> Marginals:
+    return Marginals(np.empty(n), vertex, np.zeros(pairwise.shape), np.ones(n, bool))
 
 
 def _run(
@@ -80,7 +114,7 @@ def _run(
 
     def run_group(group: Ints) -> Floats:
         # Threads must not add to one table at the same time.
-        edge = np.zeros_like(result.edge) if is_shared else result.edge
+        edge = np.zeros(result.edge.shape) if is_shared else result.edge
         outputs = result.log_partition, result.vertex, edge
         kernel(group, structure.offsets, *inputs, *outputs)
         return edge

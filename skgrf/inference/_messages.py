@@ -16,7 +16,7 @@ def send(
         top = -np.inf
         for i in range(k):
             top = max(top, source[i] + (table[i, j] if from_first else table[j, i]))
-        if not maximise:
+        if not maximise and top > -np.inf:
             mass = 0.0
             for i in range(k):
                 link = table[i, j] if from_first else table[j, i]
@@ -31,8 +31,9 @@ def subtract_max(values: Floats) -> float:
     top = -np.inf
     for value in values:
         top = max(top, value)
-    for i in range(len(values)):
-        values[i] -= top
+    if top > -np.inf:
+        for i in range(len(values)):
+            values[i] -= top
     return top
 
 
@@ -40,6 +41,9 @@ def subtract_max(values: Floats) -> float:
 def softmax(values: Floats) -> float:
     """Turn `values` into probabilities in place; return their log-sum-exp."""
     top = subtract_max(values)
+    if top == -np.inf:
+        values[:] = 0.0
+        return top
     mass = 0.0
     for i in range(len(values)):
         values[i] = np.exp(values[i])

@@ -18,7 +18,7 @@ def n_best(
     The best comes first. Where a chain has too few labellings, scores are -inf.
     """
     unary, pairwise = as_compiled(unary, pairwise)
-    k, longest = unary.shape[1], int(np.diff(structure.offsets).max())
+    k, longest = unary.shape[1], int(np.diff(structure.offsets).max(initial=0))
     n = min(n, k ** min(longest, 64))
     require_memory(
         8.0 * n * (2 * len(unary) + longest * k),

@@ -26,8 +26,10 @@ def as_compiled(unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
 
 def exponentiate(pairwise: Floats) -> tuple[Floats, float] | None:
     """Return ``exp(pairwise - shift)`` and the shift, or None if that is unsafe."""
-    shift = pairwise.max()
-    if shift - pairwise.min() > _MAX_RANGE:
+    shift, lowest = pairwise.max(), pairwise.min()
+    if lowest == -np.inf:
+        lowest = pairwise.min(where=pairwise > lowest, initial=shift)
+    if shift == -np.inf or shift - lowest > _MAX_RANGE:
         return None
     tables = pairwise - shift
     return np.exp(tables, out=tables), shift

@@ -10,6 +10,8 @@ from scipy.sparse import csgraph
 
 from skgrf._typing import Ints, Mask
 
+_ENDS = np.array([0, 1], dtype=np.int64)
+
 
 class Forest(NamedTuple):
     """A breadth-first spanning forest of the examples."""
@@ -36,8 +38,9 @@ class Structure:
     def chains(cls, lengths: Ints) -> Self:
         """Link each vertex to the next one of its example."""
         offsets = _offsets(lengths)
-        first = np.delete(np.arange(offsets[-1], dtype=np.int64), offsets[1:] - 1)
-        edges = np.column_stack([first, first + 1])
+        is_linked = np.ones(offsets[-1], dtype=bool)
+        is_linked[offsets[1:] - 1] = False
+        edges = is_linked.nonzero()[0][:, None] + _ENDS
         return cls(offsets, offsets - np.arange(len(offsets)), edges, True)
 
     @classmethod
@@ -85,6 +88,11 @@ class Structure:
     @cached_property
     def forest(self) -> Forest:
         """The order in which messages pass, and the examples without a loop."""
+        if self.is_chains:
+            links = np.full(self.n_vertices, -1, dtype=np.int64)
+            links[self.edges[:, 1]] = np.arange(len(self.edges))
+            in_turn = np.arange(self.n_vertices, dtype=np.int64)
+            return Forest(in_turn, links, np.ones(self.n_examples, dtype=bool))
         order, parent = self._breadth_first()
         first, second = self.edges.T
         parent_edge = np.full(self.n_vertices, -1, dtype=np.int64)
@@ -96,8 +104,6 @@ class Structure:
 
     def _breadth_first(self) -> tuple[Ints, Ints]:
         n = self.n_vertices
-        if self.is_chains:
-            return np.arange(n, dtype=np.int64), np.arange(n) - 1
         _, component = csgraph.connected_components(
             _links(self.edges, n), directed=False
         )
@@ -111,7 +117,9 @@ class Structure:
 
 
 def _offsets(counts: Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+    offsets = np.zeros(len(counts) + 1, dtype=np.int64)
+    np.add.accumulate(counts, out=offsets[1:])
+    return offsets
 
 
 def _links(edges: Ints, n: int) -> sparse.csr_array:

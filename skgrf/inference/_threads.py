@@ -25,6 +25,8 @@ def over_examples(
     """
     if not len(examples):
         return []
+    if structure.n_vertices * cost < _WORK_PER_GROUP:
+        return [kernel(examples)]
     work = np.cumsum(np.diff(structure.offsets)[examples]) * cost
     n_groups = min(_MAX_GROUPS, len(examples), work[-1] // _WORK_PER_GROUP + 1)
     cuts = np.searchsorted(work, np.arange(1, n_groups) * (work[-1] / n_groups))

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from sklearn.utils import Bunch
 
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance
@@ -45,6 +46,7 @@ class QueryState:
         seed: int,
         own_probabilities: Callable[[Ints], Floats] | None = None,
         copies: Callable[[], Ints] | None = None,
+        positions: Callable[[], Bunch] | None = None,
     ) -> None:
         self.X = X
         self.n_rows = len(nodes)
@@ -58,6 +60,7 @@ class QueryState:
         self._own_probabilities = own_probabilities
         self._first_candidates = candidates
         self._get_copies = copies
+        self._get_positions = positions
         # The learner's own serve until a pick has to be conditioned on. Most strategies
         # read only one of the two, so each is copied when it is first needed.
         self._field_copy: Field | None = None
@@ -100,6 +103,15 @@ class QueryState:
         copies = self._get_copies() if self._get_copies else np.arange(self.n_rows)
         counts = np.bincount(copies[self.labeled], minlength=self.n_rows)
         return counts[copies[self.candidates]]
+
+    @cached_property
+    def positions(self) -> Bunch | None:
+        """Every position of a pool of sequences or graphs; None for other pools.
+
+        It holds `rows`, the pool's row that each belongs to, `features`, dense or
+        sparse, and `probabilities`, the marginals of `classes`.
+        """
+        return self._get_positions() if self._get_positions else None
 
     def covariance_dot(self, weights: Any) -> Floats:
         """Return ``Σ_t C_vt w_t`` for each candidate v, at the cost of one solve.

@@ -87,7 +87,8 @@ def test_a_frozen_tagger():
     sequences, tags = make_mixture_hmm(8, random_state=0)
     trained = KernelCRF(max_cliques=10, random_state=0).fit(sequences[:3], tags[:3])
     learner = ActiveLearner(FrozenEstimator(trained), UncertaintyQuery())
-    margins = [np.ptp(p, axis=1).mean() for p in trained.predict_proba(sequences)]
+    ranked = [np.sort(p) for p in trained.predict_proba(sequences)]
+    margins = [np.mean(p[:, -1] - p[:, -2]) for p in ranked]
     (row,) = learner.fit(sequences).query()
     assert row == np.argmin(margins)
     learner.teach(row, tags[row])

@@ -26,7 +26,7 @@ from skgrf.exceptions import JournalError
 _X, _Y = make_mixture_hmm(16, random_state=0)
 X = [x[: 12 + k % 5] for k, x in enumerate(_X)]
 Y = [np.array(list("abc"))[y[: len(x)]] for x, y in zip(X, _Y, strict=True)]
-CRF = KernelCRF(max_cliques=12, random_state=0)
+CRF = KernelCRF(alpha=0.1, max_cliques=12, random_state=0)
 STRATEGIES = [getattr(skgrf, n) for n in skgrf.__all__ if n.endswith("Query")]
 
 

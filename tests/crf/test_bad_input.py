@@ -30,7 +30,7 @@ def graph(**changes):
         (X, fourth(Y, Y[3][1:]), r"Example 3 has 8 positions .* shape \(7,\)"),
         (X, [0] * 8, "Example 0 has 5 positions"),
         ([[], *X[1:]], Y, "Example 0 has shape"),
-        ([[{"word": "a"}]], [[0]], "DictVectorizer"),
+        ([[{"word": None}]], [[0]], "Sentence 0 cannot be read at position 0"),
         (np.vstack(X), Y, "y is a list of arrays, but X is one table"),
         (*table(X, Y), "not hold numbers: 'id'.*sequence_column"),
         (X, 3, "one array of labels"),

@@ -12,6 +12,7 @@ from skgrf.crf._preconditioner import Preconditioner
 from skgrf.crf._problem import Problem
 from skgrf.crf._selection import functional_derivative, steepest
 from skgrf.crf._settings import read_settings
+from skgrf.crf._targets import read_targets
 from skgrf.inference import Propagation
 from tests.crf.data import chains, graphs, hide
 from tests.inference.enumeration import all_scores
@@ -28,10 +29,13 @@ def random_point(form, edge_kernel, partial, seed=0):
     """Return a problem with a few centres, and random weights for them."""
     X, y = FORMS[form]()
     batch, _ = read_batch(X, None)
-    settings = read_settings(KernelCRF(gamma=0.7, alpha=0.3, edge_kernel=edge_kernel))
+    settings = read_settings(
+        KernelCRF("rbf", gamma=0.7, alpha=0.3, edge_kernel=edge_kernel)
+    )
     settings = settings._replace(propagation=Propagation(tol=1e-12))
     labels = np.concatenate(hide(y) if partial else y)
-    problem = Problem(batch, labels, 3, settings, np.random.RandomState(seed))
+    targets = read_targets(batch, labels, -1, None, None)._replace(classes=np.arange(3))
+    problem = Problem(batch, targets, settings, np.random.RandomState(seed))
     problem.trainer.add(0, np.array([0, 7, 11]))
     if edge_kernel:
         problem.trainer.add(1, np.array([1, 9]))
@@ -86,7 +90,7 @@ def test_the_functional_derivative_equals_finite_differences(
 def test_the_risk_is_that_of_the_dual_model_by_enumeration():
     X, _ = chains(3)
     y = hide([np.arange(len(x)) // 2 % 3 for x in X])
-    crf = KernelCRF(gamma=0.7, edge_kernel="rbf", edge_gamma=0.4, max_cliques=8)
+    crf = KernelCRF("rbf", gamma=0.7, edge_kernel="rbf", edge_gamma=0.4, max_cliques=8)
     crf.fit(X, y)
     assert len(crf.cliques_) and len(crf.edge_cliques_)
     vertices = np.array([X[i][p] for i, p in crf.cliques_])
@@ -106,7 +110,7 @@ def test_the_risk_is_that_of_the_dual_model_by_enumeration():
     norm = np.vdot(a, rbf_kernel(vertices, gamma=0.7) @ a)
     norm += np.vdot(b, rbf_kernel(edges, gamma=0.4) @ b) + (crf.transitions_**2).sum()
     assert_allclose(crf.log_probability(X, y), log_probabilities, atol=1e-9)
-    risk = crf.alpha / 2 * norm - sum(log_probabilities)
+    risk = crf.alpha_ / 2 * norm - sum(log_probabilities)
     assert crf.history_["risk"][-1] == pytest.approx(risk)
 
 

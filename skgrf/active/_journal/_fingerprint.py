@@ -126,6 +126,8 @@ def _cell(value: Any) -> Any:
         return int(number) if number % 1 == 0 else f"{float(np.float32(number)):.6g}"
     if isinstance(value, list | tuple):
         return [_cell(each) for each in value]
+    if isinstance(value, set | frozenset):
+        return sorted(map(_cell, value), key=repr)
     if isinstance(value, dict):
         return {str(key): _cell(each) for key, each in value.items()}
     if isinstance(value, date | time):

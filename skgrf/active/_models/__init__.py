@@ -21,6 +21,7 @@ __all__ = [
     "FieldModel",
     "Model",
     "count_rows",
+    "innermost",
     "last_step",
     "make_model",
     "missing_label_of",

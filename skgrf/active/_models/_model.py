@@ -28,6 +28,8 @@ class Model(ABC):
     probabilities: Callable[[Ints], Floats] | None = None
     # Each row's number of positions, if the rows are sequences.
     lengths: Ints | None = None
+    # What `QueryState.positions` holds, if they are.
+    positions: Callable[[], Any] | None = None
     # The classes of a frozen estimator, which are known before any label.
     trained_classes: tuple = ()
 

@@ -1,12 +1,14 @@
 """A KernelCRF in the loop, where a row is a whole sequence or graph."""
 
 import warnings
+from copy import copy
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.preprocessing import normalize
+from sklearn.utils import Bunch
 
 from skgrf._frames import warn_of_other_order
 from skgrf._labels import find_missing, score_labeled
@@ -17,7 +19,17 @@ from skgrf.active._models._model import flat_y
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows, take_rows
 from skgrf.active._models._wrappers import innermost
-from skgrf.crf import PerExample, example_tables, is_example_list, read_batch, stack
+from skgrf.crf import (
+    KernelCRF,
+    PerExample,
+    check_tags,
+    example_tables,
+    holds_dicts,
+    is_example_list,
+    read_batch,
+    stack,
+)
+from skgrf.inference import Structure
 
 
 class SequenceModel(RefitModel):
@@ -31,13 +43,12 @@ class SequenceModel(RefitModel):
     def __init__(self, estimator: Any, X: Any, features: Any) -> None:
         batch = read_batch(features, innermost(estimator).sequence_column)[0]
         super().__init__(estimator, X)
-        self._offsets = offsets = batch.structure.offsets
-        self.lengths = np.diff(offsets)
+        self.lengths = batch.lengths
+        self._offsets = np.concatenate([[0], self.lengths.cumsum()])
         self.nodes = np.arange(len(self.lengths))
         self._lines = batch.rows  # each position's line, if the pool is one table
-        shares = np.repeat(1 / self.lengths, self.lengths)
-        averaging = csr_array((shares, np.arange(offsets[-1]), offsets))
-        self._means = averaging @ batch.features
+        self._position_features = batch.features
+        self.positions = self._positions
 
     @property
     def seen(self) -> Ints:
@@ -53,6 +64,8 @@ class SequenceModel(RefitModel):
 
     def table(self, rows: Ints | None = None) -> Any:
         X = self.X if rows is None else self._subset(rows)
+        if holds_dicts(self.X):
+            return [token for sentence in X for token in sentence]
         return stack(example_tables(X)) if is_example_list(X) else X
 
     def guesses(self, rows: Ints) -> list[np.ndarray]:
@@ -61,7 +74,8 @@ class SequenceModel(RefitModel):
     def predict(self, X: Any) -> Any:
         if self._has_one_class():
             label = self.answers.classes[self.seen]
-            return self._fill(X, label.repeat)
+            is_text = holds_dicts(X) and holds_dicts(self.X)
+            return self._fill(X, label.tolist().__mul__ if is_text else label.repeat)
         return self.estimator().predict(X)
 
     def predict_proba(self, X: Any) -> Any:
@@ -103,6 +117,8 @@ class SequenceModel(RefitModel):
         flat = _with_none(flat, find_missing(flat, self.marker))
         parts = [part.tolist() for part in self._split(flat, self.nodes)]
         rows = [k for k, part in enumerate(parts) if part.count(None) < len(part)]
+        for row in rows:
+            self._check_tags(row, parts[row])
         return rows, [parts[row] for row in rows]
 
     def _read_sequence(self, row: int, labels: Any) -> list:
@@ -126,7 +142,38 @@ class SequenceModel(RefitModel):
                 "not, give the KernelCRF missing_label=-1 to silence this warning.",
                 stacklevel=4,
             )
-        return _with_none(labels, missing).tolist()
+        tags = _with_none(labels, missing).tolist()
+        self._check_tags(row, tags)
+        return tags
+
+    def _check_tags(self, row: int, tags: list) -> None:
+        """Refuse now what would make every later fit fail."""
+        if (rules := self._inner.constraints) is not None:
+            classes = [tag for tag in dict.fromkeys(tags) if tag is not None]
+            codes = np.array(
+                [-1 if tag is None else classes.index(tag) for tag in tags]
+            )
+            check_tags(
+                rules, classes, Structure.chains(self.lengths[[row]]), codes, [row]
+            )
+
+    def _positions(self) -> Bunch:
+        rows = self.nodes.repeat(self.lengths)
+        if self.n_classes_seen:
+            probabilities = self._flat(self.predict_proba(self._subset(self.nodes)))
+        else:
+            n_classes = len(self.answers.classes) or 1
+            probabilities = np.full((len(rows), n_classes), 1 / n_classes)
+        features = self._position_features
+        return Bunch(rows=rows, features=features, probabilities=probabilities)
+
+    def _refit(self) -> tuple[Any, np.ndarray | None]:
+        last = self._fit[1] if self._fit else None
+        if not isinstance(last, KernelCRF) or len(last.cliques_):
+            return super()._refit()
+        # With no cliques to select, the start changes the result only within `tol`.
+        crf = copy(last).set_params(warm_start=True).fit(*self._training_data())
+        return crf.set_params(warm_start=last.warm_start), None
 
     def _row_probabilities(self, rows: Ints) -> Floats:
         """Average the ranked marginals, so that doubt is that of a typical position."""
@@ -142,10 +189,14 @@ class SequenceModel(RefitModel):
     def _features(self) -> Any:
         # Long sequences have means near the centre, and would draw all the queries
         # if more than the direction counted.
-        means = self._means
+        shares = 1 / self.lengths.repeat(self.lengths)
+        averaging = csr_array((shares, np.arange(len(shares)), self._offsets))
+        means = averaging @ self._position_features
         return normalize(means if issparse(means) else means - means.mean(axis=0))
 
     def _describe_pool(self, X: Any) -> Any:
+        if holds_dicts(X):
+            return Bunch()
         return super()._describe_pool(example_tables(X)[0] if is_example_list(X) else X)
 
     def _subset(self, rows: Ints) -> Any:
@@ -160,7 +211,10 @@ class SequenceModel(RefitModel):
         return np.concatenate([self._lines[starts[k] : ends[k]] for k in rows])
 
     def _flat(self, output: Any) -> np.ndarray:
-        return np.concatenate(list(output)) if self._lines is None else output
+        if self._lines is not None:
+            return output
+        # An empty list would turn integers into floats.
+        return np.concatenate([each for each in output if len(each)] or list(output))
 
     def _split(self, flat: np.ndarray, rows: Ints) -> list[np.ndarray]:
         return [flat[a:b] for a, b in pairwise([0, *np.cumsum(self.lengths[rows])])]
