@@ -182,7 +182,8 @@ class PredictionMixin:
     def _read(self, X: Any) -> Batch:
         if self.vocabulary_ is not None:
             if holds_dicts(X) or (
-                isinstance(X, list | tuple) and not any(map(np.size, X))
+                isinstance(X, list | tuple)
+                and not any(x if isinstance(x, list | tuple) else np.size(x) for x in X)
             ):
                 return read_sentences(X, self.vocabulary_)
             raise ValueError(

@@ -14,7 +14,13 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 
-from skgrf import KernelCRF, PositionTransformer, entity_scorer, position_scorer
+from skgrf import (
+    ActiveLearner,
+    KernelCRF,
+    PositionTransformer,
+    entity_scorer,
+    position_scorer,
+)
 from tests.crf.data import chains, flat_proba, graphs, hide, table
 from tests.crf.sentences import sentences
 
@@ -38,9 +44,18 @@ def test_a_bad_value_is_placed(value):
         KernelCRF().fit([[{}], [{}, {"k": value}]], [["a"], ["a", "b"]])
 
 
+def test_a_journal_with_ids_outlasts_a_change_of_features(tmp_path):
+    learner = ActiveLearner(KernelCRF(), journal=tmp_path / "tags.jsonl")
+    ids = range(len(X))
+    clone(learner).fit(X, ids=ids).teach(range(10), Y[:10])
+    richer = [[token | {"new": True} for token in sentence] for sentence in X]
+    expected = KernelCRF().fit(richer[:10], Y[:10]).predict(richer)
+    assert learner.fit(richer, ids=ids).predict(richer) == expected
+
+
 def test_other_forms_are_refused():
     crf = KernelCRF().fit(X, Y)
-    for bad in X[0], [np.ones((2, 3))]:
+    for bad in X[0], [np.ones((2, 3))], [[["word:we", "title"], ["word:met"]]]:
         with pytest.raises(ValueError, match="fitted on feature dicts"):
             crf.predict(bad)
     with pytest.raises(ValueError, match="one sentence"):
