@@ -51,9 +51,9 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
     `constraints`, pass a splitter such as ``cv=KFold(5)``: scikit-learn refuses to
     stratify those.
 
-    Feature dicts, and sparse X of over 1,000 columns, count as text. There the linear
-    kernel, and "poly" with ``degree=2``, get a weight for each feature or product of
-    two, and no clique is selected. That needs the defaults of `edge_kernel`,
+    Feature dicts, and sparse X with entries in over 1,000 columns, count as text. There
+    the linear kernel, and "poly" with ``degree=2``, get a weight for each feature or
+    product of two, and no clique is selected. That needs the defaults of `edge_kernel`,
     `max_cliques` and `selection`, and examples without loops.
 
     Parameters

@@ -32,7 +32,7 @@ def choose_kernel(batch: Batch, settings: Settings) -> tuple[KernelSpec, bool]:
     """Settle kernel="auto", and tell whether to train primal weights."""
     spec, plan, features = settings.kernel, settings.plan, batch.features
     is_text = batch.vocabulary is not None or (
-        sparse.issparse(features) and features.shape[1] > _WIDE
+        sparse.issparse(features) and len(np.unique(features.nonzero()[1])) > _WIDE
     )
     is_possible = (
         settings.edge_kernel is None

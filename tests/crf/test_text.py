@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.sparse import csr_array
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction import DictVectorizer
@@ -206,3 +207,9 @@ def test_entities_of_a_table_end_with_their_sequence():
     rows = np.array([[0, 1.0], [1, 1.0], [0, -1.0], [2, -1.0], [2, 1.0]])
     crf = KernelCRF(sequence_column=0).fit(rows, ["I-x", "I-x", "O", "O", "I-x"])
     assert entity_scorer(crf, rows, ["I-x", "O", "O", "O", "I-x"]) == 0.8
+
+
+def test_empty_columns_do_not_make_a_matrix_text():
+    bits = np.random.default_rng(0).integers(2, size=(60, 2))
+    X, y = csr_array(np.pad(bits * 1.0, [(0, 0), (0, 1500)])), bits[:, 0] ^ bits[:, 1]
+    assert KernelCRF(alpha=0.1).fit(X, y).score(X, y) == 1
