@@ -29,6 +29,7 @@ from skgrf.grf import (
     StackedGRFClassifier,
 )
 from skgrf.query import (
+    ActiveSearchQuery,
     AdaptiveSigmaQuery,
     ExpectedErrorQuery,
     MutualInformationQuery,
@@ -45,6 +46,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "ActiveLearner",
+    "ActiveSearchQuery",
     "AdaptiveSigmaQuery",
     "Audit",
     "Covariance",
