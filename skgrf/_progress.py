@@ -1,14 +1,37 @@
-"""Progress bars for steps that turn out to be long."""
+"""Progress bars for steps that turn out to be long, and giving up in the middle."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from threading import Event
 
 from tqdm import tqdm
 
 _DELAY_SECONDS = 5.0
 _inside: ContextVar[bool] = ContextVar("inside", default=False)
+_abandon: ContextVar[Event | None] = ContextVar("abandon", default=None)
+
+
+class Abandoned(BaseException):
+    """Ends work in the background, as KeyboardInterrupt ends that in the foreground."""
+
+
+@contextmanager
+def in_background(abandon: Event) -> Iterator[None]:
+    """Show no bar, and once `abandon` is set, raise at the next `checkpoint`."""
+    inside, token = _inside.set(True), _abandon.set(abandon)
+    try:
+        yield
+    finally:
+        _abandon.reset(token)
+        _inside.reset(inside)
+
+
+def checkpoint() -> None:
+    """Raise if this is background work that is no longer wanted."""
+    if (abandon := _abandon.get()) is not None and abandon.is_set():
+        raise Abandoned
 
 
 @contextmanager
@@ -20,7 +43,8 @@ def progress(
     A step within another shows no bar. ``TQDM_DISABLE=1`` turns them all off.
     """
     if _inside.get():
-        yield lambda count: None
+        checkpoint()
+        yield lambda count: checkpoint()
         return
     start, done, bar = time.monotonic(), 0, None
 

@@ -7,6 +7,7 @@ from skgrf.active._items import item_getter, positions_of
 from skgrf.active._journal import offer_journal, read_journal, take_over_journal
 from skgrf.active._learner import ActiveLearner
 from skgrf.active._ledger import plain
+from skgrf.active._lookahead import Lookahead, stop_lookaheads
 from skgrf.active._models import Model, last_step
 from skgrf.active._session import Session
 from skgrf.active._spelling import matching, tidy, whole_number
@@ -21,6 +22,7 @@ from skgrf.active._survey import estimate_class_shares
 __all__ = [
     "ActiveLearner",
     "Audit",
+    "Lookahead",
     "Model",
     "RiskReductionStop",
     "Session",
@@ -37,6 +39,7 @@ __all__ = [
     "positions_of",
     "read_journal",
     "session_of",
+    "stop_lookaheads",
     "take_over_journal",
     "template_of",
     "tidy",

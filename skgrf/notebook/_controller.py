@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from skgrf.active import ActiveLearner, plain, session_of
+from skgrf.active import ActiveLearner, Lookahead, plain, session_of
 from skgrf.notebook._classes import offered_classes
 from skgrf.notebook._keys import class_keys
 from skgrf.notebook._modes import MODES, Mode, QueryMode
@@ -28,7 +28,8 @@ class Controller:
         self.learner = learner
         self.session = session_of(learner)
         self._offered = offered_classes(classes, learner)
-        self.mode: Mode = QueryMode(learner)
+        self.lookahead = Lookahead(learner)
+        self.mode: Mode = QueryMode(learner, self.lookahead)
         self.row: int | None = None
         self.position = 0  # in a sequence
         # The position that was open at each step taken here, by the step's number.
@@ -80,7 +81,8 @@ class Controller:
 
     def switch(self, mode: str) -> None:
         """Start on the rows of a mode."""
-        self.mode = MODES[mode](self.learner)
+        self.lookahead.stop()
+        self.mode = MODES[mode](self.learner, self.lookahead)
         self.advance()
 
     def advance(self) -> None:
@@ -90,6 +92,11 @@ class Controller:
         rows = self._under_way() or self.mode.next_rows(self.steps)
         if rows:
             self.open(rows[0])
+
+    def prepare(self) -> None:
+        """Start on the next pick in the background."""
+        if self.mode.name == "query" and self.row is not None and self.is_current:
+            self.lookahead.start(self.row)
 
     def open(self, row: int) -> None:
         """Go to a row, and in an unfinished sequence to its next position."""

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
-from skgrf.active import ActiveLearner, Audit, session_of
+from skgrf.active import ActiveLearner, Audit, Lookahead, session_of
 from skgrf.notebook._content import as_text
 from skgrf.notebook._steps import Record, is_unfinished
 
@@ -15,8 +15,9 @@ class Mode(ABC):
 
     name: str
 
-    def __init__(self, learner: ActiveLearner) -> None:
+    def __init__(self, learner: ActiveLearner, lookahead: Lookahead) -> None:
         self.learner, self.session = learner, session_of(learner)
+        self.lookahead = lookahead
 
     @abstractmethod
     def next_rows(self, steps: Steps) -> list[int]:
@@ -37,7 +38,7 @@ class QueryMode(Mode):
     name = "query"
 
     def next_rows(self, steps: Steps) -> list[int]:
-        return self.learner.query().tolist()
+        return self.lookahead.query().tolist()
 
     def progress(self, steps: Steps, budget: int | None) -> tuple[int, int, str]:
         done, goal = count_labeled(self.learner), budget or self.session.model.n_rows
@@ -85,8 +86,8 @@ class ReviewMode(Mode):
 
     name = "review"
 
-    def __init__(self, learner: ActiveLearner) -> None:
-        super().__init__(learner)
+    def __init__(self, learner: ActiveLearner, lookahead: Lookahead) -> None:
+        super().__init__(learner, lookahead)
         # Ranked once, since for most estimators it takes ten fits.
         self._suspects = learner.suspects().tolist()
 

@@ -6,6 +6,7 @@ from typing import Any
 import anywidget
 import ipywidgets
 import traitlets
+from IPython import get_ipython
 
 from skgrf._parameters import check_count, check_option
 from skgrf.active import (
@@ -14,6 +15,7 @@ from skgrf.active import (
     first_to_stop,
     offer_journal,
     session_of,
+    stop_lookaheads,
     take_over_journal,
 )
 from skgrf.exceptions import JournalError
@@ -122,12 +124,20 @@ class LabelingWidget(ipywidgets.VBox):
         self.add_class("skgrf-labeling")
         self._output.add_class("skgrf-output")
         self._panel.on_msg(self._receive)
+        if (shell := get_ipython()) is not None:  # once, however many widgets there are
+            shell.events.register("pre_run_cell", stop_lookaheads)
         self._show()
 
     def __repr__(self) -> str:
         n_rows = self._controller.session.model.n_rows
         n_labeled = count_labeled(self._controller.learner)
         return f"<LabelingWidget: {n_labeled:,} of {n_rows:,} rows labelled>"
+
+    def close(self) -> None:
+        """Remove the widget, and end its work in the background."""
+        if hasattr(self, "_controller"):  # also called after a refusal in __init__
+            self._controller.lookahead.stop()
+        super().close()
 
     def _display_(self) -> Any:
         """Give marimo the panel alone, since it shows no other kind of widget."""
@@ -157,6 +167,12 @@ class LabelingWidget(ipywidgets.VBox):
     def _receive(self, panel: _Panel, message: dict, buffers: list) -> None:
         try:
             self._handle(self._read_key(message))
+            # Only here, since the rest of a cell would run beside it.
+            self._controller.prepare()
+        except KeyboardInterrupt:
+            self._controller.lookahead.stop()
+            self._controller.row = None
+            self._show(error="Interrupted. Click a tab to go on.", has_estimate=False)
         except Exception as error:  # a callback's traceback would be seen by no one
             self._show(
                 error=_explain(error),
@@ -204,8 +220,9 @@ class LabelingWidget(ipywidgets.VBox):
         else:
             row, keys = controller.row, controller.keys
             note = self._act(message) + _moved_keys(keys, controller.keys)
+            # A refit for each tag of a sequence would hold up the typing.
             is_sequence = controller.session.model.lengths is not None
-            self._show(note, is_within_row=is_sequence and row == controller.row)
+            self._show(note, has_estimate=not is_sequence or row != controller.row)
 
     def _is_meant(self, action: str, turn: int) -> bool:
         """Tell whether the person knew, at this turn, what the action now does."""
@@ -232,6 +249,7 @@ class LabelingWidget(ipywidgets.VBox):
             return ""
         if action == "audit":
             check_count("The number of rows", message["n_rows"], 1)
+            controller.lookahead.stop()
             controller.learner.audit(message["n_rows"])
             self._catch_up()
             return ""
@@ -281,7 +299,7 @@ class LabelingWidget(ipywidgets.VBox):
         *,
         error: str = "",
         is_break: bool = False,
-        is_within_row: bool = False,
+        has_estimate: bool = True,
         **details: Any,
     ) -> None:
         controller, session = self._controller, self._controller.session
@@ -327,7 +345,8 @@ class LabelingWidget(ipywidgets.VBox):
             "n_ignored": 0,
         }
         self._show_history()
-        if not is_within_row:  # a refit for each tag would hold up the typing
+        if has_estimate:
+            controller.lookahead.stop_if_stale(controller.row)
             self._panel.estimate = self._estimate()
 
     def _note_of_slip(self, tokens: list[dict] | None) -> str:

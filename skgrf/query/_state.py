@@ -162,6 +162,16 @@ class QueryState:
         self.labeled = np.append(self.labeled, row)
         self._assumed.append(int(self._nodes_of_rows[row]))
 
+    def take_label(self, row: int, field: Field) -> None:
+        """Move on to a label at `row`, which `field` has, before anything is read.
+
+        :meta private:
+        """
+        self.candidates = self.candidates[self.candidates != row]
+        self.labeled = np.append(self.labeled, row)
+        self._first_candidates, self._assumed = self.candidates, []
+        self._get_field = lambda: field
+
     @property
     def nodes(self) -> Ints:
         """The position in the graph of each candidate."""

@@ -1,0 +1,176 @@
+"""Working out the next pick while the person thinks about this one."""
+
+import atexit
+import copy
+import threading
+from contextlib import suppress
+from time import monotonic
+from typing import Any, NamedTuple
+from weakref import WeakSet
+
+import numpy as np
+
+from skgrf._memory import fits_in_memory
+from skgrf._progress import Abandoned, in_background
+from skgrf._typing import Ints
+from skgrf.active._base import session_of
+from skgrf.active._learner import ActiveLearner
+from skgrf.active._models import FieldModel
+from skgrf.grf import Field
+
+# A step that takes less than this is not noticed, so nothing is prepared for it.
+_QUICK_SECONDS = 0.05
+_MAX_GUESSES = 12
+# A generous count of the vectors in a field: for each class, and besides.
+_CLASS_VECTORS, _OTHER_VECTORS = 8, 128
+
+_lookaheads: "WeakSet[Lookahead]" = WeakSet()
+
+
+class _Outcome(NamedTuple):
+    """What a step comes to."""
+
+    field: Field
+    rows: Ints
+    seconds: float
+
+
+class Lookahead:
+    """Takes the next step for the likeliest answers, each on a copy of the field.
+
+    The copy whose answer comes has done just what the learner's own field would have,
+    so it takes that one's place. The thread sees neither the session nor the journal.
+    """
+
+    def __init__(self, learner: ActiveLearner) -> None:
+        self._learner = learner
+        self._guesses: _Guesses | None = None
+        self._seconds = np.inf  # that the last step took, in either thread
+        _lookaheads.add(self)
+
+    def start(self, row: int) -> None:
+        """Prepare for the answers to `row`, unless that is under way or of no use."""
+        if self._guesses is not None and self._guesses.is_for(self._learner, row):
+            return
+        self.stop()
+        if self._seconds >= _QUICK_SECONDS and _can_guess(self._learner, row):
+            with suppress(MemoryError):
+                self._guesses = _Guesses(self._learner, row)
+
+    def query(self) -> Ints:
+        """Return what the learner's `query` does, at once if it has been prepared."""
+        outcome = self._guesses.outcome(self._learner) if self._guesses else None
+        if outcome is None:
+            self.stop()
+            start = monotonic()
+            rows = self._learner.query()
+            self._seconds = monotonic() - start
+            return rows
+        model = session_of(self._learner).model
+        # In place and in one go: the estimator holds this field, and Ctrl-C may come.
+        model.field().__dict__ = vars(outcome.field)
+        self._seconds = outcome.seconds
+        model.warn_if_unsuited()
+        return outcome.rows
+
+    def stop_if_stale(self, row: int | None) -> None:
+        """Stop, unless the work is for `row` and the learner as it is now."""
+        if self._guesses is not None and not self._guesses.is_for(self._learner, row):
+            self.stop()
+
+    def stop(self) -> None:
+        """Drop what has been prepared, and wait for the thread to end."""
+        if (guesses := self._guesses) is not None:
+            guesses.abandon.set()
+            guesses.thread.join()
+            self._guesses = None
+
+
+@atexit.register
+def stop_lookaheads(*_: Any) -> None:
+    """Stop them all, since warning filters and BLAS's threads belong to the process."""
+    for lookahead in list(_lookaheads):
+        lookahead.stop()
+
+
+class _Guesses:
+    """A thread that goes through the answers to one row, the likeliest first."""
+
+    def __init__(self, learner: ActiveLearner, row: int) -> None:
+        session = session_of(learner)
+        self._moment = session, learner.strategy_, session.ledger.n_steps
+        self._row, self._node = row, session.model.nodes[row]
+        self._field, self._state = session.model.field().copy(), learner._state()
+        self._strategy = copy.deepcopy(learner.strategy_)
+        self._outcomes: dict[int, _Outcome] = {}  # by the answer's code
+        self._code: int | None = None  # that is being worked on
+        self._is_last = False
+        self.abandon = threading.Event()
+        self.thread = threading.Thread(target=self._run, name="skgrf", daemon=True)
+        self.thread.start()
+
+    def is_for(self, learner: ActiveLearner, row: int | None) -> bool:
+        """Tell whether this is the row, and nothing has changed."""
+        return row == self._row and self._n_steps_since(learner) == 0
+
+    def outcome(self, learner: ActiveLearner) -> _Outcome | None:
+        """Return the outcome of the learner's last step, if it was guessed."""
+        if self._n_steps_since(learner) != 1:
+            return None
+        field = session_of(learner).model.field()
+        code = int(field.codes[self._node])
+        if code < 0 or not (
+            np.array_equal(field.codes, self._codes_with(code))
+            and field.classes.dtype == self._field.classes.dtype
+            and np.array_equal(field.classes, self._field.classes)
+        ):
+            return None
+        self._is_last = True
+        if self._code == code:
+            self.thread.join()
+        self.abandon.set()
+        return self._outcomes.pop(code, None)
+
+    def _n_steps_since(self, learner: ActiveLearner) -> int | None:
+        session, strategy, n_steps = self._moment
+        is_same = session_of(learner) is session and learner.strategy_ is strategy
+        return session.ledger.n_steps - n_steps if is_same else None
+
+    def _codes_with(self, code: int) -> Ints:
+        codes = self._field.codes.copy()
+        codes[self._node] = code
+        return codes
+
+    def _run(self) -> None:
+        field = self._field
+        n_vectors = _CLASS_VECTORS * len(field.classes) + _OTHER_VECTORS
+        # If an error is not just this guess's, the real step meets it and reports it.
+        with suppress(Abandoned, Exception), in_background(self.abandon):
+            order = np.argsort(-field.probabilities[self._node], kind="stable")
+            for code in order[:_MAX_GUESSES].tolist():
+                self._code = code
+                # Half of the memory is left for others.
+                if self._is_last or not fits_in_memory(
+                    16 * n_vectors * len(field.codes)
+                ):
+                    return
+                self._outcomes[code] = self._step(code)
+
+    def _step(self, code: int) -> _Outcome:
+        start, field = monotonic(), self._field.copy()
+        field.set_labels(field.classes, self._codes_with(code))
+        state = copy.copy(self._state)
+        state.take_label(self._row, field)
+        rows = self._strategy.select_batch(state, min(1, len(state.candidates)))
+        return _Outcome(field, rows, monotonic() - start)
+
+
+def _can_guess(learner: ActiveLearner, row: int) -> bool:
+    session = session_of(learner)
+    model = session.model
+    if type(model) is not FieldModel or row in session.ledger.entries:
+        return False
+    # A user's own code may keep a state, or not expect a thread.
+    parts = learner, learner.strategy_, model.field()
+    is_known = all(type(part).__module__.startswith("skgrf.") for part in parts)
+    return is_known and len(model.field().classes) > 0

@@ -1,0 +1,177 @@
+"""Work in the background changes nothing but the wait."""
+
+import threading
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from IPython.core.events import EventManager, available_events
+from sklearn.datasets import make_blobs
+
+from skgrf import (
+    ActiveLearner,
+    AdaptiveSigmaQuery,
+    GRFClassifier,
+    RandomQuery,
+    StackedGRFClassifier,
+    read_journal,
+)
+from skgrf._progress import checkpoint
+from skgrf.active import _lookahead
+from skgrf.notebook import LabelingWidget, _widget
+from tests.notebook.page import InOrder, press, shown
+
+X, Y = make_blobs(150, centers=4, cluster_std=3, random_state=0)
+
+
+@pytest.fixture(autouse=True)
+def always_guess_twice(monkeypatch):
+    monkeypatch.setattr(_lookahead, "_QUICK_SECONDS", 0)
+    monkeypatch.setattr(_lookahead, "_MAX_GUESSES", 2)
+
+
+@pytest.fixture
+def queries(monkeypatch):
+    """The learners that had to pick for themselves."""
+    calls, query = [], ActiveLearner.query
+    monkeypatch.setattr(
+        ActiveLearner, "query", lambda me: calls.append(me) or query(me)
+    )
+    return calls
+
+
+def workers():
+    return [each for each in threading.enumerate() if each.name == "skgrf"]
+
+
+def think():
+    for worker in workers():
+        worker.join()
+
+
+def start(estimator=None, journal=None, strategy=None):
+    estimator, strategy = (
+        estimator or GRFClassifier(),
+        strategy or AdaptiveSigmaQuery(2),
+    )
+    learner = ActiveLearner(estimator, strategy, journal=journal, random_state=0)
+    return learner.fit(X).teach(range(8), Y[:8])
+
+
+def under_way(learner):
+    widget = LabelingWidget(learner, classes=range(5))
+    press(widget, "label", index=0)
+    return widget
+
+
+def ranked(learner, row):
+    return np.argsort(-learner.estimator_.field_.probabilities[row], kind="stable")
+
+
+def steps_in(path):
+    return [record | {"time": None} for record in read_journal(path).history]
+
+
+@pytest.mark.parametrize(
+    ("estimator", "script"),
+    [
+        (GRFClassifier(solver="direct"), "001s30uu1n0c0!0!1!3u0s00"),
+        (GRFClassifier(solver="cg"), "001s30uu1n0c0!0!1!3u0s00"),
+        (StackedGRFClassifier(), "003u1"),
+    ],
+)
+def test_picks_and_journal_equal_a_run_without_it(estimator, script, tmp_path, queries):
+    """A digit gives the class of that rank, after a thought unless "!" precedes it."""
+    learner, alone = (start(estimator, tmp_path / name) for name in "ab")
+    widget, field = LabelingWidget(learner, classes=range(5)), learner.estimator_.field_
+    row, n_guessed = alone.query()[0], 0
+    for before, key in zip(" " + script, script, strict=False):
+        if "!" not in (before, key):
+            think()
+        assert shown(widget)["row"] == row
+        n_queries = queries.count(learner)
+        if key == "u":
+            press(widget, "undo")
+            row = alone.undo()[0]
+        elif key == "s":
+            press(widget, "skip")
+            row = alone.skip(row).query()[0]
+        elif key != "!":
+            if key == "c":  # a correction
+                row = press(widget, "open", row=0)["row"]
+            label = ranked(alone, row)[int(key)] if key.isdigit() else 4
+            assert not press(widget, "label", index=label)["error"]
+            row = alone.teach(row, label).query()[0]
+            n_guessed += queries.count(learner) == n_queries
+    assert 2 <= n_guessed < sum(map(str.isdigit, script))
+    assert steps_in(tmp_path / "a") == steps_in(tmp_path / "b")
+    assert learner.estimator_.field_ is field
+    np.testing.assert_allclose(learner.predict_proba(X), alone.predict_proba(X), 1e-7)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda learner: learner.set_params(strategy=RandomQuery()),
+        lambda learner: learner.skip(learner.query(3)[1:]),
+        lambda learner: learner.fit(X[::-1]).teach(range(8), Y[:8]),
+    ],
+)
+def test_a_guess_does_not_outlive_a_change_to_the_learner(change):
+    widget = under_way(learner := start())
+    think()
+    change(learner)
+    press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])
+    assert shown(widget)["row"] == learner.query()[0]
+
+
+@pytest.fixture
+def endless(monkeypatch):
+    """Make each guess go on until it is abandoned."""
+
+    def step(self, code):
+        self.abandon.wait()
+        checkpoint()
+
+    monkeypatch.setattr(_lookahead._Guesses, "_step", step)
+
+
+def test_a_wrong_guess_a_cell_and_closing_end_the_thread(endless, monkeypatch):
+    events = EventManager(None, available_events)
+    monkeypatch.setattr(_widget, "get_ipython", lambda: SimpleNamespace(events=events))
+    widget = under_way(learner := start())
+    (first,) = workers()
+    press(widget, "label", index=4)
+    assert not first.is_alive() and len(workers()) == 1
+    events.trigger("pre_run_cell", None)
+    assert not workers()
+    press(widget, "skip")
+    assert len(workers()) == 1
+    widget.close()
+    assert not workers() and len(learner.labeled_) == 10
+
+
+def test_ctrl_c_during_the_wait_keeps_the_label(endless, monkeypatch, tmp_path):
+    def interrupt(self, learner):
+        raise KeyboardInterrupt
+
+    widget = under_way(learner := start(journal=tmp_path / "a"))
+    with monkeypatch.context() as patch:
+        patch.setattr(_lookahead._Guesses, "outcome", interrupt)
+        assert "Interrupted" in press(widget, "label", index=1)["error"]
+    assert not workers()
+    assert read_journal(tmp_path / "a").labels.tolist()[8:] == [0, 1]
+    assert press(widget, "switch", mode="query")["row"] == learner.query()[0]
+
+
+def test_a_guess_that_fails_costs_nothing(monkeypatch):
+    monkeypatch.setattr(_lookahead._Guesses, "_step", lambda self, code: 1 / 0)
+    widget = under_way(learner := start())
+    think()
+    question = press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])
+    assert (question["row"], question["error"]) == (learner.query()[0], "")
+
+
+def test_the_users_own_strategy_never_runs_in_the_background(endless):
+    under_way(start(strategy=InOrder()))
+    assert not workers()
