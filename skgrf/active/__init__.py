@@ -9,6 +9,7 @@ from skgrf.active._learner import ActiveLearner
 from skgrf.active._ledger import plain
 from skgrf.active._lookahead import Lookahead, stop_lookaheads
 from skgrf.active._models import Model, last_step
+from skgrf.active._numbers import read_number
 from skgrf.active._session import Session
 from skgrf.active._spelling import matching, tidy, whole_number
 from skgrf.active._stopping import (
@@ -38,6 +39,7 @@ __all__ = [
     "plain",
     "positions_of",
     "read_journal",
+    "read_number",
     "session_of",
     "stop_lookaheads",
     "take_over_journal",

@@ -126,7 +126,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     @property
     def estimator_(self) -> Any:
         """The model, with every label given so far."""
-        return self._fitted().model.estimator()
+        return self._fitted().model.lend()
 
     @property
     def classes_(self) -> np.ndarray:

@@ -12,9 +12,9 @@ from tqdm.auto import tqdm
 
 from skgrf._parameters import check_count, restored_on_error
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import check_rows
 from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
+from skgrf.active._lessons import check_rows
 from skgrf.active._models import Model, innermost, make_model, warn_of_lost_training
 from skgrf.active._session import Session
 from skgrf.active._sheet_answers import read_sheet
@@ -221,8 +221,7 @@ class ActiveLearner(BaseLearner):
         self : ActiveLearner
         """
         rows = self._check_rows(rows)
-        labels = self._session.model.read_labels(labels, rows)
-        self._session.take("teach", rows.tolist(), labels)
+        self._session.teach(rows, labels)
         return self
 
     def skip(self, rows: Any) -> Self:
@@ -238,13 +237,13 @@ class ActiveLearner(BaseLearner):
         self : ActiveLearner
         """
         rows = self._check_rows(rows)
-        labeled = np.intersect1d(rows, self.labeled_)
-        if len(labeled):
+        ledger = self._session.ledger
+        labeled = [row for row in rows.tolist() if ledger.label_of(row) is not None]
+        if labeled:
             raise ValueError(
-                f"Row {labeled[0]} has a label. To set it aside, first call forget."
+                f"Row {min(labeled)} has a label. To set it aside, first call forget."
             )
-        entries = self._session.ledger.entries
-        new = [row for row in dict.fromkeys(rows.tolist()) if row not in entries]
+        new = [row for row in dict.fromkeys(rows.tolist()) if row not in ledger.entries]
         self._session.take("skip", new)
         return self
 

@@ -22,9 +22,10 @@ class Step:
     number: int
     action: str
     rows: list[int]
-    # Each row's label after the step, or None. A sequence's label is a list.
+    # Each row's label after the step, or None. A sequence's is a list, as are tags.
     labels: list[Any]
     time: str = field(default_factory=_now)
+    columns: tuple | None = None  # the tags that have a column from now on, if new
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Draw:
 class Entry(NamedTuple):
     """What is known of a row that is no longer a candidate."""
 
-    rank: tuple[int, int]  # the step and the place in it, for the order first taught
+    rank: int  # the place in the history, for the order first taught
     label: Any  # None if the row is skipped
 
 
@@ -56,15 +57,23 @@ class Ledger:
     Ids that have left the pool have the numbers from `n_rows` on.
     """
 
-    def __init__(self, n_rows: int) -> None:
+    def __init__(self, n_rows: int, columns: tuple = ()) -> None:
         self.n_rows = n_rows
         self.entries: dict[int, Entry] = {}  # of the pool's rows
         self.absent: dict[int, Entry] = {}
         self.draws: list[Draw] = []
         self.history: list[dict[str, Any]] = []
+        self.latest: dict[int, dict[str, Any]] = {}  # each row's last record
         self.n_steps = 0
         # For each step that stands, the entries that it replaced.
         self._replaced: list[Changes] = []
+        # The tags that have a column, at the start and after each step that stands.
+        self._columns = [columns]
+
+    @property
+    def columns(self) -> tuple:
+        """The tags that have a column whether or not a label holds them."""
+        return self._columns[-1]
 
     @property
     def last_rows(self) -> list[int]:
@@ -101,11 +110,15 @@ class Ledger:
             labels = [_label(self._replaced[-1][row]) for row in rows]
         return Step(self.n_steps, action, rows, labels or [None] * len(rows))
 
-    def after(self, step: Step) -> dict[int, Entry]:
-        """Return the entries as `step` would leave them."""
-        entries = self.entries.copy()
-        self._apply(self._changes(step), entries, {})
-        return entries
+    def changes(self, step: Step) -> Changes:
+        """Return the entries that `step` would give to rows of the pool."""
+        return {row: e for row, e in self._changes(step).items() if row < self.n_rows}
+
+    def columns_after(self, step: Step) -> tuple:
+        """Return `columns` as `step` would leave them."""
+        if step.action == "undo":
+            return self._columns[-2]
+        return self.columns if step.columns is None else step.columns
 
     def take(self, step: Step | Draw) -> None:
         """Apply `step`."""
@@ -117,7 +130,7 @@ class Ledger:
 
     def _change_labels(self, step: Step) -> None:
         changes = self._changes(step)
-        self.history += [
+        records = [
             {
                 "step": step.number,
                 "action": step.action,
@@ -128,15 +141,16 @@ class Ledger:
             }
             for row, label in zip(step.rows, step.labels, strict=True)
         ]
+        self.history += records
+        self.latest.update(zip(step.rows, records, strict=True))
         if step.action == "undo":
             self._replaced.pop()
+            self._columns.pop()
         else:
+            self._columns.append(self.columns_after(step))
             self._replaced.append({row: self.entry_of(row) for row in changes})
-        self._apply(changes, self.entries, self.absent)
-
-    def _apply(self, changes: Changes, entries: dict, absent: dict) -> None:
         for row, entry in changes.items():
-            place = entries if row < self.n_rows else absent
+            place = self.entries if row < self.n_rows else self.absent
             if entry is None:
                 place.pop(row, None)
             else:
@@ -148,9 +162,10 @@ class Ledger:
         if step.action == "forget":
             return dict.fromkeys(step.rows)
         changes: Changes = {}
-        for place, (row, label) in enumerate(zip(step.rows, step.labels, strict=True)):
+        pairs = zip(step.rows, step.labels, strict=True)
+        for place, (row, label) in enumerate(pairs, len(self.history)):
             old = changes.get(row) or self.entry_of(row)
-            rank = old.rank if old and old.label is not None else (step.number, place)
+            rank = old.rank if old and old.label is not None else place
             changes[row] = Entry(rank, label)
         return changes
 

@@ -4,17 +4,21 @@ import copy
 import os
 import threading
 import warnings
+from dataclasses import replace
 from typing import Any
 
 from skgrf._frames import warn_of_other_order
 from skgrf._typing import Ints
 from skgrf._values import show
-from skgrf.active._answers import Answers
+from skgrf.active._answers import ANSWERS, Answers
 from skgrf.active._ids import check_ids, warn_of_retyped
 from skgrf.active._interrupts import interrupts_deferred
 from skgrf.active._journal import Journal, difference, fingerprint, header_line
 from skgrf.active._ledger import Draw, Ledger, Step, plain
+from skgrf.active._lessons import Lesson
 from skgrf.active._models import Model
+from skgrf.active._tally import Tally, Update
+from skgrf.active._tasks import ESTIMATORS, LABELS
 from skgrf.exceptions import JournalError
 
 # Jupyter may handle a widget's click in one thread while a cell runs in another.
@@ -33,15 +37,34 @@ class Session:
         if ids is not None:
             self.ids, self.keys = check_ids(ids, model.n_rows)
             warn_of_other_order("ids", ids, model.X)
-        self.answers = Answers.empty(classes, model.trained_classes)
+        self._empty = ANSWERS[model.task].empty(classes, model.trained_classes)
+        self._tally = Tally(self._empty)
+        # What needs no label, whatever is undone: such as the tags of `fit`'s y.
+        self._columns = self._empty.known
         self.journal: Journal | None = None
-        model.set_answers(self.answers)
+        model.follow(self._tally)
 
-    def take(self, action: str, rows: list[int], labels: list | None = None) -> None:
+    @property
+    def answers(self) -> Answers:
+        """The labels and skips as they stand."""
+        return self._tally.answers
+
+    def teach(self, rows: Ints, labels: Any) -> None:
+        """Read labels as a user gives them, and take them as one step."""
+        with _ONE_STEP_AT_A_TIME:
+            self.take("teach", *self.model.read_labels(labels, rows))
+
+    def take(
+        self,
+        action: str,
+        rows: list[int],
+        labels: list | None = None,
+        columns: tuple = (),
+    ) -> None:
         """Take a step wholly, or raise and change nothing."""
         with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
             if rows:
-                self._commit(*self._prepare(action, rows, labels))
+                self._commit(*self._prepare(action, rows, labels, columns))
 
     def undo(self) -> list[int]:
         """Take back the last step that stands, and return its rows in the pool."""
@@ -78,16 +101,23 @@ class Session:
         model, journal = self.model, Journal(path)
         with journal.opening(self.keys) as contents:
             if contents.header is not None:
+                self._check_task(contents.header, journal.path)
                 self._check_pool(contents.header, journal.path)
                 model.seed = model.seed if keep_seed else contents.header["seed"]
                 self.ledger = contents.ledger
             if contents.keys is not None:
                 self.keys = contents.keys
                 warn_of_retyped(self.keys, model.n_rows)
-            self.answers = self.answers.updated(self.ledger.entries)
-            model.set_answers(self.answers)
-            rows, labels = self._news(y)
-            first = self._prepare("teach", rows, labels) if rows else None
+            self._tally = tally = Tally(self._empty)
+            known = self._known(self.ledger.columns)
+            tally.commit(tally.prepare(dict(self.ledger.entries), {}, known))
+            model.follow(tally)
+            news = self._news(y)
+            if contents.header is None:
+                self.ledger = Ledger(
+                    model.n_rows, tally.known if model.task == "multilabel" else ()
+                )
+            first = self._prepare("teach", *news) if news.rows else None
             journal.begin(contents, self._header, self.keys)
             self.journal = journal
             if first is not None:
@@ -103,23 +133,35 @@ class Session:
             vars(self).update(vars(resumed))
 
     def _prepare(
-        self, action: str, rows: list[int], labels: list | None
-    ) -> tuple[Step, Answers]:
-        if self.model.lengths is None and list in map(type, labels or []):
+        self, action: str, rows: list[int], labels: list | None, columns: tuple = ()
+    ) -> tuple[Step, Update]:
+        model, ledger = self.model, self.ledger
+        takes_lists = model.lengths is not None or model.task == "multilabel"
+        if not takes_lists and list in map(type, labels or []):
             raise ValueError(
                 "Unknown label type: list. Give each row one class. To label "
-                "sequences, use a KernelCRF as the estimator."
+                "sequences, use a KernelCRF as the estimator, and for several tags a "
+                "MultiLabelGRFClassifier."
             )
-        step = self.ledger.propose(action, rows, labels)
-        return step, self.answers.updated(self.ledger.after(step))
+        step = ledger.propose(action, rows, labels)
+        if action == "teach" and model.task == "multilabel":
+            columns = self._known(ledger.columns + columns)
+            step = replace(step, columns=None if columns == ledger.columns else columns)
+        known = self._known(ledger.columns_after(step))
+        return step, self._tally.prepare(ledger.changes(step), ledger.entries, known)
 
-    def _commit(self, step: Step, answers: Answers) -> None:
+    def _known(self, columns: tuple) -> tuple:
+        """Return the classes that need no label, given the ledger's `columns`."""
+        if self._empty.fixed or not columns:
+            return self._columns
+        return tuple(dict.fromkeys(self._columns + columns))
+
+    def _commit(self, step: Step, update: Update) -> None:
         if self.journal is not None:
             self.journal.record(step, self.keys, self._nodes_of(step.rows))
         self.ledger.take(step)
-        self.answers = answers
-        if step.action != "skip":
-            self.model.set_answers(answers)
+        self._tally.commit(update)
+        self.model.follow(self._tally)
 
     def _nodes_of(self, rows: list[int]) -> list | None:
         network = self.model.network
@@ -133,7 +175,19 @@ class Session:
 
     def _header(self) -> bytes:
         pool = self.fingerprint() if self.keys is None else None
-        return header_line(self.model.seed, self.model.n_rows, pool)
+        model = self.model
+        return header_line(
+            model.seed, model.n_rows, pool, model.task, self.ledger.columns
+        )
+
+    def _check_task(self, header: dict, path: str) -> None:
+        task = header["task"]
+        if task != self.model.task:
+            raise JournalError(
+                f"The journal {path} holds {LABELS[task]}, and this estimator "
+                f"takes {LABELS[self.model.task]}. To resume it, use an estimator such "
+                f"as {ESTIMATORS[task]}. Otherwise give a new path."
+            )
 
     def _check_pool(self, header: dict, path: str) -> None:
         if header["ids"]:
@@ -153,13 +207,20 @@ class Session:
                 "the journal ids: call fit(X, ids=ids) once with its original pool."
             )
 
-    def _news(self, y: Any) -> tuple[list[int], list]:
+    def _news(self, y: Any) -> Lesson:
+        """Take on the columns of `y`, and return the labels that are new."""
         if y is None:
-            return [], []
+            return Lesson([], [])
+        lesson = self.model.read_y(y)
+        if lesson.columns and not self._empty.fixed:
+            self._columns = lesson.columns
+            known = self._known(self.ledger.columns)
+            self._tally.commit(self._tally.prepare({}, {}, known))
+            self.model.follow(self._tally)
         past: dict[int, list] = {}
         for record in self.ledger.history:
             past.setdefault(record["row"], []).append(record["label"])
-        given = dict(zip(*self.model.read_y(y), strict=True))
+        given = dict(zip(lesson.rows, lesson.labels, strict=True))
         clashes = [r for r in given if r in past and plain(given[r]) not in past[r]]
         if clashes:
             row = clashes[0]
@@ -170,4 +231,4 @@ class Session:
                 stacklevel=4,
             )
         rows = [row for row in given if row not in past]
-        return rows, [given[row] for row in rows]
+        return Lesson(rows, [given[row] for row in rows])

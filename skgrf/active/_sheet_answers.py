@@ -78,7 +78,7 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
 
 def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
     """Warn of changed and forgotten labels: an old table may undo a correction."""
-    latest = {record["row"]: record for record in session.ledger.history}
+    latest = session.ledger.latest
 
     def overrules(row: int) -> bool:
         old, new = latest[row]["label"], answers[row]

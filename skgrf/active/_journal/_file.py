@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 from sklearn.utils import Bunch
 
-from skgrf.active._answers import Answers
+from skgrf.active._answers import ANSWERS
 from skgrf.active._journal._format import (
     Contents,
     migrated,
@@ -19,6 +19,7 @@ from skgrf.active._journal._format import (
 )
 from skgrf.active._journal._lock import Lock
 from skgrf.active._ledger import Draw, Step
+from skgrf.active._tasks import Task
 from skgrf.exceptions import JournalError
 
 # This much of the end of the file, with its size, shows that no one else has written.
@@ -157,6 +158,8 @@ def read_journal(path: str | os.PathLike) -> Bunch:
         With ``labeled``, ``labels``, ``skipped`` and ``history``, which are as the
         attributes of `ActiveLearner`, and ``n_rows``, the size of the pool. For a pool
         of node ids, ``nodes`` lists the ids of ``labeled``; otherwise it is None.
+        ``task`` is "classification", "regression" or "multilabel". ``classes`` lists
+        the classes that have a label, or the tags of the columns of ``labels``.
 
         A journal that knows rows by id has no row numbers, so ``labeled``,
         ``skipped`` and ``n_rows`` are None. It has ``ids``, which go with ``labels``,
@@ -177,7 +180,9 @@ def read_journal(path: str | os.PathLike) -> Bunch:
     if contents.torn:
         _warn_of_torn(contents.torn, str(path))
     ledger, nodes, keys = contents.ledger, contents.nodes, contents.keys
-    answers = Answers.empty(None).updated(ledger.entries | ledger.absent)
+    task: Task = (contents.header or {}).get("task", "classification")
+    empty = ANSWERS[task].empty(None, ledger.columns)
+    answers = empty.changed({**ledger.entries, **ledger.absent})
     journal = Bunch(
         labeled=answers.rows,
         nodes=[nodes.get(row) for row in answers.rows.tolist()] if nodes else None,
@@ -187,6 +192,8 @@ def read_journal(path: str | os.PathLike) -> Bunch:
         n_rows=ledger.n_rows,
         ids=None,
         skipped_ids=None,
+        task=task,
+        classes=answers.classes,
     )
     if keys is not None:
         journal.update(labeled=None, skipped=None, n_rows=None)

@@ -1,5 +1,6 @@
 """Between a journal's records and its header and steps."""
 
+import math
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,9 +16,11 @@ from skgrf.active._journal._lines import (
     unsealed,
 )
 from skgrf.active._ledger import ACTIONS, Draw, Ledger, Step
+from skgrf.active._tags import check_tags
+from skgrf.active._tasks import LABELS, Task
 from skgrf.exceptions import JournalError
 
-# Version 2 brought ids and audits. A journal with neither is written as version 1.
+# Version 2 brought ids, audits and tasks. A journal with none is written as version 1.
 VERSION = 2
 
 
@@ -33,12 +36,16 @@ class Contents:
     keys: list | None = None
 
 
-def header_line(seed: int, n_rows: int, pool: dict[str, Any] | None) -> bytes:
+def header_line(
+    seed: int, n_rows: int, pool: dict[str, Any] | None, task: Task, tags: tuple
+) -> bytes:
     """Return the first line of a new journal, which has ids if it has no `pool`."""
-    opening = {"format": "skgrf-journal", "version": 2 if pool is None else 1}
+    header: dict[str, Any] = {"format": "skgrf-journal", "version": 1}
+    if task != "classification":
+        header |= {"version": 2, "task": task} | ({"tags": tags} if tags else {})
     if pool is None:
-        return sealed(opening | {"ids": True, "seed": seed})
-    return sealed(opening | {"n_rows": n_rows, "seed": seed, "pool": pool})
+        return sealed(header | {"version": 2, "ids": True, "seed": seed})
+    return sealed(header | {"n_rows": n_rows, "seed": seed, "pool": pool})
 
 
 def step_line(step: Step | Draw, keys: list | None, nodes: list | None) -> bytes:
@@ -57,6 +64,8 @@ def step_line(step: Step | Draw, keys: list | None, nodes: list | None) -> bytes
         if nodes is not None:
             record["nodes"] = [_node_to_json(node) for node in nodes]
         record["labels"] = to_json(step.labels)
+        if step.columns is not None:
+            record["tags"] = list(step.columns)
     return sealed(_by_id({"step": step.number} | record | {"time": step.time}, keys))
 
 
@@ -66,7 +75,8 @@ def migrated(data: bytes, keys: list | None) -> bytes:
     if keys is None:
         first = sealed(header | {"version": 2})
     else:
-        first = header_line(header["seed"], len(keys), None)
+        old = _read_header(header)
+        first = header_line(old["seed"], len(keys), None, old["task"], old["tags"])
     return first + b"".join(sealed(_by_id(record, keys)) for record in records)
 
 
@@ -81,7 +91,8 @@ def parse(data: bytes, path: str, keys: list | None = None) -> Contents:
     nodes: dict[int, Any] = {}
     try:
         header = _read_header(unsealed(lines[number]))
-        ledger = Ledger(len(rows) if header["ids"] else header["n_rows"])
+        n_rows = len(rows) if header["ids"] else header["n_rows"]
+        ledger = Ledger(n_rows, header["tags"])
         for number in numbers:
             record = unsealed(lines[number])
             if header["ids"]:
@@ -89,7 +100,11 @@ def parse(data: bytes, path: str, keys: list | None = None) -> Contents:
                 record["rows"] = [rows.setdefault(key, len(rows)) for key in ids]
             _check_place(record, ledger, len(rows) if header["ids"] else ledger.n_rows)
             is_draw = record["action"] == "audit" and header["version"] > 1
-            ledger.take(_read_draw(record) if is_draw else _read_step(record, ledger))
+            ledger.take(
+                _read_draw(record)
+                if is_draw
+                else _read_step(record, ledger, header["task"])
+            )
             if "nodes" in record:
                 nodes.update(
                     zip(record["rows"], from_json(record["nodes"]), strict=True)
@@ -132,7 +147,25 @@ def _read_header(record: dict[str, Any]) -> dict[str, Any]:
     for name, kind in kinds.items():
         if not isinstance(record[name], kind):
             raise ValueError(f"its {name} is {record[name]!r}")
-    return record | {"ids": has_ids}
+    task = record.get("task", "classification")
+    if task not in LABELS:
+        raise ValueError(f"its task is {task!r}")
+    tags = _read_columns(record, task) or ()
+    return record | {"ids": has_ids, "task": task, "tags": tags}
+
+
+def _read_columns(record: dict[str, Any], task: Task) -> tuple | None:
+    if task != "multilabel" or "tags" not in record:
+        return None
+    return tuple(check_tags(record["tags"], "its tags"))
+
+
+def _is_label(label: Any, task: Task) -> bool:
+    if task == "regression":
+        return type(label) is float and math.isfinite(label)
+    if task == "multilabel":
+        return type(label) is list and label == sorted(check_tags(label, "its labels"))
+    return label is not None
 
 
 def _check_place(record: dict[str, Any], ledger: Ledger, n_rows: int) -> None:
@@ -147,7 +180,7 @@ def _are_positions(values: list, size: int) -> bool:
     return bool(values) and all(type(k) is int and 0 <= k < size for k in values)
 
 
-def _read_step(record: dict[str, Any], ledger: Ledger) -> Step:
+def _read_step(record: dict[str, Any], ledger: Ledger, task: Task) -> Step:
     action, rows = record["action"], record["rows"]
     if action not in ACTIONS:
         raise ValueError(f"{action!r} is not an action")
@@ -155,12 +188,13 @@ def _read_step(record: dict[str, Any], ledger: Ledger) -> Step:
     if action == "undo" and rows != ledger.last_rows:
         raise ValueError("it does not undo the step before")
     if action == "teach":
-        fits = len(labels) == len(rows) and None not in labels
+        fits = len(labels) == len(rows) and all(_is_label(e, task) for e in labels)
     else:
         fits = labels == ledger.propose(action, rows).labels
     if not fits:
         raise ValueError("its labels do not go with its rows")
-    return Step(record["step"], action, rows, labels, record["time"])
+    columns = _read_columns(record, task)
+    return Step(record["step"], action, rows, labels, record["time"], columns)
 
 
 def _read_draw(record: dict[str, Any]) -> Draw:

@@ -12,6 +12,7 @@ from skgrf.active._models._graph_check import GraphCheck
 from skgrf.active._models._model import Model
 from skgrf.active._models._pipelines import fit_transformers, last_step
 from skgrf.active._models._rows import take_rows
+from skgrf.active._tally import Tally
 from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import Field, FieldEstimator
 
@@ -26,6 +27,8 @@ class FieldModel(Model):
         self._last: FieldEstimator = last_step(estimator)
         inputs = fit_transformers(estimator, X)
         self._last.fit_pool(inputs)
+        self._given = self.answers  # those that the field has
+        self._is_lent = False
         self.nodes, self.network = self.field().nodes, self.field().network
         counts = np.bincount(self.nodes)
         if self.network is not None and counts.max(initial=0) > 1:
@@ -46,9 +49,11 @@ class FieldModel(Model):
             warnings.warn(message, PoorGraphWarning, stacklevel=3)
 
     def estimator(self) -> Any:
+        self._catch_up()
         return self.template
 
     def field(self) -> Field:
+        self._catch_up()
         return self._last.field_
 
     def guesses(self, rows: Ints) -> np.ndarray:
@@ -58,8 +63,22 @@ class FieldModel(Model):
     def items(self, rows: Ints) -> Any:
         return take_rows(self.X, rows) if self.ids is None else self.ids[rows]
 
-    def set_answers(self, answers: Answers) -> None:
-        codes = np.full(len(self.field().codes), -1)
+    def follow(self, tally: Tally) -> None:
+        super().follow(tally)
+        if self._is_lent:
+            self._catch_up()
+
+    def lend(self) -> Any:
+        self._is_lent = True
+        return self.estimator()
+
+    def _catch_up(self) -> None:
+        if self._given is not (answers := self.answers):
+            self._give(answers)
+            self._given = answers
+
+    def _give(self, answers: Answers) -> None:
+        field = self._last.field_
+        codes = np.full(len(field.codes), -1)
         codes[self.nodes[answers.rows]] = answers.codes
-        self.answers = answers
-        self.field().set_labels(answers.classes, codes)
+        field.set_labels(answers.classes, codes)

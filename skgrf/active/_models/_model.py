@@ -11,16 +11,20 @@ from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import Answers, check_labels
+from skgrf.active._answers import Answers
+from skgrf.active._lessons import Lesson, check_labels
 from skgrf.active._models._rows import first_copies
 from skgrf.active._models._wrappers import innermost, missing_label_of
+from skgrf.active._tally import Tally
+from skgrf.active._tasks import Task
 from skgrf.graph import Network
 from skgrf.grf import Field
 
 
 class Model(ABC):
-    """An estimator and its pool. Setting the answers is instant and cannot fail."""
+    """An estimator and its pool. It catches up with the answers when it is read."""
 
+    task: Task = "classification"
     nodes: Ints  # each row's node in the graph of `field`
     # The given graph, if the pool holds its node ids.
     network: Network | None = None
@@ -36,8 +40,13 @@ class Model(ABC):
     def __init__(self, estimator: Any, X: Any) -> None:
         self.template = estimator
         self.X = X
-        self.answers = Answers.empty(None)
+        self.tally = Tally(Answers.empty(None))
         self.seed = 0
+
+    @property
+    def answers(self) -> Answers:
+        """The labels, as one object until they change. Its skips may be out of date."""
+        return self.tally.labeled
 
     @property
     def n_rows(self) -> int:
@@ -55,7 +64,7 @@ class Model(ABC):
         if self.trained_classes:
             classes = self.answers.classes.tolist()
             return np.array([classes.index(each) for each in self.trained_classes])
-        return np.unique(self.answers.codes)
+        return np.flatnonzero(np.bincount(self.answers.codes))
 
     @property
     def n_classes_seen(self) -> int:
@@ -72,7 +81,7 @@ class Model(ABC):
         """The value that means unlabelled in a y."""
         if not is_auto(self._missing_label):
             return self._missing_label
-        return None if -1 in self.answers.classes.tolist() else -1
+        return None if -1 in self.tally.met else -1
 
     @property
     def _own_marker(self) -> Any:
@@ -116,9 +125,17 @@ class Model(ABC):
     def items(self, rows: Ints) -> Any:
         """Return these rows of the pool."""
 
+    def follow(self, tally: Tally) -> None:
+        """Read the labels from `tally`. This is called again after each step."""
+        self.tally = tally
+
     def set_answers(self, answers: Answers) -> None:
-        """Take the labels."""
-        self.answers = answers
+        """Take labels that are not a session's."""
+        self.follow(Tally(answers))
+
+    def lend(self) -> Any:
+        """Return `estimator` to a user, who may keep it."""
+        return self.estimator()
 
     def warn_if_unsuited(self) -> None:  # noqa: B027
         """Warn if the labels show that the estimator is the wrong kind for them."""
@@ -129,8 +146,8 @@ class Model(ABC):
 
     def table(self, rows: Ints | None = None) -> Any:
         """Return what identifies the pool, or some of its rows."""
-        if self.ids is not None:
-            return self.ids if rows is None else self.ids[rows]
+        if self.network is not None:
+            return self.network.nodes[self.nodes if rows is None else self.nodes[rows]]
         return self.X if rows is None else self.items(rows)
 
     def predict(self, X: Any) -> Any:
@@ -147,22 +164,26 @@ class Model(ABC):
         warn_of_other_order("sample_weight", sample_weight, X)
         return score_labeled(self.predict(X), y, self.marker, sample_weight)
 
-    def read_labels(self, labels: Any, rows: Ints) -> list:
+    def read_labels(self, labels: Any, rows: Ints) -> Lesson:
         """Return one checked label for each of `rows`."""
         if hasattr(labels, "iloc"):
-            names = self.X.index if hasattr(self.X, "iloc") else np.arange(self.n_rows)
-            keys = (names if self.ids is None else self.ids)[rows]
-            warn_of_other_order("labels", labels, None, keys)
-        return list(check_labels(labels, rows, self._own_marker))
+            warn_of_other_order("labels", labels, None, self._names_of(rows))
+        return Lesson(rows.tolist(), list(check_labels(labels, rows, self._own_marker)))
 
-    def read_y(self, y: Any) -> tuple[list[int], list]:
+    def read_y(self, y: Any) -> Lesson:
         """Return the labelled rows of a y for the whole pool, and their labels."""
         warn_of_other_order("y", y, self.X, self.ids)
         y = flat_y(y, self.n_rows)
         if is_auto(self._missing_label) and not len(self.answers.classes):
             warn_of_doubtful_gaps(y)
         rows = np.flatnonzero(~find_missing(y, self.marker))
-        return rows.tolist(), list(y[rows])
+        return Lesson(rows.tolist(), list(y[rows]))
+
+    def _names_of(self, rows: Ints) -> Any:
+        """Return what the index of a pandas object may call these rows."""
+        if self.network is not None:
+            return self.table(rows)
+        return self.X.index[rows] if hasattr(self.X, "iloc") else rows
 
 
 def flat_y(y: Any, n_rows: int) -> np.ndarray:

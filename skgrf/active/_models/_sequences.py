@@ -15,6 +15,7 @@ from skgrf._labels import find_missing, score_labeled
 from skgrf._sequences import join_labels
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import as_values, is_gap
+from skgrf.active._lessons import Lesson
 from skgrf.active._models._model import flat_y
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows, take_rows
@@ -95,7 +96,7 @@ class SequenceModel(RefitModel):
                 sample_weight = np.repeat(sample_weight, lengths)
         return score_labeled(predicted, y, self.marker, sample_weight)
 
-    def read_labels(self, labels: Any, rows: Ints) -> list:
+    def read_labels(self, labels: Any, rows: Ints) -> Lesson:
         is_sized = hasattr(labels, "__len__") and not isinstance(labels, str)
         labels = list(labels) if is_sized else [labels]
         if len(rows) == 1 and labels and not np.ndim(labels[0]):
@@ -106,9 +107,9 @@ class SequenceModel(RefitModel):
                 "Give one array of labels for each sequence."
             )
         pairs = zip(rows.tolist(), labels, strict=True)
-        return [self._read_sequence(row, each) for row, each in pairs]
+        return Lesson(rows.tolist(), [self._read_sequence(*pair) for pair in pairs])
 
-    def read_y(self, y: Any) -> tuple[list[int], list]:
+    def read_y(self, y: Any) -> Lesson:
         if self._lines is None:
             flat = join_labels(y, self.lengths)
         else:
@@ -119,7 +120,7 @@ class SequenceModel(RefitModel):
         rows = [k for k, part in enumerate(parts) if part.count(None) < len(part)]
         for row in rows:
             self._check_tags(row, parts[row])
-        return rows, [parts[row] for row in rows]
+        return Lesson(rows, [parts[row] for row in rows])
 
     def _read_sequence(self, row: int, labels: Any) -> list:
         labels = as_values(labels)
@@ -134,13 +135,13 @@ class SequenceModel(RefitModel):
                 f"Row {row} has no label at any position. Label one, or skip the row."
             )
         is_guess = self.marker != self._own_marker
-        met = {*labels[~missing].tolist(), *self.answers.classes.tolist()}
+        met = {*labels[~missing].tolist(), *self.tally.met}
         if is_guess and met == {1} and (missing & ~is_gap(labels)).any():
             warnings.warn(
                 f"Row {row} holds only -1 and 1, and -1 is read as unknown. If it is a "
                 "class, give the learner classes=[-1, 1] and teach the row again. If "
                 "not, give the KernelCRF missing_label=-1 to silence this warning.",
-                stacklevel=4,
+                stacklevel=5,
             )
         tags = _with_none(labels, missing).tolist()
         self._check_tags(row, tags)
