@@ -1,7 +1,14 @@
 import pytest
 from sklearn.utils.estimator_checks import estimator_checks_generator
 
-from skgrf import ActiveLearner, GRFClassifier, GRFClassifierCV, StackedGRFClassifier
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    GRFClassifierCV,
+    GRFRegressor,
+    MultiLabelGRFClassifier,
+    StackedGRFClassifier,
+)
 
 ESTIMATORS = [
     GRFClassifier(),
@@ -13,6 +20,8 @@ ESTIMATORS = [
     GRFClassifierCV(betas=[1, 10], deltas=["auto"]),
     StackedGRFClassifier(),
     StackedGRFClassifier("precomputed"),
+    GRFRegressor(),
+    MultiLabelGRFClassifier(),
     ActiveLearner(),
     ActiveLearner(GRFClassifier("precomputed")),
 ]

@@ -10,7 +10,7 @@ from benchmarks._selection import Setting, Trials, patched
 from benchmarks.accuracy._protocol import accuracy
 from benchmarks.pools._protocol import BUDGETS, load_pool
 from skgrf import Field, StackedGRFClassifier
-from skgrf.stack import Stack
+from skgrf.stack import Features, Stack
 from skgrf.stack._cross_validated import Trees
 
 FEW = 4, 10
@@ -75,7 +75,7 @@ def on_fixed_labels(folder: Path, runs: Trials, setting: Setting, name: str) -> 
     orders = [picks, np.random.default_rng(0).permutation(len(y))][: 1 + is_few]
     changes_trees = any("_cross_validated" in key for key in setting)
     with patched({} if changes_trees else {"skgrf.stack._pooling.Trees": pool.trees}):
-        pool.field.stack = Stack(pool.X, {}, pool.field.stack.seed)
+        pool.field.stack = Stack(Features(pool.X), {}, pool.field.stack.seed)
     scores, briers = [], []
     for order in orders:
         for n in (*FEW, *BUDGETS[:2]) if is_few else BUDGETS:

@@ -53,12 +53,12 @@ ABLATIONS: dict[str, Setting] = {
     "all": {},
     **{
         f"no {name}": {
-            S + "_pooling._RIDGES": {k: v for k, v in RIDGES.items() if k != name}
+            S + "_pooling.RIDGES": {k: v for k, v in RIDGES.items() if k != name}
         }
         for name in RIDGES
     },
     "no trees": {S + "_pooling._TREES": ()},
-    "no member": {S + "_pooling._TREES": (), S + "_pooling._RIDGES": {}},
+    "no member": {S + "_pooling._TREES": (), S + "_pooling.RIDGES": {}},
     "fixed weights": {S + "_weights._PRIOR_STRENGTH": 1e6},
 }
 

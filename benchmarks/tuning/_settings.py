@@ -12,7 +12,7 @@ from skgrf.grf._passes import moments
 
 _PRIOR, _BALANCE = "skgrf.field._prior.", "skgrf.grf._balance."
 _ADAPTIVE = "skgrf.query._adaptive."
-_MAKE_PRIOR = "skgrf.grf._field.make_prior"
+_MAKE_PRIOR = "skgrf.grf._base_field.make_prior"
 
 
 class Constant(NamedTuple):

@@ -1,16 +1,24 @@
-"""The Gaussian random field classifiers. The public names are exported by `skgrf`."""
+"""The Gaussian random field estimators. The public names are exported by `skgrf`."""
 
 from skgrf.grf._base import BaseGRF
+from skgrf.grf._base_field import BaseField
 from skgrf.grf._classifier import GRFClassifier
 from skgrf.grf._cv import GRFClassifierCV
 from skgrf.grf._field import Field, FieldEstimator
+from skgrf.grf._multilabel import MultiLabelGRFClassifier
+from skgrf.grf._regressor import GRFRegressor
 from skgrf.grf._stacked import StackedGRFClassifier
+from skgrf.grf._target_field import TargetField
 
 __all__ = [
+    "BaseField",
     "BaseGRF",
     "Field",
     "FieldEstimator",
     "GRFClassifier",
     "GRFClassifierCV",
+    "GRFRegressor",
+    "MultiLabelGRFClassifier",
     "StackedGRFClassifier",
+    "TargetField",
 ]

@@ -1,41 +1,32 @@
-"""What the Gaussian random field estimators share: their input and their output."""
+"""What the Gaussian random field classifiers share: their input and their output."""
 
-import copy
 import warnings
 from typing import Any, TypeVar
 
 import numpy as np
-from scipy.sparse import csr_array, issparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.sparse import csr_array
+from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
-from sklearn.utils.validation import check_is_fitted
 
 from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
-from skgrf._parameters import check_count, check_number, check_option, is_auto
+from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf.exceptions import UnreachedWarning
+from skgrf.grf._estimator import GraphEstimator
 from skgrf.grf._field import Field
-from skgrf.grf._inputs import MODES, Inputs, read_inputs
 from skgrf.grf._rows import average, merge_copies, uphold_labels
-from skgrf.linalg import SOLVERS
 
 F = TypeVar("F", bound=Field)
 
 
-class BaseGRF(ClassifierMixin, BaseEstimator):
+class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
     """Predictions from `field_`, which a subclass's `fit` sets."""
 
-    graph: Any
-    n_neighbors: int
-    label_noise: float | str
     balance: str | None
     missing_label: Any
-    solver: str
-    gamma: float | str
-    _inputs: Inputs
     field_: Field
 
     def predict(self, X: Any) -> np.ndarray:
@@ -75,32 +66,6 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
             is_lost &= weights @ unreached == 0
         self._warn_of_unreached(is_lost, "rows")
         return probabilities
-
-    def predict_variance(self, X: Any) -> Floats:
-        """Return the posterior variance of the field, which all classes share.
-
-        It is infinite where ``delta=0`` and no label reaches, and for a new row far
-        from all others. Any other new row gets the weighted mean of its neighbours'.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            Features, node ids or affinities to the training rows, as in `fit`.
-
-        Returns
-        -------
-        variances : ndarray of shape (n_samples,)
-        """
-        covariance = self._fitted().covariance
-        weights = self._inputs.attach(self, X)
-        needed = np.unique(weights.indices)
-        stand_ins, copies = np.arange(weights.shape[1]), self._inputs.copies
-        if copies is not None:  # a labelled copy speaks for the others
-            labeled = np.flatnonzero(covariance.observed)
-            stand_ins[copies[labeled]] = labeled
-        sums = weights[:, needed] @ covariance.variances(stand_ins[needed])
-        totals = weights.sum(axis=1)
-        return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node as a fit without its label would, in closed form.
@@ -167,11 +132,6 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
         return self._fitted().classes
 
     @property
-    def graph_(self) -> csr_array:
-        """The symmetric weights."""
-        return self._fitted().prior.weights
-
-    @property
     def label_distributions_(self) -> Floats:
         """The class probabilities of each node."""
         own = self._node_probabilities()
@@ -193,48 +153,18 @@ class BaseGRF(ClassifierMixin, BaseEstimator):
             field.unreached if self._inputs.are_affinities else self._merged_unreached()
         )
 
-    @property
-    def solver_(self) -> str:
-        """The solver in use."""
-        return self._fitted().covariance.solver.name
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        mode = self.graph if isinstance(self.graph, str) else None
-        tags.input_tags.sparse = mode not in (None, "approximate_knn")
-        if mode in ("precomputed", "precomputed_nearest_neighbors"):
-            tags.input_tags.pairwise = tags.input_tags.positive_only = True
-            tags.classifier_tags.poor_score = True
+        tags.classifier_tags.poor_score = tags.input_tags.pairwise
         return tags
-
-    def _get_params_html(self, *args: Any, **kwargs: Any) -> Any:
-        # The diagram compares parameters with their defaults, which sparse ones refuse.
-        shown = copy.copy(self)
-        for name, value in self.get_params(deep=False).items():
-            if issparse(value):
-                setattr(shown, name, repr(value))
-        return super(BaseGRF, shown)._get_params_html(*args, **kwargs)
-
-    def _fitted(self) -> Field:
-        check_is_fitted(self)
-        return self.field_
 
     def _require_classes(self) -> None:
         if not len(self.classes_):
             raise NotFittedError("There is no label to predict from yet. Teach some.")
 
     def _check_parameters(self) -> None:
-        if isinstance(self.graph, str | None):
-            check_option("graph, unless it is a graph,", self.graph, MODES)
-        check_count("n_neighbors", self.n_neighbors, 1)
-        check_number("label_noise", self.label_noise, auto=True)
-        check_number("gamma", self.gamma, positive=True, auto=True)
+        super()._check_parameters()
         check_option("balance", self.balance, ("auto", None))
-        check_option("solver", self.solver, SOLVERS)
-
-    def _build_graph(self, X: Any) -> None:
-        self._inputs = read_inputs(self, X)
-        self.nodes_ = self._inputs.network.nodes
 
     def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
         """Build the graph; return the classes, and each node's class number or -1."""

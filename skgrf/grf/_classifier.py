@@ -4,7 +4,8 @@ from typing import Any, Self
 
 from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
-from skgrf.grf._field import N_SOLVES, Field
+from skgrf.grf._base_field import N_SOLVES
+from skgrf.grf._field import Field
 
 
 class GRFClassifier(BaseGRF):

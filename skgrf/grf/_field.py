@@ -1,27 +1,21 @@
 """The field of a pool: what an estimator shares with the learner and strategies."""
 
-import copy
-from collections.abc import Callable
-from typing import Any, Protocol, Self, TypeVar
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from skgrf._parameters import check_number, check_option
+from skgrf._parameters import check_option
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field import Covariance, Posterior, make_prior, means_left_out
-from skgrf.graph import Network, as_network, locate
+from skgrf.field import means_left_out
 from skgrf.grf._balance import LogitMap, Smoother, fit_logit_map
+from skgrf.grf._base_field import N_SOLVES, BaseField
 from skgrf.grf._passes import normalise
-from skgrf.linalg import SOLVERS
 
-T = TypeVar("T")
 # Below this total, a node's means have lost their digits to underflow.
 FAINT = 1e-290
-# About how many solves a session of labelling takes, for the choice of solver.
-N_SOLVES = 1000
 
 
-class Field:
+class Field(BaseField):
     """A Gaussian random field for each class, which takes labels as they come.
 
     It is all that `ActiveLearner` and the strategies know of a `FieldEstimator`.
@@ -72,20 +66,19 @@ class Field:
         solver: str = "auto",
         n_solves: int = N_SOLVES,
     ) -> None:
-        check_number("beta", beta, positive=True)
-        check_number("delta", delta, auto=True)
-        check_number("label_noise", label_noise, auto=True)
         check_option("balance", balance, ("auto", None))
-        check_option("solver", solver, SOLVERS)
-        network = as_network(graph)
-        self.nodes = np.arange(len(network)) if pool is None else locate(network, pool)
-        self.network: Network | None = None if pool is None else network
+        super().__init__(
+            graph,
+            pool,
+            beta=beta,
+            delta=delta,
+            label_noise=label_noise,
+            solver=solver,
+            n_solves=n_solves,
+        )
         self.classes: np.ndarray = np.empty(0)
-        self.codes: Ints = np.full(len(network), -1)
-        self.prior = make_prior(network.adjacency, beta, delta, label_noise)
-        self._posterior = Posterior(self.prior, solver, n_solves)
-        self._smoother = Smoother(network.adjacency) if balance else None
-        self._cache: dict[str, Any] = {}  # of what follows from the labels
+        self.codes: Ints = np.full(len(self.prior.delta), -1)
+        self._smoother = Smoother(self.prior.weights) if balance else None
 
     def set_labels(self, classes: Any, codes: Any) -> None:
         """Replace all the labels. New ones will cost a rank-one update each.
@@ -133,11 +126,6 @@ class Field:
         return 1.0
 
     @property
-    def covariance(self) -> Covariance:
-        """The posterior covariance, which all the classes share."""
-        return self.posterior.covariance
-
-    @property
     def means(self) -> Floats:
         """The posterior means, of shape (n_nodes, n_classes), for 0-or-1 targets."""
         return self.posterior.mean
@@ -151,15 +139,6 @@ class Field:
     def unreached(self) -> Mask:
         """The nodes that no label reaches."""
         return self._cached("harmonic", self._harmonic)[1]
-
-    @property
-    def posterior(self) -> Posterior:
-        """The posterior, whose targets are the classes' indicators.
-
-        :meta private:
-        """
-        self._cached("targets", self._set_targets)
-        return self._posterior
 
     @property
     def is_balanced(self) -> bool:
@@ -236,18 +215,6 @@ class Field:
                 block = np.ix_(rows, others[rows[0]] > 0)
                 result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
         return result
-
-    def copy(self) -> Self:
-        """Return a field whose labels can change without changing this one."""
-        twin = copy.copy(self)
-        twin._posterior, twin._cache = self.posterior.copy(), self._cache.copy()
-        return twin
-
-    def _cached(self, name: str, compute: Callable[[], T]) -> T:
-        cache = self._cache
-        if name not in cache:
-            cache[name] = compute()
-        return cache[name]
 
     def _set_targets(self) -> None:
         labeled = np.flatnonzero(self.codes >= 0)

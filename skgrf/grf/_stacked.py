@@ -5,17 +5,20 @@ from typing import Any, Self
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.base import is_classifier
-from sklearn.utils import check_random_state
 
 from skgrf._typing import Floats, Mask
-from skgrf.graph import ApproximateIndex, ExactIndex, Network, align_features
 from skgrf.grf._classifier import GRFClassifier
-from skgrf.grf._inputs import NodeInputs, validate
+from skgrf.grf._features import (
+    add_features,
+    check_node_features,
+    seed_of,
+    takes_features,
+)
+from skgrf.grf._inputs import validate
+from skgrf.grf._judged import max_judged
 from skgrf.grf._rows import average, merge_copies
 from skgrf.grf._stacked_field import StackedField
-from skgrf.stack import BUILT_IN, Stack, denoise, join_features
-
-_ON_FEATURES = "knn", "rbf", "approximate_knn"
+from skgrf.stack import BUILT_IN, Stack
 
 
 class StackedGRFClassifier(GRFClassifier):
@@ -139,45 +142,22 @@ default=None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        if self.node_features is not None and isinstance(self.graph, str):
-            raise ValueError(
-                "node_features goes with a network, given as graph=. With "
-                f"graph={self.graph!r}, leave it out: features go in X."
-            )
-        has_features = self.node_features is not None or self._takes_features()
+        check_node_features(self)
+        has_features = self.node_features is not None or takes_features(self)
         if _named(self.estimators) and not has_features:
             raise ValueError(
                 "estimators need features. Pass node_features with a network, or put "
                 'features in X, with graph="knn".'
             )
 
-    def _takes_features(self) -> bool:
-        return isinstance(self.graph, str) and self.graph in _ON_FEATURES
-
     def _build_graph(self, X: Any) -> None:
         super()._build_graph(X)
-        features = smoothed = None
-        self._has_features = self._takes_features()
-        if self._has_features:
-            features = validate(self, X, reset=True)
-        elif self.node_features is not None:
-            network = self._inputs.network
-            features = align_features(self.node_features, network, "node_features")
-            network, smoothed = join_features(network, features)
-            self._inputs = NodeInputs(network, X)
-        state = 0 if self.random_state is None else self.random_state
-        seed = int(check_random_state(state).randint(2**30))
-        self._stack = Stack(features, _named(self.estimators), seed, smoothed)
-        if self._has_features and self.graph != "rbf":
-            inputs = self._inputs
-            index = ExactIndex if self.graph == "knn" else ApproximateIndex
-            weights = inputs.network.adjacency
-            inputs.network = Network(
-                denoise(weights, self._stack, inputs.copies, self.n_neighbors, index)
-            )
+        members, self._has_features = _named(self.estimators), takes_features(self)
+        self._inputs, features = add_features(self, self._inputs, X, bool(members))
+        self._stack = Stack(features, members, seed_of(self))
 
     def _new_field(self, n_solves: int) -> StackedField:
-        n_solves += StackedField.max_judged(len(self.nodes_))
+        n_solves += max_judged(len(self.nodes_))
         field = self._make_field(self.beta, self.delta, n_solves, StackedField)
         field.stack = self._stack
         return field

@@ -6,22 +6,14 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.grf._field import Field
+from skgrf.grf._judged import choose_judged
 from skgrf.stack import Pooling, Stack, allow_for_unseen
-
-# A left-out prediction costs a solve. So the weights rest on a sample of the labels:
-# _WORK / n_nodes of them, within these limits.
-_WORK, _MIN_JUDGED, _MAX_JUDGED = 2_000_000, 50, 400
 
 
 class StackedField(Field):
     """The means and the covariance are the field's; only the probabilities differ."""
 
     stack: Stack
-
-    @staticmethod
-    def max_judged(n_nodes: int) -> int:
-        """Return the most labels that decide the weights."""
-        return min(max(_WORK // n_nodes, _MIN_JUDGED), _MAX_JUDGED)
 
     @property
     def pooling(self) -> Pooling | None:
@@ -53,11 +45,13 @@ class StackedField(Field):
 
     def pool_rows(self, own: Floats, X: Any) -> Floats:
         """Return the probabilities of new rows, given the field's `own` for them."""
-        pooling = self.pooling
-        return self._pool(own, pooling and pooling.member_logits(self.stack.views(X)))
+        pooling, features = self.pooling, self.stack.features
+        assert features is not None
+        return self._pool(own, pooling and pooling.member_logits(features.views(X)))
 
     def distances(self, nodes: Ints) -> Floats | None:
-        return self.stack.distances(nodes)
+        features = self.stack.features
+        return None if features is None else features.distances(nodes)
 
     def assume(self, node: int) -> None:
         # A guess is no evidence for the members, or for their weights.
@@ -93,10 +87,7 @@ class StackedField(Field):
         codes = (seen.cumsum() - 1)[self.codes[nodes]]
         # No model can predict the only label of a class.
         judged = np.flatnonzero(np.bincount(codes)[codes] > 1)
-        limit = self.max_judged(len(self.codes))
-        # By node, so that a new label changes the sample by one at most.
-        ranks = np.random.default_rng(self.stack.seed).random(len(self.codes))
-        judged = np.sort(judged[np.argsort(ranks[nodes[judged]])[:limit]])
+        judged = judged[choose_judged(nodes[judged], len(self.codes), self.stack.seed)]
         left_out = np.empty((0, len(seen)))
         if len(judged):
             left_out = super().left_out(nodes[judged])

@@ -4,6 +4,7 @@ import numpy as np
 
 from skgrf._parameters import check_count
 from skgrf._typing import Floats
+from skgrf.grf import TargetField
 from skgrf.query._base import QueryStrategy
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
@@ -18,6 +19,8 @@ _SCATTER = 0.5
 _NOVELTY = 1.0
 # The power of a row's own doubt in its score, where the graph has no weight.
 _OWN_DOUBT = 2.0
+# The same for a row of tags.
+_TAG_DOUBT = 1.0
 
 
 class AdaptiveSigmaQuery(QueryStrategy):
@@ -33,6 +36,9 @@ class AdaptiveSigmaQuery(QueryStrategy):
     node's own margin. That power grows as the field's weight falls, and as new classes
     stop turning up. So the picks follow the graph only as far as it has earned. While
     all the labels are of one class, the factor is the distance to the nearest of them.
+
+    For tags, u is the summed variance of a node's tags, and multiplies its score too.
+    For measurements it stays 1.
 
     Within a batch u stays as it is and C is conditioned on each pick. Small batches
     therefore make better use of the answers than large ones. With ``delta=0``, every
@@ -86,6 +92,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
     def _reach(self, state: QueryState) -> Floats:
         """Return the root of the scores' numerators: ``C u``, for the pure field."""
         check_count("n_explore", self.n_explore, 0)
+        if state.target_field is not None:
+            return self._reach_of_targets(state, state.target_field)
         field, covariance = state.field, state.covariance
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
@@ -93,6 +101,14 @@ class AdaptiveSigmaQuery(QueryStrategy):
             gini_impurity(field.probabilities) + _MIN_DOUBT
         )
         return reach[state.nodes] * np.sqrt(_emphasis(state))
+
+    def _reach_of_targets(self, state: QueryState, field: TargetField) -> Floats:
+        covariance, nodes = state.covariance, state.nodes
+        doubt = field.doubt if len(field.labeled) >= max(self.n_explore, 1) else None
+        if doubt is None:
+            return covariance.sums()[nodes]
+        doubt = doubt + _MIN_DOUBT
+        return covariance.weighted_sums(doubt)[nodes] * doubt[nodes] ** (_TAG_DOUBT / 2)
 
 
 def _emphasis(state: QueryState) -> Floats | float:

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance
+from skgrf.field import Covariance, LowRankCovariance
 from skgrf.linalg import make_solver
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
@@ -45,6 +45,11 @@ class MutualInformationQuery(QueryStrategy):
         scores : ndarray of shape (n_candidates,)
         """
         covariance, nodes = state.covariance, state.nodes
+        if isinstance(covariance, LowRankCovariance):
+            raise TypeError(
+                "MutualInformationQuery needs a graph's covariance, and GRFRegressor "
+                "picks the rows of a table by its trend's. Use VOptimalQuery."
+            )
         prior, unanchored = covariance.prior, covariance.unanchored[nodes]
         precision = _precision_given_unlabeled(covariance, nodes)
         precision /= 1 + prior.noise * precision

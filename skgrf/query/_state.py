@@ -9,7 +9,7 @@ from sklearn.utils import Bunch
 
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance
-from skgrf.grf import Field
+from skgrf.grf import BaseField, Field, TargetField
 
 
 class QueryState:
@@ -41,7 +41,7 @@ class QueryState:
         candidates: Ints,
         labeled: Ints,
         classes: np.ndarray,
-        field: Callable[[], Field],
+        field: Callable[[], BaseField],
         nodes: Ints,
         seed: int,
         own_probabilities: Callable[[Ints], Floats] | None = None,
@@ -78,9 +78,10 @@ class QueryState:
         if self._own_probabilities is not None:
             places = np.searchsorted(self._first_candidates, self.candidates)
             return self._first_probabilities[places]
+        field = self.conditioned_field
         if not len(self.classes):
             return np.ones((len(self.candidates), 1))
-        return self.conditioned_field.probabilities[self.nodes]
+        return field.probabilities[self.nodes]
 
     @property
     def variances(self) -> Floats:
@@ -90,7 +91,8 @@ class QueryState:
     @property
     def label_noise(self) -> float:
         """The variance σ² of a label, on the scale of `variances`."""
-        return self.field.prior.noise
+        field = self.target_field
+        return (self.field if field is None else field.covariance).prior.noise
 
     @property
     def random(self) -> Floats:
@@ -177,21 +179,37 @@ class QueryState:
         """The position in the graph of each candidate."""
         return self._nodes_of_rows[self.candidates]
 
-    @cached_property
+    @property
     def field(self) -> Field:
         """The field with the taught labels alone, which stays as it is in a batch.
 
         If the estimator has none, reading this builds one from the pool's features.
+        Like `probabilities`, it raises a TypeError if the labels are not classes.
         """
+        if not isinstance(self._field, Field):
+            raise TypeError(
+                "This strategy needs one class for each row, and these labels are "
+                "measurements or sets of tags. Use the default strategy, "
+                "VOptimalQuery, SigmaOptimalQuery or RandomQuery."
+            )
+        return self._field
+
+    @property
+    def target_field(self) -> TargetField | None:
+        """What stands in for `field` if the labels are measurements or sets of tags."""
+        return self._field if isinstance(self._field, TargetField) else None
+
+    @cached_property
+    def _field(self) -> BaseField:
         return self._get_field()
 
     @property
     def covariance(self) -> Covariance:
         """The field's covariance, conditioned on the picks of the batch so far."""
         if not self._assumed:
-            return self.field.covariance
+            return self._field.covariance
         if self._covariance_copy is None:
-            self._covariance_copy = self.field.covariance.copy()
+            self._covariance_copy = self._field.covariance.copy()
         for node in self._unconditioned(self._covariance_copy.observed):
             self._covariance_copy.observe(node)
         return self._covariance_copy

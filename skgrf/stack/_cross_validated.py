@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import clone
-from sklearn.tree import ExtraTreeClassifier
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
 from skgrf._typing import Floats, Ints, Mask
 
@@ -36,33 +36,68 @@ class Trees:
 
     def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
         """Fit to `rows`, among which each class from 0 up has a label."""
-        rows, width = _as_float32(rows), rows.shape[1]
+        width = rows.shape[1]
         n_tried = int(max(min(_FEATURE_SHARE * width, _MAX_FEATURES), width**0.5))
-        state, total = (
-            np.random.RandomState(seed),
-            np.zeros((len(codes), codes.max() + 1)),
-        )
-        columns = rows.tocsc() if sparse.issparse(rows) else rows
-        self._trees = []
-        # Each tree would check its parameters, and warn if most classes are rare.
-        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
-            for repeat in range(_N_REPEATS):
-                for test in _folds(codes, seed + repeat):
-                    tree = ExtraTreeClassifier(max_features=n_tried, random_state=state)
-                    tree.fit(columns, codes, 1.0 - test, check_input=False)
-                    total[test] += tree.predict_proba(rows[test], check_input=False)
-                    self._trees.append(tree)
-        self.left_out = _as_logits(total / _N_REPEATS)
+        self._forest = _Forest(ExtraTreeClassifier, n_tried, "predict_proba")
+        left_out = self._forest.grow(rows, codes, codes, codes.max() + 1, seed)
+        self.left_out = _as_logits(left_out)
         return self
 
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
+        return _as_logits(self._forest.predict(rows))
+
+
+class RegressionTrees:
+    """`Trees` for real targets, with the methods of `KernelRidge`."""
+
+    def fit(self, rows: Any, targets: Floats, seed: int) -> Self:
+        """Fit to `targets` of shape (n_labeled, n_columns), with two rows or more."""
+        n_rows, n_columns = targets.shape
+        n_tried = min(rows.shape[1], int(max(_MAX_FEATURES, rows.shape[1] ** 0.5)))
+        self._forest = _Forest(ExtraTreeRegressor, n_tried, "predict")
+        strata = np.zeros(n_rows, np.intp)
+        self.left_out = self._forest.grow(rows, targets, strata, n_columns, seed)
+        return self
+
+    def predict(self, rows: Any) -> Floats:
+        """Return an array of shape (n_rows, n_columns)."""
+        return self._forest.predict(rows)
+
+
+class _Forest:
+    def __init__(self, kind: Any, n_tried: int, method: str) -> None:
+        self._kind, self._n_tried, self._method = kind, n_tried, method
+
+    def grow(
+        self, rows: Any, y: np.ndarray, strata: Ints, n_columns: int, seed: int
+    ) -> Floats:
+        """Grow the trees, and return each row's mean over those that did not see it."""
+        rows, state = _as_float32(rows), np.random.RandomState(seed)
+        columns = rows.tocsc() if sparse.issparse(rows) else rows
+        self._trees, self._n_columns = [], n_columns
+        total = np.zeros((len(y), n_columns))
+        # Each tree would check its parameters, and warn if most classes are rare.
+        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
+            for repeat in range(_N_REPEATS):
+                for test in _folds(strata, seed + repeat):
+                    tree = self._kind(max_features=self._n_tried, random_state=state)
+                    tree.fit(columns, y, 1.0 - test, check_input=False)
+                    total[test] += self._output(tree, rows[test])
+                    self._trees.append(tree)
+        return total / _N_REPEATS
+
+    def predict(self, rows: Any) -> Floats:
         rows = _as_float32(rows)
-        total = np.zeros((rows.shape[0], self.left_out.shape[1]))
+        total = np.zeros((rows.shape[0], self._n_columns))
         for tree in self._trees:
-            total += tree.predict_proba(rows, check_input=False)
-        return _as_logits(total / len(self._trees))
+            total += self._output(tree, rows)
+        return total / len(self._trees)
+
+    def _output(self, tree: Any, rows: Any) -> Floats:
+        found = getattr(tree, self._method)(rows, check_input=False)
+        return found.reshape(-1, self._n_columns)
 
 
 class CrossValidated:

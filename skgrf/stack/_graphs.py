@@ -16,7 +16,7 @@ from skgrf.graph import (
     add_neighbors,
     as_adjacency,
 )
-from skgrf.stack._pooling import Stack
+from skgrf.stack._features import Features
 from skgrf.stack._views import principal_axes
 
 # Wide features are reduced to the first number before smoothing, and the second after.
@@ -45,7 +45,7 @@ def join_features(network: Network, features: Any) -> tuple[Network, Floats]:
 
 def denoise(
     weights: csr_array,
-    stack: Stack,
+    features: Features,
     copies: Ints | None,
     n_neighbors: int,
     index: type[ExactIndex],
@@ -55,9 +55,9 @@ def denoise(
     Among wide rows, noise decides who is nearest, and a few hubs are everyone's
     neighbours. The result has the total weight of `weights`, so delta keeps its scale.
     """
-    if stack.n_features <= _MAX_NARROW or not weights.nnz or not _LEADING_WEIGHT:
+    if features.n_features <= _MAX_NARROW or not weights.nnz or not _LEADING_WEIGHT:
         return weights
-    points = _directions(stack.components(), _N_STRONG)
+    points = _directions(features.components(), _N_STRONG)
     points[weights.sum(axis=1) == 0] = 0  # blank rows stay without an edge
     if copies is not None:  # equal to the last bit
         points = points[copies]

@@ -8,13 +8,11 @@ from typing import Any, NamedTuple, Protocol, Self
 import numpy as np
 from scipy.special import softmax
 from sklearn.exceptions import FitFailedWarning
-from sklearn.metrics import pairwise_distances_argmin_min
 
 from skgrf._typing import Floats, Ints
-from skgrf.graph import Origin
 from skgrf.stack._cross_validated import CrossValidated, Trees
-from skgrf.stack._ridge import KernelRidge
-from skgrf.stack._views import Views
+from skgrf.stack._features import Features
+from skgrf.stack._ridge import RidgeClassifier
 from skgrf.stack._weights import fit_offsets, fit_weights
 
 # The weights before any label. A field with no member beside it starts at 1.
@@ -22,9 +20,9 @@ _FIELD_PRIOR, _MEMBER_PRIOR = 0.6, 0.15
 # Shared among the classes, and added to the field's probabilities before the logarithm.
 _FLOOR = 0.05
 # The view of each kernel ridge regression.
-_RIDGES = {"ridge": "centred", "leading_ridge": "leading", "whitened_ridge": "whitened"}
+RIDGES = {"ridge": "centred", "leading_ridge": "leading", "whitened_ridge": "whitened"}
 _TREES = ("trees",)
-BUILT_IN = ("field", *_RIDGES, *_TREES)
+BUILT_IN = ("field", *RIDGES, *_TREES)
 
 
 class Model(Protocol):
@@ -74,64 +72,29 @@ class Stack:
 
     Parameters
     ----------
-    X : ndarray, sparse matrix or None
-        A row of features for each node. With None there is no member.
+    features : Features or None
+        With None there is no member.
     estimators : dict
         The user's classifiers by name.
     seed : int
-    smoothed : ndarray, default=None
-        In a network, the features as smoothed over the links. The leading and the
-        whitened view are then of these.
     """
 
-    def __init__(
-        self, X: Any, estimators: dict, seed: int, smoothed: Any = None
-    ) -> None:
-        self.seed = seed
+    def __init__(self, features: Features | None, estimators: dict, seed: int) -> None:
+        self.features, self.seed = features, seed
         self._members: dict[str, Member] = {}
-        self._pool: dict[str, Any] = {}
-        if X is not None:
-            self._origin = Origin(X)
-            centred = self._origin.centre(X)
-            points = centred if smoothed is None else smoothed
-            self._views = Views(points)
-            self._pool = self._views.transform(points) | {"centred": centred}
-            for name, view in _RIDGES.items():
-                self._members[name] = Member(view, KernelRidge(self._pool[view]))
+        self._pool = {} if features is None else features.pool
+        if features is not None:
+            for name, view in RIDGES.items():
+                self._members[name] = Member(view, RidgeClassifier(self._pool[view]))
             self._members |= {name: Member("centred", Trees()) for name in _TREES}
         for name, estimator in estimators.items():
             self._members[name] = Member("given", CrossValidated(estimator))
-        if estimators:
-            self._pool["given"] = X.copy()
 
     @property
     def prior(self) -> dict[str, float]:
         """The weights before any label."""
         field = {"field": _FIELD_PRIOR if self._members else 1.0}
         return field | dict.fromkeys(self._members, _MEMBER_PRIOR)
-
-    @property
-    def n_features(self) -> int:
-        """The number of columns of `X`."""
-        return self._pool["centred"].shape[1]
-
-    def components(self) -> Floats:
-        """Return the principal components of `X`, for a stack with no `smoothed`."""
-        return self._views.components(self._pool["centred"])
-
-    def distances(self, nodes: Ints) -> Floats | None:
-        """Return each node's distance to the nearest of `nodes`, given features."""
-        rows = self._pool.get("centred")
-        return (
-            None
-            if rows is None
-            else pairwise_distances_argmin_min(rows, rows[nodes])[1]
-        )
-
-    def views(self, X: Any) -> dict[str, Any]:
-        """Return new rows as `Pooling.member_logits` takes them."""
-        centred = self._origin.centre(X)
-        return self._views.transform(centred) | {"centred": centred, "given": X}
 
     def fit(
         self,

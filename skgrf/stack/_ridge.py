@@ -1,9 +1,12 @@
-"""Kernel ridge regression on the classes' indicators, with its left-out predictions."""
+"""Kernel ridge regression, with its left-out predictions."""
 
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
-from scipy.linalg import eigh, solve
+from scipy.linalg import cho_factor, cho_solve, eigh
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
@@ -17,47 +20,59 @@ _MAX_CENTRES = 1000
 _ENTRIES_PER_PART = 2**20
 
 
-class KernelRidge:
-    """A model for labelled rows of `pool`, which is dense or sparse and sets the scale.
+class BaseRidge(ABC):
+    """Kernel ridge regression through Nyström's features.
+
+    It is exact while every labelled row is a centre.
 
     Attributes
     ----------
-    left_out : ndarray of shape (n_labeled, n_classes)
-        The logits of each row of `fit`, from the labels of the others.
+    left_out : ndarray of shape (n_labeled, n_columns)
+        The prediction for each labelled row, from the targets of the others.
     """
+
+    def predict(self, rows: Any) -> Floats:
+        """Return an array of shape (n_rows, n_columns)."""
+        return self._kernel_dot(rows, self._dual)
+
+    @abstractmethod
+    def _kernel(self, rows: Any) -> Floats:
+        """Return the kernel between `rows` and the centres."""
+
+    def _solve(self, rows: Any, targets: Floats, seed: int, ridge: float) -> None:
+        self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
+        features = self._kernel_dot(rows, self._whitener)
+        self._factor, coefficients, self._slack = _regress(features, targets, ridge)
+        self._dual = self._whitener @ coefficients
+        self.left_out = targets - (targets - features @ coefficients) / self._slack
+
+    def _choose_centres(self, rows: Any, size: int, seed: int) -> Floats:
+        """Set the centres, and return what turns `_kernel` into the features."""
+        order = np.random.default_rng(seed).permutation(rows.shape[0])
+        self._centres = rows[np.sort(order[:size])]
+        values, vectors = eigh(self._kernel(self._centres))
+        kept = values > 1e-12 * values[-1]
+        return vectors[:, kept] / np.sqrt(values[kept])
+
+    def _kernel_dot(self, rows: Any, matrix: Floats) -> Floats:
+        return self._by_parts(rows, lambda kernel: kernel @ matrix)
+
+    def _by_parts(self, rows: Any, function: Callable[[Floats], Floats]) -> Floats:
+        parts = gen_batches(rows.shape[0], _ENTRIES_PER_PART // self._centres.shape[0])
+        return np.vstack([function(self._kernel(rows[part])) for part in parts])
+
+
+class KernelRidge(BaseRidge):
+    """A model for labelled rows of a dense or sparse `pool`, which sets the scale."""
 
     def __init__(self, pool: Any) -> None:
         self._mean = np.asarray(pool.mean(axis=0)).reshape(1, -1)
         self._variance = float(_squared_distances(pool, self._mean).mean()) or 1.0
 
-    def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
-        """Fit to `rows`, among which each class from 0 up has a label."""
-        order = np.random.default_rng(seed).permutation(len(codes))
-        self._centres = rows[np.sort(order[:_MAX_CENTRES])]
-        # Ridge regression on Nyström's features is exact when every row is a centre.
-        values, vectors = eigh(self._kernel(self._centres))
-        kept = values > 1e-12 * values[-1]
-        whitener = vectors[:, kept] / np.sqrt(values[kept])
-        features = self._kernel_dot(rows, whitener)
-        gram = features.T @ features + _RIDGE * np.eye(kept.sum())
-        projector = solve(gram, features.T, assume_a="pos")
-        targets = np.eye(codes.max() + 1)[codes]
-        coefficients = projector @ targets
-        self._dual = whitener @ coefficients
-        leverages = np.einsum("nm,mn->n", features, projector)[:, None]
-        residuals = targets - features @ coefficients
-        self.left_out = _as_logits(
-            targets - residuals / np.maximum(1 - leverages, 1e-12)
-        )
+    def fit(self, rows: Any, targets: Floats, seed: int) -> Self:
+        """Fit to `targets` of shape (n_labeled, n_columns)."""
+        self._solve(rows, targets, seed, _RIDGE)
         return self
-
-    def logits(self, rows: Any) -> Floats:
-        """Return an array of shape (n_rows, n_classes)."""
-        return _as_logits(self._kernel_dot(rows, self._dual))
-
-    def _kernel_dot(self, rows: Any, matrix: Floats) -> Floats:
-        parts = gen_batches(rows.shape[0], _ENTRIES_PER_PART // len(matrix))
-        return np.vstack([self._kernel(rows[part]) @ matrix for part in parts])
 
     def _kernel(self, rows: Any) -> Floats:
         # Through distances, so that sparse rows need not be centred.
@@ -67,6 +82,48 @@ class KernelRidge:
             for each in (rows, self._centres)
         )
         return 1 + (own + theirs.T - apart) / 2 + _RBF * np.exp(-_GAMMA * apart)
+
+
+class RidgeClassifier:
+    """`KernelRidge` on the classes' indicators, whose predictions become logits."""
+
+    def __init__(self, pool: Any) -> None:
+        self._ridge = KernelRidge(pool)
+
+    def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
+        """Fit to `rows`, among which each class from 0 up has a label."""
+        indicators = np.eye(codes.max() + 1)[codes]
+        self._ridge = copy.copy(self._ridge).fit(rows, indicators, seed)
+        self.left_out = _as_logits(self._ridge.left_out)
+        return self
+
+    def logits(self, rows: Any) -> Floats:
+        """Return an array of shape (n_rows, n_classes)."""
+        return _as_logits(self._ridge.predict(rows))
+
+
+class LinearRidge:
+    """Ridge regression on standardised rows, with `fitted` and `left_out` values."""
+
+    def fit(self, rows: Floats, targets: Floats) -> Self:
+        """Fit to `targets` of shape (n_labeled, n_columns)."""
+        features = np.c_[rows, np.ones(len(rows))]
+        _, self._coefficients, slack = _regress(features, targets, 1.0)
+        self.fitted = features @ self._coefficients
+        self.left_out = targets - (targets - self.fitted) / slack
+        return self
+
+    def predict(self, rows: Floats) -> Floats:
+        """Return an array of shape (n_rows, n_columns)."""
+        return rows @ self._coefficients[:-1] + self._coefficients[-1]
+
+
+def _regress(features: Floats, y: Floats, ridge: float) -> tuple[Any, Floats, Floats]:
+    """Return the Gram matrix's factor, the coefficients, and 1 less the leverages."""
+    factor = cho_factor(features.T @ features + ridge * np.eye(features.shape[1]))
+    projector = cho_solve(factor, features.T)
+    leverages = np.einsum("nm,mn->n", features, projector)[:, None]
+    return factor, projector @ y, np.maximum(1 - leverages, 1e-12)
 
 
 def _squared_distances(rows: Any, others: Any) -> Floats:

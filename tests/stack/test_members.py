@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from skgrf.stack import _ridge, _weights, allow_for_unseen
 from skgrf.stack._cross_validated import CrossValidated, Trees
-from skgrf.stack._ridge import KernelRidge
+from skgrf.stack._ridge import RidgeClassifier
 from skgrf.stack._views import Views
 
 RNG = np.random.default_rng(0)
@@ -31,7 +31,10 @@ def peer_logits(train, test):
 
 @pytest.mark.parametrize("form", [np.asarray, csr_array])
 def test_ridge_equals_scikit_learns_and_its_refits(form):
-    model, train = KernelRidge(form(POOL)).fit(form(POOL[:20]), CODES, 0), np.arange(20)
+    model, train = (
+        RidgeClassifier(form(POOL)).fit(form(POOL[:20]), CODES, 0),
+        np.arange(20),
+    )
     assert_allclose(model.logits(form(POOL)), peer_logits(train, range(60)), atol=1e-6)
     refits = [peer_logits(np.delete(train, k), [k])[0] for k in train]
     assert_allclose(model.left_out, refits, atol=1e-6)
@@ -39,8 +42,8 @@ def test_ridge_equals_scikit_learns_and_its_refits(form):
 
 def test_ridge_on_fewer_centres_still_leaves_each_label_out(monkeypatch):
     monkeypatch.setattr(_ridge, "_MAX_CENTRES", 6)
-    model = KernelRidge(POOL).fit(POOL[:20], CODES, 0)
-    changed = KernelRidge(POOL).fit(POOL[:20], np.r_[2, CODES[1:]], 0)
+    model = RidgeClassifier(POOL).fit(POOL[:20], CODES, 0)
+    changed = RidgeClassifier(POOL).fit(POOL[:20], np.r_[2, CODES[1:]], 0)
     assert_allclose(changed.left_out[0], model.left_out[0], atol=1e-9)
     assert not np.allclose(changed.left_out[1:], model.left_out[1:])
 

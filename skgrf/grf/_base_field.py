@@ -1,0 +1,73 @@
+"""What the fields of classes, values and tags share: a pool and its posterior."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from skgrf._parameters import check_number, check_option
+from skgrf.field import Covariance, Posterior, make_prior
+from skgrf.graph import Network, as_network, locate
+from skgrf.linalg import SOLVERS
+
+T = TypeVar("T")
+# About how many solves a session of labelling takes, for the choice of solver.
+N_SOLVES = 1000
+
+
+class BaseField(ABC):
+    """A posterior that catches up with a subclass's labels when it is read."""
+
+    def __init__(
+        self,
+        graph: Any,
+        pool: Any = None,
+        *,
+        beta: float = 1.0,
+        delta: float | str = "auto",
+        label_noise: float | str = "auto",
+        solver: str = "auto",
+        n_solves: int = N_SOLVES,
+    ) -> None:
+        check_number("beta", beta, positive=True)
+        check_number("delta", delta, auto=True)
+        check_number("label_noise", label_noise, auto=True)
+        check_option("solver", solver, SOLVERS)
+        network = as_network(graph)
+        self.nodes = np.arange(len(network)) if pool is None else locate(network, pool)
+        self.network: Network | None = None if pool is None else network
+        self.prior = make_prior(network.adjacency, beta, delta, label_noise)
+        self._posterior = Posterior(self.prior, solver, n_solves)
+        self._cache: dict[str, Any] = {}  # of what follows from the labels
+
+    @property
+    def covariance(self) -> Covariance:
+        """The posterior covariance, which all the classes share."""
+        return self.posterior.covariance
+
+    @property
+    def posterior(self) -> Posterior:
+        """The posterior, with the present labels as its targets.
+
+        :meta private:
+        """
+        self._cached("targets", self._set_targets)
+        return self._posterior
+
+    def copy(self) -> Self:
+        """Return a field whose labels can change without changing this one."""
+        twin = copy.copy(self)
+        twin._posterior, twin._cache = self.posterior.copy(), self._cache.copy()
+        return twin
+
+    def _cached(self, name: str, compute: Callable[[], T]) -> T:
+        cache = self._cache
+        if name not in cache:
+            cache[name] = compute()
+        return cache[name]
+
+    @abstractmethod
+    def _set_targets(self) -> None:
+        """Give the labels to `_posterior`."""

@@ -1,0 +1,98 @@
+"""What all the Gaussian random field estimators share: the graph and its variances."""
+
+import copy
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from skgrf._parameters import check_count, check_number, check_option
+from skgrf._typing import Floats
+from skgrf.grf._base_field import BaseField
+from skgrf.grf._inputs import MODES, Inputs, read_inputs
+from skgrf.linalg import SOLVERS
+
+F = TypeVar("F", bound=BaseField)
+
+
+class GraphEstimator(BaseEstimator, Generic[F]):
+    """An estimator whose `fit` builds a graph and sets `field_`."""
+
+    graph: Any
+    n_neighbors: int
+    label_noise: float | str
+    solver: str
+    gamma: float | str
+    _inputs: Inputs
+    field_: F
+
+    def predict_variance(self, X: Any) -> Floats:
+        """Return the posterior variance of the field, which all classes share.
+
+        It is infinite where ``delta=0`` and no label reaches, and for a new row far
+        from all others. Any other new row gets the weighted mean of its neighbours'.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        variances : ndarray of shape (n_samples,)
+        """
+        covariance = self._fitted().posterior.covariance
+        weights = self._inputs.attach(self, X)
+        needed = np.unique(weights.indices)
+        stand_ins, copies = np.arange(weights.shape[1]), self._inputs.copies
+        if copies is not None:  # a labelled copy speaks for the others
+            labeled = np.flatnonzero(covariance.observed)
+            stand_ins[copies[labeled]] = labeled
+        sums = weights[:, needed] @ covariance.variances(stand_ins[needed])
+        totals = weights.sum(axis=1)
+        return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
+
+    @property
+    def graph_(self) -> csr_array:
+        """The symmetric weights."""
+        return self._fitted().prior.weights
+
+    @property
+    def solver_(self) -> str:
+        """The solver in use."""
+        return self._fitted().posterior.covariance.solver.name
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        mode = self.graph if isinstance(self.graph, str) else None
+        tags.input_tags.sparse = mode not in (None, "approximate_knn")
+        if mode in ("precomputed", "precomputed_nearest_neighbors"):
+            tags.input_tags.pairwise = tags.input_tags.positive_only = True
+        return tags
+
+    def _get_params_html(self, *args: Any, **kwargs: Any) -> Any:
+        # The diagram compares parameters with their defaults, which sparse ones refuse.
+        shown = copy.copy(self)
+        for name, value in self.get_params(deep=False).items():
+            if issparse(value):
+                setattr(shown, name, repr(value))
+        return super(GraphEstimator, shown)._get_params_html(*args, **kwargs)
+
+    def _fitted(self) -> F:
+        check_is_fitted(self)
+        return self.field_
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.graph, str | None):
+            check_option("graph, unless it is a graph,", self.graph, MODES)
+        check_count("n_neighbors", self.n_neighbors, 1)
+        check_number("label_noise", self.label_noise, auto=True)
+        check_number("gamma", self.gamma, positive=True, auto=True)
+        check_option("solver", self.solver, SOLVERS)
+
+    def _build_graph(self, X: Any) -> None:
+        self._inputs = read_inputs(self, X)
+        self.nodes_ = self._inputs.network.nodes

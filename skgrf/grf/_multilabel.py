@@ -1,0 +1,254 @@
+"""The Gaussian random field for rows with any number of tags."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.metrics import accuracy_score, f1_score
+from sklearn.utils import Bunch, Tags
+from sklearn.utils.validation import check_consistent_length
+
+from skgrf._frames import warn_of_other_order
+from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
+from skgrf._parameters import restored_on_error
+from skgrf._targets import as_indicators, is_table
+from skgrf._typing import Floats
+from skgrf._values import as_values, is_gap, narrow
+from skgrf.grf._tag_field import TagField
+from skgrf.grf._target_estimator import TargetEstimator
+
+# A given label's distance from certainty, which keeps a log loss finite.
+_EPSILON = 1e-9
+
+
+class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
+    """Infer any number of tags for each row, from a few rows that have theirs.
+
+    Each tag has a Gaussian random field, and all share one factorisation. The fields
+    are pooled with the members of `StackedGRFClassifier`. The weights and the threshold
+    come from predictions of labels that were left out.
+
+    Parameters
+    ----------
+    graph, n_neighbors, beta, delta, label_noise, solver, gamma
+        As for `GRFClassifier`. They set the field, and no other member.
+    node_features, random_state
+        As for `StackedGRFClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_tags,)
+        The tags, in the order of the columns: a DataFrame's names, or else numbers.
+    threshold_ : float
+        The probability above which a tag is predicted, for the best micro F1.
+    weights_ : dict
+        The weight of each member, by name.
+    graph_, nodes_, solver_, n_features_in_, feature_names_in_
+        As for `GRFClassifier`.
+    field_ : TargetField
+        The posterior behind the predictions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skgrf import MultiLabelGRFClassifier
+    >>> X = np.random.RandomState(0).uniform(-1, 1, (300, 2))
+    >>> y = (X > 0).astype(int)
+    >>> y[40:] = -1
+    >>> MultiLabelGRFClassifier().fit(X, y).predict([[0.5, 0.5], [-0.5, -0.5]])
+    array([[1, 1],
+           [0, 0]])
+    """
+
+    _kind = TagField
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Build the graph and infer the tags of every node.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities, as `graph` says.
+        y : array-like, sparse matrix or DataFrame of shape (n_samples, n_tags)
+            1 where a row has a tag, and else 0. A row of zeros is an answer, and a row
+            of -1 or NaN is unlabelled. A vector of classes means one tag for each row,
+            and `predict` then gives such a vector too.
+
+        Returns
+        -------
+        self : MultiLabelGRFClassifier
+        """
+        with restored_on_error(self):
+            self._is_exclusive = _holds_classes(y)
+            if self._is_exclusive:
+                labels = as_labels(y)
+                self._missing_label = resolve_missing_label(labels, "auto")
+                names, codes = encode_labels(labels, self._missing_label)
+                targets = 1.0 * (codes[:, None] == np.arange(max(len(names), 1)))
+                targets[codes < 0] = np.nan
+                self._fit_targets(X, y, targets, names)
+            else:
+                targets, columns = as_indicators(y)
+                self._fit_targets(
+                    X, y, targets, None if columns is None else narrow(columns)
+                )
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the tags of each row.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples, n_tags)
+            1 or 0 for each of `classes_`.
+        """
+        return self._decide(self.predict_proba(X))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each tag. A row's need not sum to 1.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n_samples, n_tags)
+        """
+        return self._normalised(self._outputs(self._attach(X)))
+
+    def leave_one_out(self) -> Bunch:
+        """Predict each labelled node from the other labels.
+
+        The trees leave out a fifth of the labels, and the weights and the threshold are
+        those of them all. Picked rows are harder than most, so `f1` is usually too low.
+
+        Returns
+        -------
+        result : sklearn.utils.Bunch
+            `nodes`, `labels`, `predictions` and `probabilities` have an entry for each
+            labelled node, in the graph's order. `f1` is the micro average.
+        """
+        nodes, field = self._left_out_nodes(), self.field_
+        probabilities = self._normalised(field.left_out())
+        labels, predictions = self._decide(field.targets), self._decide(probabilities)
+        return Bunch(
+            nodes=self.nodes_[nodes],
+            labels=labels,
+            predictions=predictions,
+            probabilities=probabilities,
+            f1=f1_score(
+                labels.ravel(),
+                predictions.ravel(),
+                labels=None if self._is_exclusive else [1],
+                average="micro",
+                zero_division=1.0,
+            ),
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the labelled rows whose tags are all right.
+
+        That is scikit-learn's convention, and a harsh one. In a search, pass
+        ``scoring="f1_micro"`` and ``cv=SemiSupervisedSplit()``.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `predict`.
+        y : array-like, sparse matrix or DataFrame of shape (n_samples, n_tags)
+            The true tags, as for `fit`. Columns with the tags' names may come in any
+            order. Unlabelled rows are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        accuracy : float
+        """
+        predicted = self.predict(X)
+        warn_of_other_order("y", y, X)
+        if self._is_exclusive:
+            return score_labeled(predicted, y, self._missing_label, sample_weight)
+        truth, tags = self._aligned(y), len(self.classes_)
+        check_consistent_length(predicted, truth, sample_weight)
+        known, weights = self._scored(truth[:, 0], sample_weight)
+        n_right = (predicted[known] == truth[known]).sum(axis=1)
+        return accuracy_score(
+            np.full(len(n_right), tags), n_right, sample_weight=weights
+        )
+
+    @property
+    def classes_(self) -> np.ndarray:
+        """The tags, in the order of the columns."""
+        return self._fitted().names
+
+    @property
+    def threshold_(self) -> float:
+        """The probability above which a tag is predicted."""
+        return self._labeled_field().pooling.threshold
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = tags.target_tags.multi_output = True
+        tags.classifier_tags.poor_score = tags.input_tags.pairwise
+        return tags
+
+    def fit_pool(self, X: Any) -> Self:
+        """Build the graph with no label, as `ActiveLearner` does.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `fit`.
+
+        Returns
+        -------
+        self : MultiLabelGRFClassifier
+        """
+        super().fit_pool(X)
+        self._is_exclusive = False
+        return self
+
+    def _aligned(self, y: Any) -> Floats:
+        tags = self.classes_.tolist()
+        if is_table(y):
+            truth, names = as_indicators(y)
+            if names is not None and set(names) == set(tags):
+                return truth[:, [names.tolist().index(tag) for tag in tags]]
+            is_unnamed = names is None or tags == list(range(len(tags)))
+            if is_unnamed and truth.shape[1] == len(tags):
+                return truth
+        raise ValueError(f"y must have one column for each of the tags, {tags}.")
+
+    def _normalised(self, probabilities: Floats) -> Floats:
+        result = probabilities.clip(_EPSILON, 1 - _EPSILON)
+        return result / result.sum(1, keepdims=True) if self._is_exclusive else result
+
+    def _decide(self, probabilities: Floats) -> np.ndarray:
+        if self._is_exclusive:
+            return self.classes_[probabilities.argmax(axis=1)]
+        return (probabilities > self.threshold_).astype(np.int64)
+
+
+def _holds_classes(y: Any) -> bool:
+    """Tell a vector or column of classes from indicators."""
+    if is_table(y):
+        values = None if np.shape(y)[1] > 1 or hasattr(y, "nnz") else as_values(y)
+        return values is not None and any(
+            value not in (0, 1, -1) for value in values[~is_gap(values.ravel()), 0]
+        )
+    if y is not None and any(
+        isinstance(each, list | set | frozenset | tuple) for each in as_values(y)
+    ):
+        raise ValueError(
+            "y holds a collection of tags for each row. Turn it into a column for each "
+            "tag, with sklearn.preprocessing.MultiLabelBinarizer."
+        )
+    return True

@@ -1,0 +1,152 @@
+"""The Gaussian random field for measurements."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
+from sklearn.utils import Bunch, Tags
+from sklearn.utils.validation import check_consistent_length
+
+from skgrf._frames import warn_of_other_order
+from skgrf._parameters import restored_on_error
+from skgrf._targets import as_numbers
+from skgrf._typing import Floats
+from skgrf.grf._regression_field import RegressionField
+from skgrf.grf._target_estimator import TargetEstimator
+
+
+class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
+    """Infer a measurement for each row from a few, with a trend and a random field.
+
+    The field spreads the residuals of a linear trend over the graph. That is averaged
+    with Gaussian processes and extra trees on the features, each weighted by how well
+    it predicts labels that it has not seen. With no features, the trend is the labels'
+    mean and the result is the field's. Shifting or scaling y does the same to the
+    predictions.
+
+    Parameters
+    ----------
+    graph, n_neighbors, beta, delta, label_noise, solver, gamma
+        As for `GRFClassifier`. They set the field, and no other member. Only the
+        product of `beta` and `label_noise` matters, so neither has the unit of y.
+    node_features, random_state
+        As for `StackedGRFClassifier`.
+
+    Attributes
+    ----------
+    weights_ : dict
+        The weight of each member, by name. They sum to 1.
+    graph_, nodes_, solver_, n_features_in_, feature_names_in_
+        As for `GRFClassifier`.
+    field_ : TargetField
+        The posterior behind the predictions.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from skgrf import GRFRegressor
+    >>> X = np.linspace(0, 6, 121)[:, None]
+    >>> y = np.where(np.arange(121) % 8 == 0, np.sin(X[:, 0]), np.nan)
+    >>> mean, std = GRFRegressor().fit(X, y).predict([[1.57]], return_std=True)
+    >>> mean.round(1), std < 0.1
+    (array([1.]), array([ True]))
+    """
+
+    _kind = RegressionField
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Build the graph and fit the trend and the field.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities, as `graph` says.
+        y : array-like of shape (n_samples,)
+            Measurements. NaN, None and ``pd.NA`` mean unlabelled, and -1 is a value.
+
+        Returns
+        -------
+        self : GRFRegressor
+        """
+        with restored_on_error(self):
+            self._fit_targets(X, y, as_numbers(y)[:, None])
+        return self
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """Return each row's value. That of a labelled row is its label.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            Features, node ids or affinities to the training rows, as in `fit`.
+        return_std : bool, default=False
+            Whether to return standard deviations too.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+        std : ndarray of shape (n_samples,)
+            Only with `return_std`. How far a new measurement of the row would be from
+            `y`, noise included. Its scale comes from the left-out errors, so it is
+            rough with few labels, and infinite with one.
+        """
+        rows = self._attach(X)
+        values, field = self._outputs(rows)[:, 0], self.field_
+        if not return_std:
+            return values
+        if rows.views is not None:
+            return values, field.deviations(field.row_variances(rows.views))
+        variances, nodes = np.zeros((len(self.nodes_), 1)), rows.nodes
+        variances[nodes] = field.node_variances(nodes)
+        return values, field.deviations(rows.average(variances, np.inf))
+
+    def leave_one_out(self) -> Bunch:
+        """Predict each labelled node from the other labels.
+
+        The trees leave out a fifth of the labels. The weights and the length scales are
+        those of them all. Picked rows are harder than most, and further apart, so for
+        those the errors are too large and `r2` can err either way.
+
+        Returns
+        -------
+        result : sklearn.utils.Bunch
+            `nodes`, `labels` and `predictions` have an entry for each labelled node, in
+            the graph's order. `r2` is the coefficient of determination.
+        """
+        nodes = self._left_out_nodes()
+        labels, predictions = self.field_.targets[:, 0], self.field_.left_out()[:, 0]
+        return Bunch(
+            nodes=self.nodes_[nodes],
+            labels=labels.copy(),
+            predictions=predictions,
+            r2=r2_score(labels, predictions),
+        )
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return R² on the labelled rows.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `predict`.
+        y : array-like of shape (n_samples,)
+            The true values. Unlabelled rows are ignored.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        r2 : float
+        """
+        predicted: Floats = self.predict(X)
+        truth = as_numbers(y)
+        warn_of_other_order("y", y, X)
+        check_consistent_length(predicted, truth, sample_weight)
+        known, weights = self._scored(truth, sample_weight)
+        return r2_score(truth[known], predicted[known], sample_weight=weights)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.regressor_tags.poor_score = tags.input_tags.pairwise
+        return tags

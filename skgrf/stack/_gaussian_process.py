@@ -1,0 +1,140 @@
+"""A Gaussian process with a length scale for each column, chosen by the evidence."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+from scipy.optimize import minimize
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics.pairwise import euclidean_distances
+
+from skgrf._typing import Floats
+from skgrf.stack._ridge import BaseRidge
+
+# The prior means of the logarithms of: the variance of the linear term, of the Matérn
+# term and of the noise, and the inverse of a length scale.
+_LINEAR, _MATERN, _NOISE, _SHARPNESS = -1.0, 0.0, -2.5, -0.7
+# Their standard deviations: of the variances, of the columns' mean sharpness, and of a
+# column's about that mean.
+_VARIANCE_SD, _COMMON_SD, _COLUMN_SD = 1.5, 1.0, 0.7
+_BOUNDS = -9.0, 4.0
+# The settings rest on at most this many labels.
+_MAX_TUNED = 300
+
+
+class GaussianProcess(BaseRidge):
+    """The kernel is 1 + linear + Matérn(3/2), for standardised rows and targets.
+
+    scikit-learn's has no prior on the settings, without which 20 labels overfit them,
+    and its gradient takes an n × n matrix for each column.
+
+    Attributes
+    ----------
+    left_out, left_out_variances : ndarray of shape (n_labeled, 1)
+        The prediction for each row of `fit` from the others, and its variance.
+    """
+
+    def __init__(self, n_columns: int) -> None:
+        self._prior = np.r_[_LINEAR, _MATERN, _NOISE, np.full(n_columns, _SHARPNESS)]
+        self._settings = self._prior
+
+    @property
+    def noise(self) -> float:
+        """The variance of a label."""
+        return float(np.exp(self._settings[2]))
+
+    def fit(self, rows: Floats, targets: Floats, seed: int) -> Self:
+        """Fit to `targets` of shape (n_labeled, 1)."""
+        tuned = np.random.default_rng(seed).permutation(len(rows))[:_MAX_TUNED]
+        result = minimize(
+            self._loss,
+            self._prior,
+            (rows[tuned], targets[tuned, 0]),
+            "L-BFGS-B",
+            jac=True,
+            bounds=[_BOUNDS] * len(self._prior),
+            options={"ftol": 1e-6},
+        )
+        # The search may also end at rounding error, which it reports as a failure.
+        slack = np.abs(result.x - np.clip(result.x - result.jac, *_BOUNDS)).max()
+        if not (result.success or slack < 0.1):
+            warnings.warn(
+                f"The trend's length scales did not converge: {result.message}",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        self._settings = result.x
+        self._solve(rows, targets, seed, self.noise)
+        self.left_out_variances = self.noise / self._slack + self._missed(rows)
+        return self
+
+    def variances(self, rows: Floats) -> Floats:
+        """Return the variance of a new label at each row, of shape (n_rows, 1)."""
+        explained = self._by_parts(rows, self._explained)
+        return np.maximum(self._own(rows) - explained, 0) + self.noise
+
+    def basis(self, rows: Floats, size: int, seed: int) -> tuple[Floats, float]:
+        """Return Nyström's features of the kernel, and the mean variance they miss."""
+        whitener = self._choose_centres(rows, size, seed)
+        features = self._kernel_dot(rows, whitener)
+        kept = np.einsum("nm,nm->", features, features) / len(rows)
+        return features, max(float(self._own(rows).mean() - kept), 0.0)
+
+    def _explained(self, kernel: Floats) -> Floats:
+        features = kernel @ self._whitener
+        left = self.noise * cho_solve(self._factor, features.T).T
+        return np.einsum("nm,nm->n", features, features - left)[:, None]
+
+    def _missed(self, rows: Floats) -> Floats:
+        """Return the prior variance that the centres cannot express."""
+        kept = self._by_parts(
+            rows, lambda kernel: ((kernel @ self._whitener) ** 2).sum(1, keepdims=True)
+        )
+        return np.maximum(self._own(rows) - kept, 0)
+
+    def _own(self, rows: Floats) -> Floats:
+        linear, matern = np.exp(self._settings[:2])
+        return 1 + linear * (rows**2).mean(axis=1, keepdims=True) + matern
+
+    def _kernel(self, rows: Any) -> Floats:
+        linear, matern, _ = _terms(rows, self._centres, self._settings)
+        return 1 + linear + matern
+
+    def _loss(self, settings: Floats, rows: Floats, y: Floats) -> tuple[float, Floats]:
+        """Return minus the log posterior of the settings, and its gradient."""
+        linear, matern, decay = _terms(rows, rows, settings)
+        noise, identity = np.exp(settings[2]), np.eye(len(y))
+        factor = cho_factor(1 + linear + matern + noise * identity)
+        precision = cho_solve(factor, identity)
+        dual = precision @ y
+        slope = (precision - np.outer(dual, dual)) / 2  # of the loss, by the kernel
+        points, pulls = _stretched(rows, settings), 2 * slope * decay
+        gradient = np.r_[
+            np.vdot(slope, linear),
+            np.vdot(slope, matern),
+            slope.trace() * noise,
+            ((pulls @ points) * points).sum(axis=0) - pulls.sum(axis=1) @ points**2,
+        ]
+        gap = settings - self._prior
+        common = gap[3:].mean()
+        pull = np.r_[
+            gap[:3] / _VARIANCE_SD**2,
+            (gap[3:] - common) / _COLUMN_SD**2 + common / _COMMON_SD**2 / rows.shape[1],
+        ]
+        loss = (y @ dual + gap @ pull) / 2 + np.log(factor[0].diagonal()).sum()
+        return loss, gradient + pull
+
+
+def _terms(rows: Floats, others: Floats, settings: Floats) -> tuple[Floats, ...]:
+    """Return the linear term, the Matérn term, and the latter's exponential factor."""
+    apart = euclidean_distances(
+        *(_stretched(each, settings) for each in (rows, others))
+    )
+    decay = np.exp(settings[1] - apart)
+    linear = np.exp(settings[0]) / rows.shape[1] * (rows @ others.T)
+    return linear, (1 + apart) * decay, decay
+
+
+def _stretched(rows: Floats, settings: Floats) -> Floats:
+    return rows * (np.exp(settings[3:]) * np.sqrt(3 / rows.shape[1]))
