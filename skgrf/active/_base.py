@@ -9,6 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats, Ints
+from skgrf.active._models import last_step
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
 from skgrf.active._suspects import rank_suspects
@@ -23,24 +24,35 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     estimator: Any
     _session: Session
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return the most probable class of each row.
+    def predict(self, X: Any, *, return_std: bool = False) -> Any:
+        """Return the most probable class of each row, its value or its tags.
 
         Parameters
         ----------
         X : array-like or sparse matrix
             The pool, or other rows of the same kind.
+        return_std : bool, default=False
+            Whether to return a regression's standard deviations too.
 
         Returns
         -------
-        y : ndarray of shape (n_samples,)
+        y : ndarray of shape (n_samples,) or (n_samples, n_tags)
+            Tags come as indicators, with a column for each of `classes_`.
+        std : ndarray of shape (n_samples,)
+            Only with `return_std`.
         """
-        self._fitted().model.warn_if_unsuited()
-        return self._fitted().model.predict(X)
+        model = self._fitted().model
+        if return_std and not model.has_std:
+            raise TypeError(
+                "return_std needs a regressor that gives standard deviations, such as "
+                f"GRFRegressor(), not {type(last_step(model.template)).__name__}."
+            )
+        model.warn_if_unsuited()
+        return model.predict_std(X) if return_std else model.predict(X)
 
     @available_if(lambda self: hasattr(self._template(), "predict_proba"))
     def predict_proba(self, X: Any) -> Floats:
-        """Return the class probabilities of each row.
+        """Return the probabilities of each row's classes, or of each of its tags.
 
         Parameters
         ----------
@@ -55,20 +67,20 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         return self._fitted().model.predict_proba(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy on the labelled rows.
+        """Return the accuracy on the labelled rows: R² for values, micro F1 for tags.
 
         Parameters
         ----------
         X : array-like or sparse matrix
             As for `predict`.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_tags)
             The true labels. Unlabelled rows are ignored.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
 
         Returns
         -------
-        accuracy : float
+        score : float
         """
         return self._fitted().model.score(X, y, sample_weight)
 
@@ -77,7 +89,9 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
 
         A label is doubtful if the estimator finds it unlikely from the other labels:
         by its `leave_one_out`, or else by 10-fold cross-validation. So the only label
-        of a class ranks high, right or wrong. Correct a label with `teach`.
+        of a class ranks high, right or wrong. A value is ranked by its distance from
+        the prediction, and tags by the least likely of the row's indicators. Correct a
+        label with `teach`.
 
         Returns
         -------
@@ -96,6 +110,9 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
             "predicted") and "probability". That is 1 for a taught label, and else the
             estimator's own, or NaN if it has none. The index is the `ids` of `fit`,
             or else the node ids, the index of a pandas X, or the row numbers.
+
+            A regression has "std" for "probability", which is 0 for a taught value.
+            With tags, a label is a list, and each tag has a "probability_<tag>".
         """
         return make_results(self._fitted(), hasattr(self, "predict_proba"))
 
@@ -130,7 +147,9 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
 
     @property
     def classes_(self) -> np.ndarray:
-        """The classes so far, sorted."""
+        """The classes so far, sorted, or the tags in the order of their columns."""
+        if self._fitted().model.task == "regression":
+            raise AttributeError("A regression has no classes_. See labels_.")
         return self._fitted().answers.classes
 
     @property

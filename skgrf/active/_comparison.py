@@ -1,8 +1,9 @@
 """Comparing strategies on data whose labels are known."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import product
-from typing import Any
+from functools import partial
+from itertools import chain, product
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -15,11 +16,23 @@ from skgrf._labels import as_labels, encode_classes, find_missing
 from skgrf._parameters import check_count, is_auto
 from skgrf._typing import Floats, Mask
 from skgrf._values import narrow
+from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._models import missing_label_of
+from skgrf.active._models import TargetModel, count_rows, missing_label_of, task_of
+from skgrf.active._numbers import read_values
+from skgrf.active._tags import TagReader, arranged
+from skgrf.active._tasks import Task
 from skgrf.query import QueryStrategy
 
-Metric = Callable[[ActiveLearner, Any, np.ndarray], float]
+Metric = Callable[[ActiveLearner, Any, Any], float]
+_SCORES = {"classification": "accuracy", "regression": "r2", "multilabel": "f1"}
+
+
+class _Truth(NamedTuple):
+    y: Any  # for the metrics
+    labels: np.ndarray  # for teach
+    known: Mask
+    tags: list | None = None
 
 
 def compare_strategies(
@@ -48,9 +61,9 @@ def compare_strategies(
         The strategies. In a list, each is named by its ``repr``.
     X : array-like or sparse matrix
         The pool.
-    y : array-like of shape (n_samples,)
-        The true labels. Unlabelled rows stay in the pool, but are neither asked for nor
-        scored.
+    y : array-like of shape (n_samples,) or (n_samples, n_tags)
+        The true labels, in any form that `ActiveLearner.fit` takes. Unlabelled rows
+        stay in the pool, but are neither asked for nor scored.
     n_labels : sequence of int, default=(10, 20, 50, 100)
         The numbers of labels at which to measure, counting the initial ones.
     n_trials : int, default=10
@@ -64,7 +77,8 @@ def compare_strategies(
         Further measurements, each called as ``metric(learner, X, y)``.
     missing_label : object, default="auto"
         What marks an unlabelled row, besides None and NaN. By default the estimator's
-        own, or else -1, as for `GRFClassifier`. Pass None if -1 is a class.
+        own, or else -1, as for `GRFClassifier`. Pass None if -1 is a class. It does
+        not apply to a regression or to tags.
     n_jobs : int, default=None
         How many trials joblib runs at once.
     random_state : int, RandomState instance or None, default=None
@@ -78,7 +92,8 @@ def compare_strategies(
         One row for each strategy and number of labels, for ``pandas.DataFrame``. The
         columns are "strategy", "n_labels", "accuracy" (on the rows still unlabelled,
         averaged over the trials) and its standard error "accuracy_se", which is NaN
-        for a single trial. Each further metric adds two such columns.
+        for a single trial. Each further metric adds two such columns. In the place of
+        "accuracy", a regression has "r2", and tags have "f1", the micro average.
 
     Examples
     --------
@@ -98,15 +113,16 @@ def compare_strategies(
         if is_auto(missing_label):
             missing_label = missing_label_of(estimator)
     warn_of_other_order("y", y, X)
-    y, known = _check_truth(y, missing_label)
-    budgets = _check_budgets(n_labels, n_initial, known.sum())
+    task = "classification" if estimator is None else task_of(estimator)
+    truth = _read_truth(y, missing_label, task, count_rows(X))
+    budgets = _check_budgets(n_labels, n_initial, truth.known.sum())
     check_count("n_trials", n_trials, 1)
-    measures = {"accuracy": _accuracy_on_unlabeled, **(metrics or {})}
+    measures = {_SCORES[task]: partial(_score_on_unlabeled, truth), **(metrics or {})}
     seeds = check_random_state(random_state).randint(2**31, size=n_trials).tolist()
     plan = budgets, n_initial, batch_size, list(measures.values())
 
     trials = Parallel(n_jobs=n_jobs)(
-        delayed(_run_trial)(estimator, strategy, X, y, known, seed, *plan)
+        delayed(_run_trial)(estimator, strategy, X, truth, seed, *plan)
         for strategy, seed in tqdm(
             list(product(named.values(), seeds)), unit="trial", disable=not progress
         )
@@ -127,32 +143,41 @@ def _run_trial(
     estimator: Any,
     strategy: QueryStrategy,
     X: Any,
-    y: np.ndarray,
-    known: Mask,
+    truth: _Truth,
     seed: int,
     budgets: list[int],
     n_initial: int,
     batch_size: int,
     metrics: list[Metric],
 ) -> Floats:
-    learner = ActiveLearner(estimator, strategy, random_state=seed)
-    learner.fit(X, np.full(len(y), None))  # which checks the length of y
+    y, labels, known, tags = truth
+    learner = ActiveLearner(estimator, strategy, classes=tags, random_state=seed)
+    learner.fit(X, np.full(len(labels), None))  # which checks the length of y
     learner.skip(np.flatnonzero(~known))
     first = np.random.default_rng(seed).choice(
         np.flatnonzero(known), n_initial, replace=False
     )
-    learner.teach(first, y[first])
+    learner.teach(first, labels[first])
     results = []
     for budget in budgets:
         further = budget - len(learner.labeled_)
-        learner.run(y.__getitem__, further, batch_size=batch_size, progress=False)
+        learner.run(labels.__getitem__, further, batch_size=batch_size, progress=False)
         results.append([metric(learner, X, y) for metric in metrics])
     return np.array(results)
 
 
-def _accuracy_on_unlabeled(learner: ActiveLearner, X: Any, y: np.ndarray) -> float:
-    rest = np.delete(np.arange(len(y)), np.r_[learner.labeled_, learner.skipped_])
-    return float(np.mean(learner.predict(X)[rest] == y[rest]))
+def _score_on_unlabeled(truth: _Truth, learner: ActiveLearner, X: Any, y: Any) -> float:
+    rest = np.delete(
+        np.arange(len(truth.known)), np.r_[learner.labeled_, learner.skipped_]
+    )
+    model, labels, predicted = (
+        session_of(learner).model,
+        truth.labels,
+        learner.predict(X),
+    )
+    if isinstance(model, TargetModel):
+        return model.agreement(labels[rest].tolist(), predicted[rest], None)
+    return float(np.mean(predicted[rest] == labels[rest]))
 
 
 def _name(strategies: Any) -> dict[str, QueryStrategy]:
@@ -165,11 +190,24 @@ def _name(strategies: Any) -> dict[str, QueryStrategy]:
     return dict(strategies)
 
 
-def _check_truth(y: Any, missing_label: Any) -> tuple[np.ndarray, Mask]:
-    y = as_labels(y)
-    known = ~find_missing(y, missing_label)
-    encode_classes(y[known])  # which refuses what are not classes
-    return narrow(y), known
+def _read_truth(y: Any, missing_label: Any, task: Task, n_rows: int) -> _Truth:
+    if task == "classification":
+        y = as_labels(y)
+        known = ~find_missing(y, missing_label)
+        encode_classes(y[known])  # which refuses what are not classes
+        return _Truth(narrow(y), narrow(y), known)
+    if not is_auto(missing_label):
+        raise ValueError(
+            "missing_label applies only to classes. Mark unlabelled rows with NaN."
+        )
+    if task == "regression":
+        values = read_values(y, np.arange(n_rows))
+        return _Truth(values, values, ~np.isnan(values))
+    rows, lists, columns = TagReader([], (), False).read(y, np.arange(n_rows))
+    sets = np.full(n_rows, None)
+    sets[rows] = np.fromiter(map(frozenset, lists), object)
+    tags = arranged(columns, chain.from_iterable(lists))
+    return _Truth(y, sets, np.isin(np.arange(n_rows), rows), tags or None)
 
 
 def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:

@@ -6,7 +6,7 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
@@ -26,6 +26,7 @@ from skgrf.query import (
     PerTokenQuery,
     QueryState,
     QueryStrategy,
+    VOptimalQuery,
     checked_scores,
 )
 
@@ -38,17 +39,22 @@ class ActiveLearner(BaseLearner):
 
     Parameters
     ----------
-    estimator : classifier, default=None
+    estimator : classifier or regressor, default=None
         The model. By default ``StackedGRFClassifier()``, which takes features. That or
         a `GRFClassifier`, alone or at the end of a Pipeline, is updated with each
         label. Any other classifier is refitted when next needed, and the graph
         strategies build their own graph from X. With a `KernelCRF`, a row is a whole
-        sequence, and its label is an array.
+        sequence, and its label is an array. With a `GRFRegressor` or any other
+        regressor, a label is a number. With a `MultiLabelGRFClassifier`, or
+        scikit-learn's ``MultiOutputClassifier`` or ``ClassifierChain``, it is a set
+        of tags.
     strategy : QueryStrategy, default=None
-        How to pick. By default ``AdaptiveSigmaQuery()``, or ``PerTokenQuery()`` for
-        sequences. `set_params` changes it at once, also on a fitted learner.
+        How to pick. By default ``AdaptiveSigmaQuery()``, ``VOptimalQuery()`` for a
+        regression, or ``PerTokenQuery()`` for sequences. `set_params` changes it at
+        once, also on a fitted learner.
     classes : array-like of shape (n_classes,), default=None
         The only labels to accept. By default a new class may arrive at any time.
+        Tags keep the order given, which names the columns of an indicator array.
     journal : str or path-like, default=None
         A file that keeps every step, written before the call returns. If it exists,
         `fit` resumes from it. The pool must be the same, unless `fit` is given `ids`.
@@ -59,17 +65,18 @@ class ActiveLearner(BaseLearner):
 
     Attributes
     ----------
-    estimator_ : classifier
+    estimator_ : classifier or regressor
         The model, with every label given so far. One that is refitted stays unfitted
         until two classes have a label.
     strategy_ : QueryStrategy
         The strategy in use.
     classes_ : ndarray of shape (n_classes,)
-        The classes so far, sorted.
+        The classes so far, sorted, or the tags in the order of their columns. A
+        regression has none.
     labeled_ : ndarray of shape (n_labeled,)
         The labelled rows, in the order first taught.
-    labels_ : ndarray of shape (n_labeled,)
-        Their labels.
+    labels_ : ndarray of shape (n_labeled,) or (n_labeled, n_tags)
+        Their labels. Tags are indicators here, and lists in `history_`.
     skipped_ : ndarray of shape (n_skipped,)
         The rows that are set aside.
     history_ : list of dict
@@ -121,9 +128,10 @@ class ActiveLearner(BaseLearner):
         ----------
         X : array-like or sparse matrix
             The pool: features, node ids or affinities, as the estimator takes them.
-        y : array-like of shape (n_samples,), default=None
+        y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
             Labels. None, NaN and ``pd.NA`` mean unlabelled. So does -1, unless it is
-            in `classes` or the estimator has its own `missing_label`. For a row that
+            in `classes`, the estimator has its own `missing_label`, or this is a
+            regression. Among indicators, a whole row of these does. For a row that
             the journal already knows, the journal stands.
         ids : array-like of shape (n_samples,), default=None
             A lasting, unique id for each row. The journal then knows rows by id, so a
@@ -214,7 +222,9 @@ class ActiveLearner(BaseLearner):
             Row numbers of the pool. A row taught before gets the new label.
         labels : object or array-like of shape (n_rows,)
             Their classes, of which -1 may be one. A sequence takes an array of one
-            label for each position, with unknown ones marked as in `fit`.
+            label for each position, with unknown ones marked as in `fit`. A regression
+            takes finite numbers. Tags are a set for each row, which may be empty, or
+            indicators: an array, a sparse matrix or a DataFrame.
 
         Returns
         -------
@@ -323,12 +333,15 @@ class ActiveLearner(BaseLearner):
         """
         return make_sheet(self._fitted(), self.query(n_rows), items)
 
-    def teach_table(self, table: Any, *, new_classes: Any = None) -> Self:
+    def teach_table(
+        self, table: Any, *, new_classes: Any = None, decimal: str | None = None
+    ) -> Self:
         """Add the labels of a filled-in table, as one step.
 
         An empty cell means "not answered". Case, stray spaces and the format of a
         number do not matter, so " Cat" is "cat" and 1.0 is 1. Any other unknown
-        label is refused, unless no class is known or listed yet.
+        label is refused, unless no class is known or listed yet. Tags are typed with
+        semicolons or commas between them, and "-" means no tag.
 
         Parameters
         ----------
@@ -336,13 +349,16 @@ class ActiveLearner(BaseLearner):
             With the columns "row" and "label", as `query_table` makes it, or a CSV or
             .xlsx file of it. Its lines may come in any order.
         new_classes : list, default=None
-            The classes that the table may add, as they are to be spelt.
+            The classes or tags that the table may add, as they are to be spelt.
+        decimal : {".", ","}, default=None
+            The decimal mark of a regression's numbers. It is needed only if a cell
+            such as 1,234 or 1.234 can be read in two ways.
 
         Returns
         -------
         self : ActiveLearner
         """
-        answers = read_sheet(self._fitted(), table, new_classes)
+        answers = read_sheet(self._fitted(), table, new_classes, decimal)
         return self.teach(list(answers), list(answers.values())) if answers else self
 
     def run(
@@ -414,9 +430,12 @@ class ActiveLearner(BaseLearner):
         estimator = self._template()
         is_estimator = hasattr(estimator, "fit") and not isinstance(estimator, type)
         is_tagger = is_estimator and isinstance(innermost(estimator), KernelCRF)
-        if not (is_tagger or (is_estimator and is_classifier(estimator))):
+        if not (
+            is_tagger
+            or (is_estimator and (is_classifier(estimator) or is_regressor(estimator)))
+        ):
             raise TypeError(
-                "estimator must be an instance of a classifier, such as "
+                "estimator must be an instance of a classifier or a regressor, such as "
                 f"GRFClassifier(), not {estimator!r}."
             )
         cloned = clone(estimator)
@@ -448,6 +467,8 @@ class ActiveLearner(BaseLearner):
 
 def _clone_strategy(strategy: Any, model: Model) -> QueryStrategy:
     if strategy is None:
+        if model.task == "regression":
+            return VOptimalQuery()
         return AdaptiveSigmaQuery() if model.lengths is None else PerTokenQuery()
     if not isinstance(strategy, QueryStrategy):
         raise TypeError(

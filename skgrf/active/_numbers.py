@@ -17,10 +17,10 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 def _pattern(decimal: str) -> re.Pattern:
-    group = f"[{OTHER_MARK[decimal]} ']"
-    # In threes, or as in India, in twos before the last three.
-    grouped = (
-        rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:{group}\d\d)+{group}\d{{3}}"
+    # One mark throughout: in threes, or as in India, in twos before the last three.
+    grouped = "|".join(
+        rf"[1-9]\d{{0,2}}(?:[{m}]\d{{3}})+|[1-9]\d?(?:[{m}]\d\d)+[{m}]\d{{3}}"
+        for m in (OTHER_MARK[decimal], " ", "'")
     )
     return re.compile(
         rf"(?P<sign>[+-]?) ?(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})"

@@ -3,9 +3,11 @@
 import io
 import os
 import warnings
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from skgrf._parameters import check_option
 from skgrf.active._ledger import plain
 from skgrf.active._session import Session
 from skgrf.active._sheet_formulas import (
@@ -14,6 +16,7 @@ from skgrf.active._sheet_formulas import (
     warn_of_lost_formulas,
 )
 from skgrf.active._sheet_lines import Line, answered_lines, column, read_file, some
+from skgrf.active._sheet_targets import read_numbers, split_tags
 from skgrf.active._spelling import (
     gist,
     matching,
@@ -21,32 +24,30 @@ from skgrf.active._spelling import (
     tidy,
     whole_number,
 )
+from skgrf.active._tags import arranged
+from skgrf.active._tasks import Task
 
 _HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
 
 
-def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]:
+def read_sheet(
+    session: Session, table: Any, new_classes: Any, decimal: str | None
+) -> dict[int, Any]:
     """Return the label of each row that the table answers, unless it has that one."""
-    is_file = isinstance(table, str | os.PathLike)
-    table = read_file(Path(table).expanduser()) if is_file else table
+    task, is_file = session.model.task, isinstance(table, str | os.PathLike)
+    _check_options(task, new_classes, decimal)
+    if is_file:
+        table = read_file(Path(table).expanduser(), task == "regression")
     if not hasattr(table, "columns"):
         raise TypeError(
             "table must be a DataFrame, or the path of a CSV or an Excel file, not "
             f"{type(table).__name__}."
         )
-    known = [plain(each) for each in session.answers.classes]
-    named = (
-        [] if new_classes is None else [plain(each) for each in _listed(new_classes)]
-    )
-    classes = known + [each for each in named if each not in known]
-    if session.answers.fixed and len(classes) > len(known):
-        raise ValueError(
-            f"new_classes has {classes[len(known)]!r}, but the learner accepts only "
-            f"its classes, {known}. Add it to those and fit again."
-        )
+    classes = _classes(session, new_classes)
     _check_gaps(column(table, "label"), classes)
     lines = [unguarded(line, classes) for line in answered_lines(session, table)]
-    check_formulas(lines, classes, is_file)
+    if task != "regression":
+        check_formulas(lines, classes, is_file)
     if not is_file:
         warn_of_lost_formulas(table, classes)
     if len(table) and not lines:
@@ -55,11 +56,14 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
             "answers are in another column, rename that one.",
             stacklevel=3,
         )
-    classes = classes or _first_classes(lines)
-    _check_known(lines, classes, session.answers.fixed)
+    if task == "regression":
+        read = read_numbers(lines, decimal)
+    elif task == "multilabel":
+        read = _read_tags(lines, classes, session.answers.fixed)
+    else:
+        read = _read_classes(lines, classes, session.answers.fixed)
     labels: dict[tuple[int, int], Any] = {}
-    for line in lines:
-        label = _resolve(line, classes)
+    for line, label in zip(lines, read, strict=True):
         if labels.setdefault((line.row, line.position), label) != label:
             raise ValueError(
                 f"Row {line.row} is in the table twice, as "
@@ -73,7 +77,44 @@ def read_sheet(session: Session, table: Any, new_classes: Any) -> dict[int, Any]
     _warn_of_overruling(session, answers)
     if answers:
         _warn_of_predictions(table)
+    if task == "multilabel":  # a list of 0 and 1 could be taken for indicators
+        return {row: set(tags) for row, tags in answers.items()}
     return answers
+
+
+def _check_options(task: Task, new_classes: Any, decimal: Any) -> None:
+    check_option("decimal", decimal, (None, ".", ","))
+    if task == "regression" and new_classes is not None:
+        raise ValueError("new_classes does not apply to a regression. Leave it out.")
+    if task != "regression" and decimal is not None:
+        raise ValueError("decimal applies only to a regression. Leave it out.")
+
+
+def _classes(session: Session, new_classes: Any) -> list:
+    """Return the classes that the table may use."""
+    known = [plain(each) for each in session.answers.classes]
+    named = (
+        [] if new_classes is None else [plain(each) for each in _listed(new_classes)]
+    )
+    classes = known + [each for each in named if each not in known]
+    if session.answers.fixed and len(classes) > len(known):
+        raise ValueError(
+            f"new_classes has {classes[len(known)]!r}, but the learner accepts only "
+            f"its classes, {known}. Add it to those and fit again."
+        )
+    return classes
+
+
+def _read_classes(lines: list[Line], classes: list, fixed: bool) -> list:
+    classes = classes or _first_classes(lines)
+    _check_known(lines, classes, fixed)
+    return [_resolve(line, classes) for line in lines]
+
+
+def _read_tags(lines: list[Line], tags: list, fixed: bool) -> list[list]:
+    cells = [split_tags(line, tags) for line in lines]
+    read = iter(_read_classes(list(chain.from_iterable(cells)), tags, fixed))
+    return [arranged((), islice(read, len(cell))) for cell in cells]
 
 
 def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
@@ -82,7 +123,7 @@ def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
 
     def overrules(row: int) -> bool:
         old, new = latest[row]["label"], answers[row]
-        if isinstance(old, list):
+        if old is not None and session.model.lengths is not None:
             return any(a is not None and a != b for a, b in zip(old, new, strict=True))
         was_forgotten = latest[row]["action"] == "forget"
         return old is not None or (was_forgotten and latest[row]["previous"] == new)
@@ -99,7 +140,8 @@ def _warn_of_overruling(session: Session, answers: dict[int, Any]) -> None:
 def _warn_of_predictions(table: Any) -> None:
     """Notice the table of `results`, whose guesses would become labels."""
     names = list(table.columns)
-    if "key" in names or not {"source", "probability"} <= set(names):
+    has_doubts = any(str(name).startswith(("probability", "std")) for name in names)
+    if "key" in names or "source" not in names or not has_doubts:
         return
     if "predicted" in map(str, table["source"].to_list()):
         warnings.warn(

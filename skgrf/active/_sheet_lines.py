@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from skgrf._values import as_values, is_gap
 from skgrf.active._ledger import plain
 from skgrf.active._session import Session
@@ -22,21 +24,28 @@ class Line:
     label: Any
 
 
-def read_file(path: Path) -> Any:
+def read_file(path: Path, keep_numbers: bool) -> Any:
     """Read each cell as it was typed. pandas would give a formula's result, or none."""
     import pandas as pd
 
     options = {"dtype": str, "keep_default_na": False}
     if path.suffix.lower() == ".xlsx":
+        # As text, the number 1.234 would be ambiguous.
+        options["dtype"] = object if keep_numbers else str
         table = pd.read_excel(path, engine_kwargs={"data_only": False}, **options)
         return table.fillna("#N/A")  # only a cell that holds an error is missing
     try:
-        return pd.read_csv(path, **options).fillna("")
+        table = pd.read_csv(path, **options)
+        # pandas would make an index of the first cells, and shift the others.
+        if not isinstance(table.index, pd.RangeIndex):
+            raise pd.errors.ParserError("a line has more cells than the headings")
+        return table.fillna("")
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
         raise ValueError(
             f"{path} is not a table in UTF-8 with commas: {str(error).strip()}. Pass a "
             "DataFrame from pandas.read_csv, with the file's sep, encoding and "
-            "skiprows, and with dtype=str and keep_default_na=False."
+            "skiprows, and with dtype=str and keep_default_na=False. A label with a "
+            "comma needs quotes."
         ) from None
 
 
@@ -154,6 +163,8 @@ def column(table: Any, name: str, required: bool = True) -> list | None:
 
 def is_blank(cell: Any) -> bool:
     """Tell whether a cell is missing, or holds only spaces."""
+    if isinstance(cell, list | np.ndarray):  # of tags
+        return False
     return bool(is_gap(as_values([cell]))[0]) or gist(cell) == ""
 
 

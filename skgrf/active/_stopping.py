@@ -112,7 +112,7 @@ class RiskReductionStop(_WindowStop):
 class StablePredictionsStop(_WindowStop):
     """Stop when the last few labels have hardly changed the predictions on the pool.
 
-    It never stops while all labels are of one class. Otherwise it errs on the early
+    It never stops while all labels are alike. Otherwise it errs on the early
     side: predictions can be stable and wrong, above all while a class has not been
     met. Measure the accuracy with `ActiveLearner.audit`.
 
@@ -120,7 +120,8 @@ class StablePredictionsStop(_WindowStop):
     ----------
     tol : float, default=0.01
         Stop when at most this share of the predictions differs from what it was at
-        each point of the window.
+        each point of the window. For a regression, when the mean squared change is at
+        most this share of the predictions' variance.
     window : int, default=10
         Over how many labels. The rule must see that many before it can stop.
 
@@ -137,16 +138,26 @@ class StablePredictionsStop(_WindowStop):
 
     def __init__(self, tol: float = 0.01, window: int = 10) -> None:
         super().__init__(tol, window)
+        self._is_regression = False
 
     def _measure(self, learner: BaseLearner) -> np.ndarray | None:
         model = session_of(learner).model
-        if model.n_classes_seen < 2:
+        self._is_regression = model.task == "regression"
+        if not model.labels_differ:
             return None
         try:
             guesses = model.guesses(np.arange(model.n_rows))
         except ValueError:  # too few labels for this estimator
             return None
+        if model.task == "multilabel":  # as sets, since a new tag moves the columns
+            return (
+                np.fromiter(map(frozenset, guesses), object) if any(guesses) else None
+            )
+        if self._is_regression and not np.ptp(guesses):
+            return None
         return guesses if model.lengths is None else np.concatenate(guesses)
 
     def _change(self, then: np.ndarray, now: np.ndarray) -> float:
+        if self._is_regression:
+            return float(np.mean((then - now) ** 2) / np.var(now))
         return float(np.mean(then != now))

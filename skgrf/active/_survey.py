@@ -7,7 +7,8 @@ from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats
-from skgrf.active._models import last_step
+from skgrf.active._models import last_step, task_of
+from skgrf.active._tasks import LABELS
 from skgrf.grf import Field
 
 # Labels that happen to agree perfectly with the graph would claim to be worth any
@@ -71,6 +72,11 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
 def _field_of(model: Any) -> Field:
     check_is_fitted(model)
     classifier = last_step(getattr(last_step(model), "estimator_", last_step(model)))
+    if (task := task_of(classifier)) != "classification":
+        raise TypeError(
+            f"Class shares need one class for each row, and these labels are "
+            f"{LABELS[task]}. The mean of predict over the pool is a rough estimate."
+        )
     if not hasattr(classifier, "field_"):
         raise TypeError(
             f"Class shares come from the field of a GRFClassifier, not {classifier!r}. "

@@ -8,10 +8,16 @@ from skgrf.active._models._pipelines import check_steps, last_step, unlabeled_fe
 from skgrf.active._models._refit import RefitModel
 from skgrf.active._models._rows import count_rows
 from skgrf.active._models._sequences import SequenceModel
+from skgrf.active._models._targets import (
+    TargetFieldModel,
+    TargetModel,
+    TargetRefitModel,
+)
 from skgrf.active._models._wrappers import (
     innermost,
     is_frozen,
     missing_label_of,
+    task_of,
     unwrapped,
     warn_of_lost_training,
 )
@@ -20,11 +26,13 @@ from skgrf.crf import KernelCRF, is_example_list
 __all__ = [
     "FieldModel",
     "Model",
+    "TargetModel",
     "count_rows",
     "innermost",
     "last_step",
     "make_model",
     "missing_label_of",
+    "task_of",
     "warn_of_lost_training",
 ]
 
@@ -35,6 +43,8 @@ def make_model(estimator: Any, X: Any) -> Model:
     last = innermost(estimator) if frozen else last_step(estimator)
     is_field = hasattr(last, "fit_pool") and not frozen
     check_steps(estimator, is_refitted=not (is_field or frozen))
+    if task_of(estimator) != "classification":
+        return (TargetFieldModel if is_field else TargetRefitModel)(estimator, X)
     if is_field:
         return FieldModel(estimator, X)
     if isinstance(last, KernelCRF):

@@ -11,7 +11,7 @@ from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import Answers
+from skgrf.active._answers import ANSWERS, Answers
 from skgrf.active._lessons import Lesson, check_labels
 from skgrf.active._models._rows import first_copies
 from skgrf.active._models._wrappers import innermost, missing_label_of
@@ -40,7 +40,7 @@ class Model(ABC):
     def __init__(self, estimator: Any, X: Any) -> None:
         self.template = estimator
         self.X = X
-        self.tally = Tally(Answers.empty(None))
+        self.tally = Tally(ANSWERS[self.task].empty(None))
         self.seed = 0
 
     @property
@@ -72,8 +72,18 @@ class Model(ABC):
         return len(self.seen)
 
     @property
+    def labels_differ(self) -> bool:
+        """Whether the estimator has learnt two different labels."""
+        return self.n_classes_seen > 1
+
+    @property
     def is_stale(self) -> bool:
         """Whether `estimator` would have to fit first."""
+        return False
+
+    @property
+    def has_std(self) -> bool:
+        """Whether `predict_std` can be called."""
         return False
 
     @property
@@ -153,6 +163,10 @@ class Model(ABC):
     def predict(self, X: Any) -> Any:
         """Return the most probable class of each row."""
         return self.estimator().predict(X)
+
+    def predict_std(self, X: Any) -> tuple[Floats, Floats]:
+        """Return a regression's predictions, and their standard deviations."""
+        return self.estimator().predict(X, return_std=True)
 
     def predict_proba(self, X: Any) -> Any:
         """Return the probabilities of the answers' classes."""

@@ -30,7 +30,7 @@ from skgrf.active._models._pipelines import (
 from skgrf.active._models._rows import count_rows, take_rows
 from skgrf.active._models._wrappers import innermost, is_frozen, unwrapped
 from skgrf.crf import GraphKernel, KernelCRF
-from skgrf.grf import BaseGRF, Field, GRFClassifier
+from skgrf.grf import BaseGRF, Field, GraphEstimator, GRFClassifier
 
 # They learn from unlabelled rows too, which they need marked by the number -1.
 _NUMBERED = LabelPropagation, LabelSpreading, SelfTrainingClassifier
@@ -45,6 +45,8 @@ class RefitModel(Model):
     when one first asks for it.
     """
 
+    _field_model = FieldModel
+
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
         self.nodes = np.arange(count_rows(X))
@@ -56,10 +58,11 @@ class RefitModel(Model):
         self._pool_description = self._describe_pool(X)
         if is_frozen(estimator):
             check_is_fitted(self._last)
-            self.trained_classes = tuple(np.asarray(self._last.classes_).tolist())
+            if self.task == "classification":
+                self.trained_classes = tuple(np.asarray(self._last.classes_).tolist())
             fit_transformers(estimator, X)
         # A field's own graph is the one to pick on, and a network names the rows.
-        if isinstance(self._inner, BaseGRF) and (
+        if isinstance(self._inner, GraphEstimator) and (
             self._inner is self._last or not isinstance(self._inner.graph, str)
         ):
             self._field = self._make_field()
@@ -67,15 +70,17 @@ class RefitModel(Model):
 
     @property
     def is_stale(self) -> bool:
-        if self.trained_classes or self.n_classes_seen < 2:
-            return False
-        return self._fit is None or self._fit[0] is not self.answers
+        return self._can_fit and (self._fit is None or self._fit[0] is not self.answers)
+
+    @property
+    def _can_fit(self) -> bool:
+        return not self.trained_classes and self.n_classes_seen > 1
 
     def estimator(self) -> Any:
         if self.is_stale:
             fitted, self._names = self._refit()
             self._fit = self.answers, fitted
-        if self._fit is None or self.n_classes_seen < 2:
+        if self._fit is None or not self._can_fit:
             return self.template
         return self._fit[1]
 
@@ -217,19 +222,22 @@ class RefitModel(Model):
 
     def _columns(self, X: Any) -> Any:
         """Keep a precomputed kernel's columns for the rows that are trained on."""
-        if isinstance(self._last, BaseGRF) or self.trained_classes:
+        if isinstance(self._last, GraphEstimator) or is_frozen(self.template):
             return X
         if not get_tags(self.template).input_tags.pairwise:
             return X
         return take_rows(X.T, np.sort(self.answers.rows)).T
 
+    def _field_estimator(self) -> Any:
+        return GRFClassifier()
+
     def _make_field(self) -> FieldModel:
-        classifier = GRFClassifier()
-        if isinstance(self._inner, BaseGRF):
+        estimator = self._field_estimator()
+        if isinstance(self._inner, GraphEstimator):
             own = self._inner.get_params(deep=False)
-            classifier.set_params(**{name: own[name] for name in _SHARED & own.keys()})
+            estimator.set_params(**{name: own[name] for name in _SHARED & own.keys()})
         try:
-            return FieldModel(classifier, self._features())
+            return self._field_model(estimator, self._features())
         except (TypeError, ValueError) as error:
             error.add_note(
                 "The strategy needs a graph of the pool, which is built from numeric "
@@ -241,7 +249,7 @@ class RefitModel(Model):
     def _features(self) -> Any:
         """Return what the graph is built from."""
         X = unlabeled_features(unwrapped(self._fresh()), self.X)
-        if isinstance(self._inner, BaseGRF):
+        if isinstance(self._inner, GraphEstimator):
             return X
         if np.ndim(X) > 2:  # such as images
             X = np.reshape(np.asarray(X), (self.n_rows, -1))

@@ -3,14 +3,18 @@
 import warnings
 from typing import Any
 
-from sklearn.base import clone
+from sklearn.base import clone, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
+from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf.active._models._pipelines import last_step, transformers
-from skgrf.grf import BaseGRF
+from skgrf.active._tasks import Task
+from skgrf.grf import GraphEstimator, MultiLabelGRFClassifier
+
+_OF_TAGS = MultiLabelGRFClassifier, MultiOutputClassifier, ClassifierChain
 
 
 def is_frozen(estimator: Any) -> bool:
@@ -23,6 +27,17 @@ def innermost(estimator: Any) -> Any:
     last = last_step(estimator)
     inner = _wrapped(last)
     return last if inner is None else innermost(inner)
+
+
+def task_of(estimator: Any) -> Task:
+    """Return the kind of label that an estimator takes."""
+    if is_regressor(estimator):
+        return "regression"
+    while estimator is not None:
+        if isinstance(last := last_step(estimator), _OF_TAGS):
+            return "multilabel"
+        estimator = _wrapped(last)
+    return "classification"
 
 
 def missing_label_of(estimator: Any) -> Any:
@@ -64,14 +79,14 @@ def _inner_transformers(estimator: Any, within_frozen: bool) -> list[Any]:
 
 def _wrapped(estimator: Any) -> Any:
     """Return the estimator within, or None. Of several, a field is preferred."""
-    if isinstance(estimator, BaseGRF) or not hasattr(estimator, "get_params"):
+    if isinstance(estimator, GraphEstimator) or not hasattr(estimator, "get_params"):
         return None
     own = estimator.get_params(deep=False)
     members = [own.get("estimator")]
     if isinstance(own.get("estimators"), list):
         members += [each[-1] for each in own["estimators"] if isinstance(each, tuple)]
     members = [each for each in members if hasattr(each, "fit")]
-    fields = [each for each in members if isinstance(innermost(each), BaseGRF)]
+    fields = [each for each in members if isinstance(innermost(each), GraphEstimator)]
     return next(iter(fields or members), None)
 
 
