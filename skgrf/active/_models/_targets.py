@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -22,7 +22,7 @@ from skgrf.active._models._rows import count_rows
 from skgrf.active._models._wrappers import is_frozen, task_of
 from skgrf.active._numbers import read_values
 from skgrf.active._tags import TagReader
-from skgrf.grf import GRFRegressor, MultiLabelGRFClassifier
+from skgrf.grf import GRFRegressor, MultiLabelGRFClassifier, TargetField
 
 
 class TargetModel(Model):
@@ -114,15 +114,19 @@ class TargetModel(Model):
 class TargetFieldModel(TargetModel, FieldModel):
     """A GRFRegressor or a MultiLabelGRFClassifier, which labels update."""
 
+    def target_field(self) -> TargetField:
+        """Return `field`, under its own type."""
+        return cast(TargetField, self.field())
+
     def pool_predictions(self, rows: Ints) -> np.ndarray:
-        predictions = self.field().predictions[self.nodes[rows]]
+        predictions = self.target_field().predictions[self.nodes[rows]]
         return predictions[:, 0] if self.task == "regression" else predictions
 
     def _give(self, answers: Answers) -> None:
         assert isinstance(answers, TargetAnswers)
         names = None if self.task == "regression" else answers.classes
-        targets = answers.targets.astype(np.float64)
-        self._last.field_.set_targets(self.nodes[answers.rows], targets, names)
+        field = cast(TargetField, self._last.field_)
+        field.set_targets(self.nodes[answers.rows], answers.targets, names)
 
 
 class TargetRefitModel(TargetModel, RefitModel):
