@@ -67,7 +67,9 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         return self._fitted().model.predict_proba(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy on the labelled rows: R² for values, micro F1 for tags.
+        """Return the accuracy on the labelled rows, or for a regression R².
+
+        A row of tags is right if all of them are.
 
         Parameters
         ----------

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
+from sklearn.metrics import f1_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
@@ -18,7 +19,7 @@ from skgrf._typing import Floats, Mask
 from skgrf._values import narrow
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._models import TargetModel, count_rows, missing_label_of, task_of
+from skgrf.active._models import count_rows, missing_label_of, task_of
 from skgrf.active._numbers import read_values
 from skgrf.active._tags import TagReader, arranged
 from skgrf.active._tasks import Task
@@ -167,17 +168,15 @@ def _run_trial(
 
 
 def _score_on_unlabeled(truth: _Truth, learner: ActiveLearner, X: Any, y: Any) -> float:
-    rest = np.delete(
-        np.arange(len(truth.known)), np.r_[learner.labeled_, learner.skipped_]
-    )
-    model, labels, predicted = (
-        session_of(learner).model,
-        truth.labels,
-        learner.predict(X),
-    )
-    if isinstance(model, TargetModel):
-        return model.agreement(labels[rest].tolist(), predicted[rest], None)
-    return float(np.mean(predicted[rest] == labels[rest]))
+    taken = np.r_[learner.labeled_, learner.skipped_]
+    labels = np.delete(truth.labels, taken)
+    predicted = np.delete(learner.predict(X), taken, axis=0)
+    if truth.tags is not None:
+        marks = [tag in tags for tags in labels for tag in truth.tags]
+        return f1_score(marks, predicted.ravel() > 0, zero_division=1)
+    if session_of(learner).model.task == "regression":
+        return r2_score(labels, predicted)
+    return float(np.mean(predicted == labels))
 
 
 def _name(strategies: Any) -> dict[str, QueryStrategy]:
@@ -207,7 +206,9 @@ def _read_truth(y: Any, missing_label: Any, task: Task, n_rows: int) -> _Truth:
     sets = np.full(n_rows, None)
     sets[rows] = np.fromiter(map(frozenset, lists), object)
     tags = arranged(columns, chain.from_iterable(lists))
-    return _Truth(y, sets, np.isin(np.arange(n_rows), rows), tags or None)
+    if not tags:
+        raise ValueError("No row of y has a tag, so there is nothing to compare.")
+    return _Truth(y, sets, np.isin(np.arange(n_rows), rows), tags)
 
 
 def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:

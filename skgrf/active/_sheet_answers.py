@@ -57,7 +57,7 @@ def read_sheet(
             stacklevel=3,
         )
     if task == "regression":
-        read = read_numbers(lines, decimal)
+        read: list = read_numbers(lines, decimal)
     elif task == "multilabel":
         read = _read_tags(lines, classes, session.answers.fixed)
     else:

@@ -83,6 +83,6 @@ def split_tags(line: Line, tags: list) -> list[Line]:
 
 def _split(text: str, words: list[str], separators: tuple[str, ...]) -> list[Any]:
     if not separators or ("\n" not in text.strip() and matching(text, words)):
-        return [text] if gist(text) != "" else []
+        return [text.strip()] if gist(text) != "" else []
     parts = text.split(separators[0])
     return [tag for part in parts for tag in _split(part, words, separators[1:])]

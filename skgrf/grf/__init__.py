@@ -4,6 +4,7 @@ from skgrf.grf._base import BaseGRF
 from skgrf.grf._base_field import BaseField
 from skgrf.grf._classifier import GRFClassifier
 from skgrf.grf._cv import GRFClassifierCV
+from skgrf.grf._estimator import GraphEstimator
 from skgrf.grf._field import Field, FieldEstimator
 from skgrf.grf._multilabel import MultiLabelGRFClassifier
 from skgrf.grf._regressor import GRFRegressor
@@ -18,6 +19,7 @@ __all__ = [
     "GRFClassifier",
     "GRFClassifierCV",
     "GRFRegressor",
+    "GraphEstimator",
     "MultiLabelGRFClassifier",
     "StackedGRFClassifier",
     "TargetField",

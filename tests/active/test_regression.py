@@ -30,6 +30,7 @@ from skgrf import (
 from skgrf.active import read_number, session_of
 from skgrf.active._journal._lines import sealed, unsealed
 from skgrf.exceptions import JournalError
+from tests.active.pools import GRAPH, POOL
 
 X = np.random.default_rng(0).normal(size=(80, 2))
 Y = 3 * X[:, 0] + np.sin(X[:, 1])
@@ -52,7 +53,8 @@ def test_the_learner_predicts_as_the_estimator_does():
         )
     assert learner.score(X, Y) == pytest.approx(direct.score(X, Y))
     assert learner.score(X, Y) > 0.9
-    assert_allclose(session_of(learner).model.guesses(ROWS), learner.predict(X[ROWS]))
+    rest = np.flatnonzero(np.isnan(y))
+    assert_allclose(session_of(learner).model.guesses(rest), learner.predict(X[rest]))
     assert not hasattr(learner, "classes_")
     assert not hasattr(learner, "predict_proba")
 
@@ -127,7 +129,7 @@ def test_a_journal_with_another_kind_of_label_is_damaged(path, label):
         (make_pipeline(StandardScaler(), GRFRegressor()), True),
         (make_pipeline(StandardScaler(), BayesianRidge()), True),
         (Ridge(), False),
-        (GridSearchCV(GRFRegressor(), {"beta": [1, 2]}, cv=2), False),
+        (GridSearchCV(Ridge(), {"alpha": [1, 2]}, cv=2), False),
         (FrozenEstimator(Ridge().fit(X, Y)), False),
     ],
 )
@@ -146,6 +148,14 @@ def test_any_regressor_gives_results_and_suspects(estimator, has_std):
     assert learner.teach(taught[5], Y[taught[5]] + 20).suspects()[0] == taught[5]
 
 
+def test_a_search_around_the_regressor_picks_on_its_graph():
+    search = GridSearchCV(GRFRegressor(GRAPH), {"beta": [1, 2]}, cv=2)
+    learner = ActiveLearner(search).fit(POOL).teach(POOL[:8], Y[:8])
+    direct = ActiveLearner(GRFRegressor(GRAPH)).fit(POOL).teach(POOL[:8], Y[:8])
+    assert_array_equal(learner.query(3), direct.query(3))
+    assert_allclose(learner.predict(POOL[:8]), Y[:8])
+
+
 def test_what_cannot_apply_says_so():
     learner = start().teach(ROWS, Y[ROWS])
     for call in lambda: learner.audit(5), lambda: estimate_class_shares(learner):
@@ -160,7 +170,7 @@ def test_what_cannot_apply_says_so():
 @pytest.mark.parametrize("rule", [StablePredictionsStop(), RiskReductionStop(0.5)])
 def test_rules_stop_whatever_the_unit(rule):
     runs = [
-        start().run(y.__getitem__, batch_size=5, stop=rule, progress=False)
+        start(Ridge()).run(y.__getitem__, batch_size=5, stop=rule, progress=False)
         for y in (Y, 1000 * Y + 5)
     ]
     assert runs[0].stopped_by_ is rule

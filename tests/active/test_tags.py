@@ -6,7 +6,6 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array, csr_matrix
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -50,8 +49,8 @@ def test_the_learner_predicts_as_the_estimator_does():
         assert each.classes_.tolist() == NAMES
         assert_allclose(each.predict_proba(X), direct.predict_proba(X), atol=1e-6)
         assert_array_equal(each.predict(X), direct.predict(X))
-    expected = f1_score(Y, learner.predict(X), average="micro")
-    assert expected > 0.9
+    expected = direct.score(X, FRAME)
+    assert 0.8 < expected < 1
     for y in Y, SETS, FRAME[sorted(NAMES)]:
         assert learner.score(X, y) == pytest.approx(expected)
     guesses = session_of(learner).model.guesses(learner.labeled_)
@@ -182,10 +181,10 @@ def test_indicators_that_do_not_fit_the_tags_are_refused():
 def test_any_estimator_of_tags_gives_results_and_suspects(estimator):
     learner = start(estimator, classes=NAMES, random_state=0).teach(0, Y[0])
     assert learner.predict(X)[0].tolist() == Y[0].tolist()
-    learner.run(Y.__getitem__, 20, batch_size=10, progress=False)
-    learner.set_params(strategy=UncertaintyQuery())
-    learner.run(Y.__getitem__, 20, batch_size=10, progress=False)
-    assert learner.score(X, Y) > 0.9
+    learner.run(Y.__getitem__, 40, batch_size=20, progress=False)
+    with pytest.raises(TypeError, match="needs one class for each row"):
+        learner.set_params(strategy=UncertaintyQuery()).query()
+    assert learner.score(X, Y) > 0.8
     table, rows = learner.results(), learner.labeled_
     assert list(table) == ["label", "source", *(f"probability_{n}" for n in NAMES)]
     assert list(map(set, table["label"][rows])) == [SETS[row] for row in rows]

@@ -6,8 +6,7 @@ from typing import Any, cast
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import f1_score, r2_score
-from sklearn.preprocessing import MultiLabelBinarizer
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_consistent_length
 
 from skgrf._frames import warn_of_other_order
@@ -70,19 +69,10 @@ class TargetModel(Model):
         if not rows:
             raise ValueError("y has no labelled row to score.")
         weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
-        return self.agreement(labels, predicted[rows], weights)
-
-    def agreement(self, labels: list, predicted: np.ndarray, weights: Any) -> float:
-        """Return R², or the micro F1, in which a tag that is not known is missed."""
         if self.task == "regression":
-            return r2_score(labels, predicted, sample_weight=weights)
-        marks = MultiLabelBinarizer().fit_transform(labels + self.as_labels(predicted))
-        truth, guessed = np.split(marks, 2)
-        if not marks.any():
-            return 1.0
-        if weights is not None:
-            weights = np.repeat(weights, marks.shape[1])
-        return f1_score(truth.ravel(), guessed.ravel(), sample_weight=weights)
+            return r2_score(labels, predicted[rows], sample_weight=weights)
+        pairs = zip(labels, self.as_labels(predicted[rows]), strict=True)
+        return float(np.average([set(a) == set(b) for a, b in pairs], weights=weights))
 
     def read_labels(self, labels: Any, rows: Ints) -> Lesson:
         if hasattr(labels, "iloc"):
@@ -118,7 +108,24 @@ class TargetFieldModel(TargetModel, FieldModel):
         """Return `field`, under its own type."""
         return cast(TargetField, self.field())
 
+    def predict(self, X: Any) -> Any:
+        if self._has_no_tag:
+            return np.empty((count_rows(X), 0), int)
+        return super().predict(X)
+
+    def predict_proba(self, X: Any) -> Any:
+        if self._has_no_tag:
+            return np.empty((count_rows(X), 0))
+        return super().predict_proba(X)
+
+    @property
+    def _has_no_tag(self) -> bool:
+        """Whether there are labels, and all of them are empty."""
+        return len(self.targets) > 0 and not self.targets.size
+
     def pool_predictions(self, rows: Ints) -> np.ndarray:
+        if self._has_no_tag:
+            return np.empty((len(rows), 0))
         predictions = self.target_field().predictions[self.nodes[rows]]
         return predictions[:, 0] if self.task == "regression" else predictions
 
@@ -142,8 +149,7 @@ class TargetRefitModel(TargetModel, RefitModel):
                 "name them. Pass one that is not frozen, and its labels as y."
             )
         super().__init__(estimator, X)
-        if self.task == "regression":
-            self.probabilities = None  # type: ignore[assignment]
+        self.probabilities = None  # type: ignore[assignment]  # they are not of classes
 
     def predict(self, X: Any) -> Any:
         if self.task == "regression":
@@ -164,7 +170,7 @@ class TargetRefitModel(TargetModel, RefitModel):
         return len(self.targets) > 0 and not is_frozen(self.template)
 
     @property
-    def _varying(self) -> np.ndarray:
+    def _varying(self) -> Any:
         return self.targets.any(axis=0) & ~self.targets.all(axis=0)
 
     def _predictor(self) -> Any:
