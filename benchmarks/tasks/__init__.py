@@ -1,0 +1,1 @@
+"""Regression and several labels, beside their baselines."""
