@@ -8,7 +8,9 @@ from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import check_consistent_length
 
 from skgrf._labels import as_labels, encode_labels
-from skgrf._typing import Ints
+from skgrf._targets import as_indicators, as_numbers, is_table
+from skgrf._typing import Ints, Mask
+from skgrf._values import is_gap, narrow
 
 
 class SemiSupervisedSplit(BaseCrossValidator):
@@ -19,9 +21,12 @@ class SemiSupervisedSplit(BaseCrossValidator):
     Parameters
     ----------
     cv : int or splitter, default=3
-        How to split the labelled rows. An integer means that many stratified folds.
+        How to split the labelled rows. An integer means that many folds, which are
+        stratified for classes.
     missing_label : object, default="auto"
-        The value that marks an unlabelled row, as for `GRFClassifier`.
+        The value that marks an unlabelled row, as for `GRFClassifier`. Measurements
+        and indicator matrices are read as their estimators read them. Measurements
+        that are all whole numbers look like classes: pass None here, and a `KFold`.
 
     Examples
     --------
@@ -49,7 +54,7 @@ class SemiSupervisedSplit(BaseCrossValidator):
         ----------
         X : array-like of shape (n_samples, ...)
             Only its length is used.
-        y : array-like of shape (n_samples,)
+        y : array-like of shape (n_samples,) or (n_samples, n_tags)
             Labels, with the unlabelled rows marked.
         groups : array-like of shape (n_samples,), default=None
             Passed on to `cv`.
@@ -82,10 +87,23 @@ class SemiSupervisedSplit(BaseCrossValidator):
         return cv.get_n_splits(*problem)
 
     def _labeled_problem(self, y: Any, groups: Any) -> tuple[Any, tuple, Ints]:
-        _, codes = encode_labels(as_labels(y), self.missing_label)
-        labeled = np.flatnonzero(codes >= 0)
+        targets, is_labeled = self._read(y)
+        labeled = np.flatnonzero(is_labeled)
         if not len(labeled):
             raise ValueError("y has no labelled row to test on. Label some rows first.")
         groups = None if groups is None else np.asarray(groups)[labeled]
-        cv = check_cv(self.cv, codes[labeled], classifier=True)
-        return cv, (labeled, codes[labeled], groups), np.flatnonzero(codes < 0)
+        cv = check_cv(self.cv, targets[labeled], classifier=True)
+        return cv, (labeled, targets[labeled], groups), np.flatnonzero(~is_labeled)
+
+    def _read(self, y: Any) -> tuple[np.ndarray, Mask]:
+        """Return indicators, measurements or class numbers, and the labelled rows."""
+        if is_table(y) and np.shape(y)[1] > 1:
+            indicators = as_indicators(y)[0]
+            return indicators, ~np.isnan(indicators[:, 0])
+        labels = as_labels(y)
+        known = narrow(labels[~is_gap(labels)])
+        if known.dtype.kind == "f" and (known != np.round(known)).any():
+            numbers = as_numbers(labels)
+            return numbers, ~np.isnan(numbers)
+        codes = encode_labels(labels, self.missing_label)[1]
+        return codes, codes >= 0

@@ -1,0 +1,91 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.optimize import approx_fprime, minimize
+from scipy.sparse import csr_array
+from sklearn.gaussian_process.kernels import Matern
+
+from skgrf.field import LowRankCovariance, make_prior
+from skgrf.stack import _ridge, _trend, fit_average, fit_variances
+from skgrf.stack._gaussian_process import GaussianProcess
+
+RNG = np.random.default_rng(0)
+X = RNG.normal(size=(60, 3))
+Y = np.sin(2 * X[:40, :1]) + RNG.normal(0, 0.1, (40, 1))
+
+
+def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters():
+    model = GaussianProcess(3).fit(X[:40], Y, 0)
+    linear, matern, noise, *sharpness = np.exp(model._settings)
+    assert sharpness[0] > 2 * max(sharpness[1:])
+    K = 1 + linear * X @ X.T / 3 + matern * Matern(3**0.5 / np.array(sharpness))(X)
+    K += noise * np.eye(60)
+
+    def posterior(train, test):
+        gain = np.linalg.solve(K[np.ix_(train, train)], K[np.ix_(train, test)]).T
+        left = K[test, test] - np.diag(gain @ K[np.ix_(train, test)])
+        return np.c_[gain @ Y[train], left]
+
+    train, test = np.arange(40), np.arange(40, 60)
+    found = np.c_[model.predict(X[test]), model.variances(X[test])]
+    assert_allclose(found, posterior(train, test), atol=1e-6)
+    refits = np.vstack([posterior(np.delete(train, k), [k]) for k in train])
+    assert_allclose(np.c_[model.left_out, model.left_out_variances], refits, atol=1e-6)
+
+
+def test_the_gradient_is_that_of_the_loss():
+    model, point = GaussianProcess(3), RNG.normal(size=6)
+    numeric = approx_fprime(point, lambda p: model._loss(p, X[:40], Y[:, 0])[0], 1e-6)
+    assert_allclose(model._loss(point, X[:40], Y[:, 0])[1], numeric, atol=1e-3)
+
+
+def test_with_more_labels_than_centres_the_left_out_errors_stay_honest(monkeypatch):
+    monkeypatch.setattr(_ridge, "_MAX_CENTRES", 20)
+    model = GaussianProcess(3).fit(X[:40], Y, 0)
+    assert 0.3 < np.mean((model.left_out - Y) ** 2 / model.left_out_variances) < 3
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_the_average_is_the_best_on_the_simplex(seed):
+    errors = np.random.default_rng(seed).normal(size=(300, 3)) * [1, 5, 0.5]
+    errors[:, 1] += 3 * errors[:, 2]
+    prior = np.array([_trend._FIELD_PRIOR, 1, 1]) / (_trend._FIELD_PRIOR + 2)
+
+    def loss(w):
+        fit = np.sum((errors @ w) ** 2) / np.mean((errors @ prior) ** 2)
+        return (fit + _trend._PRIOR_STRENGTH * np.sum((w - prior) ** 2)) / 100
+
+    total = {"type": "eq", "fun": lambda w: w.sum() - 1}
+    best = minimize(loss, prior, bounds=[(0, 1)] * 3, constraints=total, tol=1e-12).x
+    assert_allclose(fit_average(errors), best, atol=1e-4)
+
+
+def test_the_calibration_finds_a_scale_and_missed_noise():
+    variances = RNG.uniform(0, 2, 20_000)
+    errors = RNG.normal(0, np.sqrt(3 * (variances + 1)))
+    assert fit_variances(errors, variances) == pytest.approx((3, 3), rel=0.05)
+
+
+@settings(max_examples=10)
+@given(st.integers(0, 999))
+def test_a_low_rank_covariance_follows_labels_as_a_dense_one_does(seed):
+    rng = np.random.default_rng(seed)
+    basis, nodes = rng.normal(size=(12, 4)), rng.permutation(12)[:6]
+    prior = make_prior(csr_array((12, 12)), 1, 1, 1)
+    first = LowRankCovariance(prior, basis, 0.3, nodes[:2])
+    before, later = first.squares().copy(), first.copy()
+    for node in nodes[2:]:
+        later.observe(node)
+    K = basis @ basis.T
+    C = K - K[:, nodes] @ np.linalg.solve(
+        K[nodes][:, nodes] + 0.3 * np.eye(6), K[nodes]
+    )
+    found = later.diagonal(), later.sums(), later.squares(), later.column(3)
+    assert_allclose(found, [np.diag(C), C.sum(1), (C**2).sum(1), C[3]], atol=1e-9)
+    gains = np.where(later.observed, 0, C.sum(1) ** 2 / (np.diag(C) + 0.3))
+    assert later.best_sum(np.arange(12)) == gains.argmax()
+    assert_allclose(first.squares(), before)
+    assert first.observed.sum() == 2
