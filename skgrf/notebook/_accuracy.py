@@ -9,6 +9,7 @@ import numpy as np
 from skgrf.active import Model, last_step
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._modes import audited_accuracy, latest_audit
+from skgrf.notebook._search import is_searching
 from skgrf.notebook._steps import Record
 
 # With fewer labels, an estimate says more about luck than about the model.
@@ -82,6 +83,11 @@ class AccuracyGauge:
         accuracy, n_then = self._left_out
         age = "" if n_then == n_labels else f" at {n_then:,} labels"
         return f"{accuracy:.0%}{age} (leave-one-out)"
+
+
+def has_accuracy(controller: Controller) -> bool:
+    """Tell whether labels are classes, and rows are picked to predict them well."""
+    return controller.task == "classification" and not is_searching(controller.learner)
 
 
 def _can_leave_out(model: Model) -> bool:

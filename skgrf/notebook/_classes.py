@@ -14,6 +14,11 @@ def offered_classes(classes: Any, learner: ActiveLearner) -> list:
         classes = sorted(classes)
     offered = [] if classes is None else [plain(each) for each in classes]
     answers = session_of(learner).answers
+    if offered and session_of(learner).model.task == "regression":
+        raise ValueError(
+            "classes does not apply to a regression, whose labels are typed as numbers."
+            " Leave it out."
+        )
     known = answers.classes.tolist()
     for label in offered:
         if answers.fixed and label not in known:
@@ -30,11 +35,11 @@ def offered_classes(classes: Any, learner: ActiveLearner) -> list:
     return offered
 
 
-def read_class(text: str, classes: list, fixed: bool) -> Any:
+def read_class(text: str, classes: list, fixed: bool, noun: str = "class") -> Any:
     """Return the class typed: a known one if it is only spelt otherwise."""
     name = tidy(text)
     if not name:
-        raise ValueError("Type the name of the class first.")
+        raise ValueError(f"Type the name of the {noun} first.")
     found = matching(text, classes)
     if len(found) > 1:
         raise ValueError(f"{text!r} could be any of {found}. Use a button.")
@@ -59,14 +64,15 @@ def read_class(text: str, classes: list, fixed: bool) -> Any:
     return number
 
 
-def note_of_fragment(label: Any, classes: list) -> str:
+def note_of_fragment(label: Any, classes: list, noun: str = "class") -> str:
     """Tell of a new class that may have been typed only to find a known one."""
     if label in classes or not isinstance(label, str):
         return ""
     found = [each for each in classes if label.lower() in str(each).lower()]
     if not found:
         return ""
+    remedy = "undo" if noun == "class" else "switch it off"
     return (
-        f"{label} is now a class of its own. If you meant {found[0]}, undo. After "
+        f"{label} is now a {noun} of its own. If you meant {found[0]}, {remedy}. After "
         "typing part of a name, ↓ goes to its button."
     )

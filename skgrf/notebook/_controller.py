@@ -1,12 +1,14 @@
 """What the widget's buttons do, with no widget in sight."""
 
 from collections import Counter
+from itertools import chain
 from typing import Any
 
 from skgrf.active import ActiveLearner, Lookahead, plain, session_of
 from skgrf.notebook._classes import offered_classes
 from skgrf.notebook._keys import class_keys
 from skgrf.notebook._modes import MODES, Mode, QueryMode
+from skgrf.notebook._search import with_target
 from skgrf.notebook._steps import (
     Record,
     changed_positions,
@@ -20,21 +22,34 @@ from skgrf.notebook._steps import (
 class Controller:
     """The row in front of the person, and the classes to choose from.
 
-    A sequence is labelled one position at a time, each as a step of its own. All that
-    must outlast the kernel is read from the learner's history.
+    A sequence is labelled one position at a time, each as a step of its own. A row's
+    tags are chosen first, and then saved as one step. All that must outlast the kernel
+    is read from the learner's history.
     """
 
     def __init__(self, learner: ActiveLearner, classes: Any) -> None:
         self.learner = learner
         self.session = session_of(learner)
-        self._offered = offered_classes(classes, learner)
+        self._offered = with_target(offered_classes(classes, learner), learner)
         self.lookahead = Lookahead(learner)
         self.mode: Mode = QueryMode(learner, self.lookahead)
         self.row: int | None = None
         self.position = 0  # in a sequence
+        # The open row's unsaved tags, and whether each is on. Any of them may be new.
+        self._draft: dict[Any, bool] = {}
         # The position that was open at each step taken here, by the step's number.
         self._own_steps: dict[int, int] = {}
         self._read()
+
+    @property
+    def task(self) -> str:
+        """Whether a label is a class, a number or a set of tags."""
+        return self.session.model.task
+
+    @property
+    def chosen(self) -> list:
+        """The tags that are switched on."""
+        return [tag for tag, is_on in self._draft.items() if is_on]
 
     @property
     def is_current(self) -> bool:
@@ -87,6 +102,7 @@ class Controller:
 
     def advance(self) -> None:
         """Go to the sequence that was being tagged, or to the mode's next row."""
+        self._draft = {}
         self._read()
         self.row = None  # should the pick fail
         rows = self._under_way() or self.mode.next_rows(self.steps)
@@ -102,6 +118,14 @@ class Controller:
         """Go to a row, and in an unfinished sequence to its next position."""
         self.row = row
         self.position = next_position(self.label) if is_unfinished(self.label) else 0
+        if self.task == "multilabel":
+            self._choose(self.label or [])
+
+    def switch_tag(self, tag: Any, is_on: bool) -> None:
+        """Switch a tag of the open row on or off, and save nothing yet."""
+        self._draft[tag] = is_on
+        if tag not in self.keys:
+            self._read()
 
     def move(self, position: int) -> None:
         """Go to another position of the sequence, if there is one."""
@@ -114,8 +138,7 @@ class Controller:
             labels = self.label or [None] * self._length()
             labels[self.position] = label
             label = labels
-        self.learner.teach([self.row], [label])
-        record = self._note_step()
+        record = self._teach(label)
         if self.position + 1 < self._length():
             self.position += 1
         else:
@@ -129,8 +152,7 @@ class Controller:
             self._note_step()
         elif self.row in self._under_way() or self._is_reviewing():
             # A step that changes nothing saves that the row is to stay as it is.
-            self.learner.teach([self.row], [self.label])
-            self._note_step()
+            self._teach(self.label)
         self.advance()
 
     def undo(self) -> Record:
@@ -140,11 +162,23 @@ class Controller:
         self.learner.undo()
         self._read()
         self.open(record["row"])
+        if self.task == "multilabel" and self.label is None:
+            self._choose(record["label"] or [])  # most of them were right
         if record["step"] in self._own_steps:
             self.position = self._own_steps[record["step"]]
         elif self._length() > 1:
             self.position = next(iter(changed_positions(record)), self.position)
         return record
+
+    def _teach(self, label: Any) -> Record:
+        # A list of tags that are numbers could be taken for indicators.
+        label = set(label) if self.task == "multilabel" else label
+        self.learner.teach([self.row], [label])
+        return self._note_step()
+
+    def _choose(self, tags: list) -> None:
+        self._draft = dict.fromkeys(tags, True)
+        self._read()
 
     def _is_reviewing(self) -> bool:
         return self.mode.name == "review" and self.label is not None
@@ -163,16 +197,31 @@ class Controller:
         """Catch up with the learner's steps and classes."""
         if session_of(self.learner) is not self.session:
             self.session, self._own_steps = session_of(self.learner), {}
-        answers, ledger = self.session.answers, self.session.ledger
+        ledger = self.session.ledger
         self._n_steps, self.steps = ledger.n_steps, standing_steps(ledger.history)
-        labels = [label for each in answers.sequences for label in each]
-        self.counts = Counter(labels or answers.labels.tolist())
+        self.counts: Counter = Counter()
+        self.keys: dict[Any, str] = {}
+        if self.task != "regression":
+            self._read_classes()
+
+    def _read_classes(self) -> None:
+        answers, ledger = self.session.answers, self.session.ledger
+        has_tags = self.task == "multilabel"
+        lists = answers.sequences
+        if has_tags:
+            lists = [entry.label or [] for entry in ledger.entries.values()]
+        self.counts.update(
+            chain(*lists) if lists or has_tags else answers.labels.tolist()
+        )
         absent = [[{"label": plain(entry.label)}] for entry in ledger.absent.values()]
         known = answers.classes.tolist() + (
             [] if answers.fixed else classes_met(absent)
         )
         listed = self._offered + offered_classes(self.learner.classes, self.learner)
-        keys = class_keys(list(dict.fromkeys(listed + classes_met(self.steps))))
+        listed += ledger.columns
+        known += self._draft
+        met = listed + classes_met(self.steps) + list(self._draft)
+        keys = class_keys(list(dict.fromkeys(met)), with_shift=has_tags)
         # A class whose labels were all corrected has no button, but keeps its key.
         self.keys = {c: key for c, key in keys.items() if c in listed or c in known}
 

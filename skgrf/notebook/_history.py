@@ -5,7 +5,7 @@ from typing import Any
 from skgrf.notebook._content import as_text
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._items import ItemView
-from skgrf.notebook._steps import is_unfinished
+from skgrf.notebook._steps import is_unfinished, label_text
 
 _PAGE = 30
 
@@ -22,7 +22,7 @@ def history_page(
         return {
             "row": row,
             "name": as_text(controller.name_of(row)),
-            "label": _label_text(controller.label_of(row)),
+            "label": _label_text(controller.label_of(row), controller.task),
             "preview": view.preview(row),
         }
 
@@ -39,8 +39,8 @@ def history_page(
     return {"lines": lines, "page": page, "n_pages": n_pages}
 
 
-def _label_text(label: Any) -> str:
-    if not isinstance(label, list):
-        return "(skipped)" if label is None else as_text(label)
+def _label_text(label: Any, task: str) -> str:
+    if task == "multilabel" or not isinstance(label, list):
+        return "(skipped)" if label is None else label_text(label, task)
     tags = " ".join("?" if each is None else as_text(each) for each in label[:100])
     return f"(unfinished) {tags}" if is_unfinished(label) else tags

@@ -11,11 +11,12 @@ _TOOLS = {"skip": ("s", ">"), "undo": ("u", "<"), "new": ("n", "+")}
 _NAMEABLE = {*_DIGITS, *_LETTERS, *(keys[0] for keys in _TOOLS.values())}
 
 
-def class_keys(classes: list) -> dict[Any, str]:
+def class_keys(classes: list, with_shift: bool = False) -> dict[Any, str]:
     """Give each class a key while they last, or else "".
 
     A class takes no notice of later ones, so adding one moves no key. The exception is
-    a class named by a digit or a letter, which gets that key whoever had it.
+    a class named by a digit or a letter, which gets that key whoever had it. A
+    capital stands for a letter with Shift.
     """
     holders: dict[str, Any] = {}
     has_numbers = False
@@ -27,6 +28,7 @@ def class_keys(classes: list) -> dict[Any, str]:
             holders[own] = label
         # Among numbers, a digit that gave another class would be pressed by mistake.
         choice = _LETTERS if has_numbers else _DIGITS + _LETTERS
+        choice += _LETTERS.upper() if with_shift else ""
         free = [key for key in choice if key not in holders]
         holders |= zip(free, keyless, strict=False)
     return dict.fromkeys(classes, "") | {label: key for key, label in holders.items()}
@@ -38,6 +40,11 @@ def tool_keys(keys: dict[Any, str]) -> dict[str, str]:
         tool: spare if usual in keys.values() else usual
         for tool, (usual, spare) in _TOOLS.items()
     }
+
+
+def key_name(key: str) -> str:
+    """Return a key as it stands on a button."""
+    return f"⇧{key}" if key.isupper() else key.upper()
 
 
 def _own_key(label: Any) -> str:

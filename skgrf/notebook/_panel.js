@@ -1,6 +1,11 @@
 // The widget in the browser. Users' text only ever goes in through textContent.
 
 const TABS = { query: "Label", audit: "Audit", review: "Review" };
+const FIELDS = {
+  classification: { noun: "class", button: "Add and label" },
+  multilabel: { noun: "tag", button: "Add" },
+  regression: { button: "Save" },
+};
 
 function add(parent, tag, className = "", text = "") {
   const element = parent.appendChild(document.createElement(tag));
@@ -20,10 +25,11 @@ function addButton(parent, className, name, onPress) {
 }
 
 function setButton(button, name, key, detail = "") {
-  [key.toUpperCase(), name, detail].forEach((text, index) => {
+  const hasShift = key !== key.toLowerCase();
+  [hasShift ? `⇧${key}` : key.toUpperCase(), name, detail].forEach((text, index) => {
     button.children[index].textContent = text;
   });
-  button.setAttribute("aria-keyshortcuts", key);
+  button.setAttribute("aria-keyshortcuts", hasShift ? `Shift+${key}` : key.replace("↵", "Enter"));
 }
 
 function addContent(parent, content) {
@@ -95,12 +101,14 @@ function render({ model, el }) {
   }
   const progress = add(status, "progress");
   const count = add(status, "span", "skgrf-progress");
+  const found = add(status, "span", "skgrf-found");
   const finish = addButton(status, "skgrf-finish", "", () => open(question().unfinished[0]));
   const journal = add(status, "span", "skgrf-journal");
   const classes = add(root, "div", "skgrf-classes");
   const tools = add(root, "div", "skgrf-tools");
   const name = add(tools, "input", "skgrf-field");
-  const create = addButton(tools, "skgrf-new", "Add and label", once(sendNew));
+  const create = addButton(tools, "skgrf-new", "", once(sendNew));
+  const save = addButton(tools, "skgrf-save", "", once(() => send({ action: "save" })));
   const skip = addButton(tools, "skgrf-skip", "", once(() => send({ action: "skip" })));
   const last = add(root, "div", "skgrf-tools");
   const undo = addButton(last, "skgrf-undo", "", once(() => send({ action: "undo" })));
@@ -120,16 +128,20 @@ function render({ model, el }) {
   const estimate = add(footer, "div", "skgrf-estimate");
   const showHistory = addHistory(footer, model, open);
   add(tools, "span", "skgrf-hint", "Click here to use the keys");
-  name.ariaLabel = "Find or add a class";
   note.setAttribute("role", "status");
   error.setAttribute("role", "alert");
   const question = () => model.get("question");
+  const isNumber = () => question().task === "regression";
+  const hasTags = () => question().task === "multilabel";
   let scope = root;
   let timer, clickedRow, shownTurn;
 
   function send(message) {
-    // The button may be about to go, and the keys must go on working.
-    scope.focus({ preventScroll: true });
+    // The button may be about to go, and the keys must go on working. After a number,
+    // letters stay text, so that "unknown" undoes nothing.
+    (message.action === "number" ? name : scope).focus({ preventScroll: true });
+    // Here and never when a question arrives, which could cut a number in two.
+    if (isNumber()) setName("");
     clearTimeout(timer);
     timer = setTimeout(() => {
       note.textContent = "Not saved yet: the kernel is busy or has stopped.";
@@ -157,7 +169,7 @@ function render({ model, el }) {
   }
 
   function sendNew() {
-    send({ action: "new", text: name.value });
+    send({ action: isNumber() ? "number" : "new", text: name.value });
     setName("");
   }
 
@@ -206,13 +218,27 @@ function render({ model, el }) {
     } else if (key === "ArrowLeft" || key === "ArrowRight") {
       event.preventDefault();
       if (question().tokens?.length) send({ action: "key", key });
+    } else if (key === "Enter" && !target.closest("button, summary, a")) {
+      if (hasTags() && !event.repeat) send({ action: "save" });
+      if (isNumber() && !event.repeat) sendNew();
+    } else if (isNumber() && (key === "Backspace" || isPartOfNumber(key))) {
+      name.focus(); // where the key then lands
+      name.selectionStart = name.selectionEnd = name.value.length;
     } else if (key.length === 1 && key !== " ") {
       event.preventDefault();
-      if (key.toLowerCase() === question().keys.new) name.focus();
+      const letter = key.toLowerCase();
+      // By Shift and not by case, so that Caps Lock changes nothing.
+      const meant = hasTags() && event.shiftKey ? key.toUpperCase() : letter;
+      if (letter === question().keys.new) name.focus();
       // A key that is held down answers once.
-      else if (!event.repeat) send({ action: "key", key: key.toLowerCase() });
+      else if (!event.repeat) send({ action: "key", key: meant });
     }
     event.stopPropagation();
+  }
+
+  function isPartOfNumber(key) {
+    const { skip, undo } = question().keys;
+    return key.length === 1 && ![skip, undo].includes(key.toLowerCase());
   }
 
   function takeKeys(element) {
@@ -255,13 +281,26 @@ function render({ model, el }) {
     filterClasses();
   }
 
-  function showTools({ open, keys, can_add, is_revising, undo: step }) {
-    skip.disabled = name.disabled = create.disabled = !open;
+  function showTools({ task, open, keys, can_add, is_revising, undo: step }) {
+    const { noun, button } = FIELDS[task];
+    root.dataset.task = task;
+    skip.disabled = name.disabled = create.disabled = save.disabled = !open;
+    save.hidden = !hasTags();
+    setButton(create, button, isNumber() ? "↵" : "");
     setButton(skip, is_revising ? "Keep" : "Skip", keys.skip);
     undo.disabled = !step;
     setButton(undo, "Undo", keys.undo, step);
     create.hidden = !can_add;
-    name.placeholder = `${can_add ? "New or known" : "Find a"} class (${keys.new.toUpperCase()})`;
+    const purpose = `${can_add ? "New or known" : "Find a"} ${noun} (${keys.new.toUpperCase()})`;
+    name.ariaLabel = name.placeholder = isNumber() ? "Type a number" : purpose;
+  }
+
+  function showChosen({ chosen }) {
+    [...classes.children].forEach((button, index) => {
+      button.ariaPressed = hasTags() ? chosen.includes(index) : null;
+    });
+    const n = chosen.length;
+    setButton(save, n ? `Save ${n} ${n > 1 ? "tags" : "tag"}` : "Save with no tag", "↵");
   }
 
   function showQuestion() {
@@ -271,14 +310,20 @@ function render({ model, el }) {
     const ignored = `Not recorded: ${n} ${n > 1 ? "answers" : "answer"} given before this appeared.`;
     note.textContent = shown.note;
     error.textContent = n ? `${shown.error} ${ignored}`.trim() : shown.error;
-    if (shown.turn === shownTurn) return;
+    if (shown.turn !== shownTurn) showTurn(shown);
+    showChosen(shown);
+  }
+
+  function showTurn(shown) {
     shownTurn = shown.turn;
     showStatus(shown);
+    found.textContent = shown.found;
     showClasses(shown.classes, shown.open);
     showTools(shown);
     audit.hidden = !shown.can_audit;
     takeOver.hidden = !shown.is_locked_out;
-    if (shown.typed) {
+    // Not over what has been typed since.
+    if (shown.typed && !name.value) {
       setName(shown.typed);
       name.select();
     }

@@ -46,10 +46,18 @@ def next_position(labels: list | None) -> int:
 
 def is_unfinished(label: Any) -> bool:
     """Tell whether a label is that of a sequence whose end is still to be tagged."""
-    return isinstance(label, list) and label[-1] is None
+    return isinstance(label, list) and label[-1:] == [None]
 
 
-def describe(record: Record, name: str) -> str:
+def label_text(label: Any, task: str) -> str:
+    """Return a class, a number or a row's tags in words."""
+    if task == "multilabel":
+        return ", ".join(map(as_text, label)) or "(no tag)"
+    # With all the digits that were typed.
+    return f"{label:.15g}" if task == "regression" else as_text(label)
+
+
+def describe(record: Record, name: str, task: str) -> str:
     """Return in words what a step did to the row called `name`."""
     new, old = record["label"], record["previous"]
     if record["action"] == "skip" or (new == old and is_unfinished(new)):
@@ -58,12 +66,12 @@ def describe(record: Record, name: str) -> str:
         return f"{name} " + ("put back" if old is None else "made unlabelled")
     if new == old:
         return f"{name} kept as it is"
-    if isinstance(new, list):
+    if isinstance(new, list) and task != "multilabel":
         position, *others = changed_positions(record)
         if others or new[position] is None:
             return f"{name} tagged" + ("" if old is None else " anew")
         name = f"position {position} of {name}"
         new, old = new[position], old and old[position]
     if old is None:
-        return f"{name} labelled {as_text(new)}"
-    return f"{name} changed from {as_text(old)} to {as_text(new)}"
+        return f"{name} labelled {label_text(new, task)}"
+    return f"{name} changed from {label_text(old, task)} to {label_text(new, task)}"

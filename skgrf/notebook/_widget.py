@@ -14,20 +14,22 @@ from skgrf.active import (
     as_rules,
     first_to_stop,
     offer_journal,
+    read_number,
     session_of,
     stop_lookaheads,
     take_over_journal,
 )
 from skgrf.exceptions import JournalError
-from skgrf.notebook._accuracy import AccuracyGauge
+from skgrf.notebook._accuracy import AccuracyGauge, has_accuracy
 from skgrf.notebook._classes import note_of_fragment, read_class
 from skgrf.notebook._content import as_text
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._history import history_page
 from skgrf.notebook._items import ItemView
-from skgrf.notebook._keys import tool_keys
+from skgrf.notebook._keys import key_name, tool_keys
 from skgrf.notebook._modes import MODES, count_labeled, latest_audit
-from skgrf.notebook._steps import Record, describe
+from skgrf.notebook._search import found_so_far
+from skgrf.notebook._steps import Record, describe, label_text
 from skgrf.notebook._turns import Turns
 
 _ARROWS = {"ArrowLeft": -1, "ArrowRight": 1}
@@ -54,6 +56,7 @@ class LabelingWidget(ipywidgets.VBox):
     """Show a learner's queries in a notebook, and teach it the answers.
 
     Click a class, or click the widget once and use the keys shown on the buttons.
+    For a regression, type a number. For several labels, switch tags on and save them.
     Give the learner a `journal`, or the labels last only as long as the kernel.
 
     Parameters
@@ -70,8 +73,8 @@ class LabelingWidget(ipywidgets.VBox):
         3-D array, a Pillow image, the `pathlib.Path` or the bytes of an image file
         are shown as a picture.
     classes : list, default=None
-        Classes to offer from the start, in the order of their keys. More can be
-        added, unless the learner's own `classes` forbids it.
+        Classes or tags to offer from the start, in the order of their keys. More can
+        be added, unless the learner's own `classes` forbids it.
     budget : int, default=None
         The number of labels in all that the progress bar aims at.
     stop : callable or list of callable, default=None
@@ -80,6 +83,7 @@ class LabelingWidget(ipywidgets.VBox):
     mode : {"query", "audit", "review"}, default=None
         The tab to start in: the learner's queries, the rows of its latest audit, or
         its `suspects`. By default the audit if it has pending rows, else the queries.
+        Sequences, numbers and tags have only the first.
 
     Examples
     --------
@@ -107,9 +111,8 @@ class LabelingWidget(ipywidgets.VBox):
         if budget is not None:
             check_count("budget", budget, 1)
         self._controller = Controller(learner, classes)
-        is_tagging = self._controller.session.model.lengths is not None
-        self._modes = ["query"] if is_tagging else list(MODES)
-        name = "mode, for sequences," if is_tagging else "mode"
+        kind = "sequences" if self._controller.task == "classification" else "this task"
+        name = "mode" if len(self._modes) > 1 else f"mode, for {kind},"
         check_option(name, mode, [None, *self._modes])
         self._budget, self._rules = budget, as_rules(stop)
         self._panel, self._output = _Panel(), ipywidgets.Output()
@@ -148,6 +151,16 @@ class LabelingWidget(ipywidgets.VBox):
         self._catch_up()
         self._show(is_break=True)
 
+    @property
+    def _modes(self) -> list[str]:
+        model = self._controller.session.model
+        has_all = model.lengths is None and model.task == "classification"
+        return list(MODES) if has_all else ["query"]
+
+    @property
+    def _noun(self) -> str:
+        return "tag" if self._controller.task == "multilabel" else "class"
+
     def _catch_up(self, mode: str | None = None) -> None:
         controller = self._controller
         session = session_of(controller.learner)
@@ -172,7 +185,9 @@ class LabelingWidget(ipywidgets.VBox):
         except KeyboardInterrupt:
             self._controller.lookahead.stop()
             self._controller.row = None
-            self._show(error="Interrupted. Click a tab to go on.", has_estimate=False)
+            self._show(
+                error="Interrupted. Press any button to go on.", has_estimate=False
+            )
         except Exception as error:  # a callback's traceback would be seen by no one
             self._show(
                 error=_explain(error),
@@ -219,7 +234,19 @@ class LabelingWidget(ipywidgets.VBox):
             self._panel.question = question | {"n_ignored": n_ignored}
         else:
             row, keys = controller.row, controller.keys
-            note = self._act(message) + _moved_keys(keys, controller.keys)
+            chosen = controller.chosen
+            note = self._act(message) + _moved_keys(keys, controller.keys, self._noun)
+            is_toggle = action == "label" and chosen != controller.chosen
+            if (
+                is_toggle
+                and row == controller.row
+                and not self._panel.question["error"]
+            ):
+                # The item stays as it is, and where it was scrolled to.
+                self._panel.question = (
+                    self._panel.question | self._tags() | {"note": ""}
+                )
+                return
             # A refit for each tag of a sequence would hold up the typing.
             is_sequence = controller.session.model.lengths is not None
             self._show(note, has_estimate=not is_sequence or row != controller.row)
@@ -243,7 +270,7 @@ class LabelingWidget(ipywidgets.VBox):
         if action == "key":
             if controller.row is not None:
                 self._slip = self._slip or (controller.row, controller.position)
-            raise ValueError(f"No class has the key {message['key'].upper()}.")
+            raise ValueError(f"No {self._noun} has the key {key_name(message['key'])}.")
         if action == "open":
             controller.open(message["row"])
             return ""
@@ -265,6 +292,12 @@ class LabelingWidget(ipywidgets.VBox):
             controller.move(message["position"])
         elif action == "skip":
             controller.skip()
+        elif action == "save":
+            controller.answer(controller.chosen)
+        elif action == "number":
+            if not message["text"].strip():
+                raise ValueError("Type a number first, or skip the row.")
+            controller.answer(read_number(message["text"]))
         else:
             return self._answer(message)
         return ""
@@ -274,13 +307,17 @@ class LabelingWidget(ipywidgets.VBox):
         classes, position = list(controller.keys), controller.position
         if message["action"] == "new":
             is_fixed = controller.session.answers.fixed
-            label = read_class(message["text"], classes, is_fixed)
+            label = read_class(message["text"], classes, is_fixed, self._noun)
         elif "index" in message:
             label = self._turns.classes[message["turn"]][message["index"]]
         else:
             label = message["label"]
-        self._gauge.note_answer(controller.answer(label), position)
-        return note_of_fragment(label, classes)
+        if controller.task == "multilabel":
+            is_on = message["action"] == "new" or label not in controller.chosen
+            controller.switch_tag(label, is_on)
+        else:
+            self._gauge.note_answer(controller.answer(label), position)
+        return note_of_fragment(label, classes, self._noun)
 
     def _take_over(self) -> None:
         session = self._controller.session
@@ -291,7 +328,14 @@ class LabelingWidget(ipywidgets.VBox):
         self._show("This widget has the journal, with every label.", is_break=True)
 
     def _describe(self, record: Record) -> str:
-        return as_text(describe(record, self._controller.name_of(record["row"])))
+        name = self._controller.name_of(record["row"])
+        return as_text(describe(record, name, self._controller.task))
+
+    def _tags(self) -> dict[str, Any]:
+        chosen = self._controller.chosen
+        return {
+            "chosen": [k for k, c in enumerate(self._controller.keys) if c in chosen]
+        }
 
     def _show(
         self,
@@ -320,7 +364,10 @@ class LabelingWidget(ipywidgets.VBox):
         self._panel.question = {
             **item,
             **self._heading(),
+            **self._tags(),
             **details,
+            "task": controller.task,
+            "found": found_so_far(controller.learner),
             "turn": turn,
             "row": controller.row,
             "mode": controller.mode.name,
@@ -347,7 +394,7 @@ class LabelingWidget(ipywidgets.VBox):
         self._show_history()
         if has_estimate:
             controller.lookahead.stop_if_stale(controller.row)
-            self._panel.estimate = self._estimate()
+            self._panel.estimate = self._estimate().strip()
 
     def _note_of_slip(self, tokens: list[dict] | None) -> str:
         """Go on telling of a lost key: one who types ahead is now a word out."""
@@ -373,17 +420,21 @@ class LabelingWidget(ipywidgets.VBox):
         if controller.row is None:
             return controller.mode.ending()
         title, label = _capital(controller.name_of(controller.row)), controller.label
-        if controller.is_revising and not isinstance(label, list):
-            title += ", now " + ("skipped" if label is None else f"labelled {label}")
+        if controller.is_revising and label is None:
+            title += ", now skipped"
+        elif controller.is_revising and controller.session.model.lengths is None:
+            title += f", now labelled {label_text(label, controller.task)}"
         return {"title": as_text(title)}
 
     def _estimate(self) -> str:
         controller = self._controller
         if controller.mode.name in _ADVICE:
             return _ADVICE[controller.mode.name]
+        text = ""
         try:
-            self._gauge.foresee(controller)
-            text = self._gauge.text(controller)
+            if has_accuracy(controller):
+                self._gauge.foresee(controller)
+                text = self._gauge.text(controller)
         except Exception as error:  # labelling can go on without it
             text = f"No estimate of the accuracy. {_explain(error)}"
         if self._budget and count_labeled(controller.learner) >= self._budget:
@@ -396,15 +447,15 @@ class LabelingWidget(ipywidgets.VBox):
         return as_text(text if rule is None else f"{text} You can stop, says {name}.")
 
 
-def _moved_keys(before: dict[Any, str], after: dict[Any, str]) -> str:
+def _moved_keys(before: dict[Any, str], after: dict[Any, str], noun: str) -> str:
     """Tell of the keys that a class named by a digit or a letter has moved."""
     old, new = (
-        {f"The class {label}": key for label, key in keys.items()}
+        {f"The {noun} {label}": key for label, key in keys.items()}
         | {_capital(tool): key for tool, key in tool_keys(keys).items()}
         for keys in (before, after)
     )
     return "".join(
-        f" {name} now has " + (f"the key {key.upper()}." if key else "no key.")
+        f" {name} now has " + (f"the key {key_name(key)}." if key else "no key.")
         for name, key in new.items()
         if old.get(name, key) != key
     )
