@@ -220,6 +220,11 @@ def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
     model = session_of(learner).model
     if model.lengths is not None:
         raise TypeError("This learner's rows are sequences. Use MarginalsDisplay.")
+    if model.task != "classification":
+        raise TypeError(
+            "GraphDisplay colours each node by its one class, and this learner's labels "
+            "are numbers or tags. Plot the columns of learner.results() instead."
+        )
     field = model.field()
     adjacency = field.prior.weights
     probabilities = np.empty((adjacency.shape[0], 0))

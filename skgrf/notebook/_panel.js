@@ -117,6 +117,9 @@ function render({ model, el }) {
   const takeOver = addButton(root, "skgrf-take-over", "Take over the journal", () =>
     send({ action: "take_over" }),
   );
+  const goOn = addButton(root, "skgrf-go-on", "Go on", () =>
+    send({ action: "switch", mode: question().mode }),
+  );
   const title = add(root, "div", "skgrf-title");
   const item = add(root, "div", "skgrf-item");
   const audit = add(root, "div", "skgrf-tools");
@@ -238,7 +241,7 @@ function render({ model, el }) {
 
   function isPartOfNumber(key) {
     const { skip, undo } = question().keys;
-    return key.length === 1 && ![skip, undo].includes(key.toLowerCase());
+    return key.length === 1 && ![" ", skip, undo].includes(key.toLowerCase());
   }
 
   function takeKeys(element) {
@@ -284,6 +287,7 @@ function render({ model, el }) {
   function showTools({ task, open, keys, can_add, is_revising, undo: step }) {
     const { noun, button } = FIELDS[task];
     root.dataset.task = task;
+    if (!open && name.matches(":focus")) scope.focus({ preventScroll: true });
     skip.disabled = name.disabled = create.disabled = save.disabled = !open;
     save.hidden = !hasTags();
     setButton(create, button, isNumber() ? "↵" : "");
@@ -322,6 +326,7 @@ function render({ model, el }) {
     showTools(shown);
     audit.hidden = !shown.can_audit;
     takeOver.hidden = !shown.is_locked_out;
+    goOn.hidden = !shown.is_interrupted;
     // Not over what has been typed since.
     if (shown.typed && !name.value) {
       setName(shown.typed);

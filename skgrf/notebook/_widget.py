@@ -185,9 +185,7 @@ class LabelingWidget(ipywidgets.VBox):
         except KeyboardInterrupt:
             self._controller.lookahead.stop()
             self._controller.row = None
-            self._show(
-                error="Interrupted. Press any button to go on.", has_estimate=False
-            )
+            self._show(error="Interrupted.", has_estimate=False, is_interrupted=True)
         except Exception as error:  # a callback's traceback would be seen by no one
             self._show(
                 error=_explain(error),

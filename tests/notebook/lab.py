@@ -126,6 +126,17 @@ class Notebook:
             "jupyterapp.shell.currentWidget.sessionContext.restartKernel()"
         )
 
+    def kill_kernel(self):
+        """End the kernel with no chance to tidy up, and wait for the next one."""
+        self.page.evaluate(
+            "jupyterapp.commands.execute('notebook:clear-all-cell-outputs')"
+        )
+        kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
+        code = "import os; os.kill(os.getpid(), 9)"
+        self.page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
+        self.page.wait_for_function(f"{kernel}.status.endsWith('restarting')")
+        self.page.locator(".jp-Dialog").get_by_role("button", name="Ok").click()
+
     def find(self, name):
         return self.widget.locator(f".skgrf-{name}")
 

@@ -381,3 +381,101 @@ LabelingWidget(learner, [dict.fromkeys("abcdefghijklmn", 1)] * 40)"""
     expect(notebook.find("progress")).to_have_text("0 of 4 audited")
     notebook.page.keyboard.press("1")
     expect(notebook.find("progress")).to_have_text("1 of 4 audited")
+
+
+TASKS = """\
+def slowly(row):
+    time.sleep(0.2)
+    return f"Message {row}"
+
+def resume(name, estimator, strategy, **options):
+    learner = ActiveLearner(estimator, strategy, journal=f"{name}.jsonl")
+    return LabelingWidget(learner.fit([[k] for k in range(40)]), slowly, **options)
+
+"""
+NUMBERS = PRELUDE + TASKS + "resume('numbers', GRFRegressor(), InOrder())"
+TAGS = f"""{PRELUDE}{TASKS}
+tags = [f"{{verb}}_{{noun}}" for verb in ["ask", "cancel", "change", "report"]
+        for noun in "account card cheque credit fee limit loan mortgage overdraft "
+        "pin standing_order transfer".split()]
+resume('tags', MultiLabelGRFClassifier(), InOrder(), classes=tags)"""
+SEARCH = f"""{PRELUDE}{TASKS}
+resume('search', GRFClassifier(), ActiveSearchQuery('spam'), classes=['ham'])"""
+
+
+ON = '[aria-pressed="true"]'
+
+
+def type_numbers(notebook, folder):
+    keyboard, field = notebook.page.keyboard, notebook.find("field")
+    notebook.run(NUMBERS)
+    # The next item arrives in the middle of the second number.
+    keyboard.type("-3,5\n12")
+    expect(notebook.find("title")).to_have_text("Row 1")
+    keyboard.type("34.56789\n7\n")
+    expect(notebook.find("error")).to_contain_text("Not recorded: 1 answer")
+    for text, cause in ("inf", "infinite"), ("unknown", "not a number"):
+        keyboard.type(f"{text}\n")
+        expect(notebook.find("error")).to_contain_text(cause)
+        expect(field).to_have_value(text)
+    notebook.widget.screenshot(path=folder / "numbers.png")
+    keyboard.press("Escape")
+    answer(notebook, "s", first_row=2)
+    keyboard.type("9")
+    notebook.button("Undo").click()
+    expect(notebook.find("title")).to_have_text("Row 2")
+    keyboard.type("0")
+    notebook.button("Save").click()
+    expect(notebook.find("title")).to_have_text("Row 3")
+
+
+def switch_tags(notebook, folder):
+    keyboard, title = notebook.page.keyboard, notebook.find("title")
+    notebook.run(TAGS)
+    assert notebook.find("classes").evaluate("e => e.scrollHeight <= e.clientHeight")
+    keyboard.type("1232")
+    keyboard.press("Shift+P")
+    keyboard.type("nurgent\n")
+    expect(notebook.button("Save 4 tags")).to_be_visible()
+    expect(notebook.find("class").and_(notebook.page.locator(ON))).to_have_count(4)
+    notebook.widget.screenshot(path=folder / "tags.png")
+    answer(notebook, ["Enter", "Enter"])
+    notebook.button("ask_card").click()
+    notebook.button("Save 1 tag").click()
+    expect(title).to_have_text("Row 3")
+
+
+def test_numbers_tags_and_a_search_outlive_a_killed_kernel(notebook, folder):
+    keyboard, title = notebook.page.keyboard, notebook.find("title")
+    type_numbers(notebook, folder)
+    switch_tags(notebook, folder)
+    notebook.run(SEARCH)
+    for key, found in ("2", "1 found in 1 label"), ("1", "1 found in 2 labels"):
+        keyboard.press(key)
+        expect(notebook.find("found")).to_have_text(f"spam: {found}")
+    notebook.widget.screenshot(path=folder / "search.png")
+    pick = title.inner_text()
+
+    notebook.kill_kernel()
+    notebook.run(SEARCH)
+    expect(title).to_have_text(pick)
+    keyboard.press("2")
+    expect(notebook.find("found")).to_have_text("spam: 2 found in 3 labels")
+    assert [*labels_in(folder / "search.jsonl").values()] == ["spam", "ham", "spam"]
+
+    notebook.run(NUMBERS)
+    keyboard.type("1e3\n")
+    expect(title).to_have_text("Row 4")
+    assert labels_in(folder / "numbers.jsonl") == {0: -3.5, 1: 1234.56789, 2: 0, 3: 1e3}
+
+    notebook.run(TAGS)
+    keyboard.press("u")
+    expect(title).to_have_text("Row 2")
+    notebook.button("urgent").click()
+    answer(notebook, ["Enter"], first_row=2)
+    history = read_journal(folder / "tags.jsonl").history
+    assert {each["row"]: each["label"] for each in history} == {
+        0: ["ask_account", "ask_cheque", "report_transfer", "urgent"],
+        1: [],
+        2: ["ask_card", "urgent"],
+    }
