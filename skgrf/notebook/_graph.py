@@ -222,8 +222,8 @@ def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
         raise TypeError("This learner's rows are sequences. Use MarginalsDisplay.")
     if model.task != "classification":
         raise TypeError(
-            "GraphDisplay colours each node by its one class, and this learner's labels "
-            "are numbers or tags. Plot the columns of learner.results() instead."
+            "GraphDisplay colours each node by its one class, and this learner's "
+            "labels are numbers or tags. Plot learner.results() instead."
         )
     field = model.field()
     adjacency = field.prior.weights

@@ -256,7 +256,10 @@ function render({ model, el }) {
 
   function showStatus({ mode, modes, goal, done, progress: text, unfinished, journal: file }) {
     tabs.hidden = modes.length < 2;
-    for (const tab of tabs.children) tab.ariaPressed = tab.value === mode;
+    for (const tab of tabs.children) {
+      tab.ariaPressed = tab.value === mode;
+      tab.hidden = !modes.includes(tab.value);
+    }
     progress.hidden = !text;
     progress.max = goal || 1;
     progress.value = done;

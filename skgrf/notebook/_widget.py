@@ -83,7 +83,7 @@ class LabelingWidget(ipywidgets.VBox):
     mode : {"query", "audit", "review"}, default=None
         The tab to start in: the learner's queries, the rows of its latest audit, or
         its `suspects`. By default the audit if it has pending rows, else the queries.
-        Sequences, numbers and tags have only the first.
+        Numbers and tags have no audit, and sequences have only the queries.
 
     Examples
     --------
@@ -112,7 +112,7 @@ class LabelingWidget(ipywidgets.VBox):
             check_count("budget", budget, 1)
         self._controller = Controller(learner, classes)
         kind = "sequences" if self._controller.task == "classification" else "this task"
-        name = "mode" if len(self._modes) > 1 else f"mode, for {kind},"
+        name = "mode" if self._modes == list(MODES) else f"mode, for {kind},"
         check_option(name, mode, [None, *self._modes])
         self._budget, self._rules = budget, as_rules(stop)
         self._panel, self._output = _Panel(), ipywidgets.Output()
@@ -154,8 +154,9 @@ class LabelingWidget(ipywidgets.VBox):
     @property
     def _modes(self) -> list[str]:
         model = self._controller.session.model
-        has_all = model.lengths is None and model.task == "classification"
-        return list(MODES) if has_all else ["query"]
+        if model.lengths is not None:
+            return ["query"]
+        return list(MODES) if model.task == "classification" else ["query", "review"]
 
     @property
     def _noun(self) -> str:

@@ -50,7 +50,7 @@ def test_numbers_are_taught_corrected_skipped_and_undone(estimator):
     for text in " 3,5", "0", "1234.56789":
         question = press(widget, "number", text=text)
     assert question["undo"] == "row 2 labelled 1234.56789"
-    assert (question["classes"], question["modes"]) == ([], ["query"])
+    assert (question["classes"], question["modes"]) == ([], ["query", "review"])
     assert widget._panel.estimate == "The budget is used up."
     press(widget, "skip")
     lines = [line["label"] for line in history(widget)]
@@ -140,6 +140,22 @@ def test_56_tags_have_a_key_each():
     widget = LabelingWidget(start(MultiLabelGRFClassifier()), classes=tags)
     save(widget, keys_of(widget).values())
     assert labels_of(widget) == {0: sorted(tags)}
+
+
+def test_numbers_and_tags_are_reviewed():
+    learner = start(GRFRegressor()).teach(range(12), [*range(5), 500, *range(6, 12)])
+    widget = LabelingWidget(learner, mode="review")
+    assert shown(widget)["title"] == "Row 5, now labelled 500"
+    press(widget, "number", text="5")
+    assert press(widget, "skip")["progress"] == "2 of 12 reviewed, 1 changed"
+
+    learner = start(MultiLabelGRFClassifier())
+    learner.teach(range(12), [{"x1"}] * 5 + [set()] + [{"x1"}] * 6)
+    widget = LabelingWidget(learner, mode="review")
+    assert shown(widget)["title"] == "Row 5, now labelled (no tag)"
+    save(widget, "1")
+    assert chosen(widget) == ["x1"]
+    assert press(widget, "skip")["progress"] == "2 of 12 reviewed, 1 changed"
 
 
 def test_what_cannot_apply_says_so():
