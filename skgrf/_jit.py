@@ -3,13 +3,20 @@
 import hashlib
 import inspect
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
 from numba import njit
 
 Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable)
+
+# Up to this many nodes, even a dense factor takes about as long as loading the cached
+# kernels does, and a hundredth as long as compiling them.
+SMALL = 2000
+# For functions that only kernels call, which then compile faster.
+NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
 
 
 def jit(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., Result]]:
@@ -22,6 +29,7 @@ def jit(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., Resul
     Where no cache folder is writable, numba raises at import. Here each process then
     compiles for itself.
     """
+    options["no_cfunc_wrapper"] = True  # no kernel is passed as a value
 
     def decorate(function: Any) -> Any:
         # numba names the cache's files after the qualified name.
@@ -30,6 +38,27 @@ def jit(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., Resul
             return njit(cache=True, **options)(function)
         except RuntimeError:
             return njit(**options)(function)
+
+    return decorate
+
+
+def is_small(n_nodes: int) -> bool:
+    """Tell whether a graph is too small to gain from kernels."""
+    return n_nodes <= SMALL
+
+
+def compiled_if_large(kernel: Callable) -> Callable[[Function], Function]:
+    """Have `kernel` stand in for a function of numpy's, unless the graph is small.
+
+    The last axis of the first argument must run over the graph's nodes.
+    """
+
+    def decorate(function: Any) -> Any:
+        @wraps(function)
+        def call(first: Any, *others: Any) -> Any:
+            return (function if is_small(first.shape[-1]) else kernel)(first, *others)
+
+        return call
 
     return decorate
 

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from threading import Event
+from threading import Event, Lock
 
 from tqdm import tqdm
 
 _DELAY_SECONDS = 5.0
 _inside: ContextVar[bool] = ContextVar("inside", default=False)
+_refresh: ContextVar[Callable[[], None] | None] = ContextVar("refresh", default=None)
 _abandon: ContextVar[Event | None] = ContextVar("abandon", default=None)
 
 
@@ -18,20 +19,32 @@ class Abandoned(BaseException):
 
 
 @contextmanager
-def in_background(abandon: Event) -> Iterator[None]:
-    """Show no bar, and once `abandon` is set, raise at the next `checkpoint`."""
-    inside, token = _inside.set(True), _abandon.set(abandon)
+def hidden(is_hidden: bool = True) -> Iterator[None]:
+    """Show no bar for the steps within, if `is_hidden`."""
+    token = _inside.set(is_hidden or _inside.get())
     try:
         yield
     finally:
+        _inside.reset(token)
+
+
+@contextmanager
+def in_background(abandon: Event) -> Iterator[None]:
+    """Show no bar, and once `abandon` is set, raise at the next `checkpoint`."""
+    token = _abandon.set(abandon)
+    try:
+        with hidden():
+            yield
+    finally:
         _abandon.reset(token)
-        _inside.reset(inside)
 
 
 def checkpoint() -> None:
-    """Raise if this is background work that is no longer wanted."""
+    """Raise in background work that is no longer wanted, and refresh any bar."""
     if (abandon := _abandon.get()) is not None and abandon.is_set():
         raise Abandoned
+    if (refresh := _refresh.get()) is not None:
+        refresh()
 
 
 @contextmanager
@@ -46,23 +59,33 @@ def progress(
         checkpoint()
         yield lambda count: checkpoint()
         return
-    start, done, bar = time.monotonic(), 0, None
+    start, done, bar, lock = time.monotonic(), 0, None, Lock()
 
-    def advance(count: int) -> None:
+    def advance(count: int = 0) -> None:
         nonlocal done, bar
-        done += count
-        if bar is not None:
-            bar.update(count)
-        # Even a hidden bar costs more than a small solve, so it is made late.
-        elif done != total and time.monotonic() - start > _DELAY_SECONDS:
-            bar = tqdm(
-                desc=description, total=total, initial=done, unit=unit, leave=False
-            )
+        with lock:  # a step's threads all refresh its bar
+            done += count
+            if bar is not None:
+                bar.update(count)
+            # Even a hidden bar costs more than a small solve, so it is made late.
+            elif done != total and time.monotonic() - start > _DELAY_SECONDS:
+                bar = tqdm(
+                    desc=description,
+                    total=total,
+                    initial=done,
+                    unit=unit,
+                    leave=False,
+                    miniters=0,
+                    smoothing=0,
+                )
 
-    token = _inside.set(True)
+    token = _refresh.set(advance)
     try:
-        yield advance
+        with hidden():
+            yield advance
     finally:
-        _inside.reset(token)
-        if bar is not None:
-            bar.close()
+        _refresh.reset(token)
+        with lock:  # after Ctrl-C, threads that linger must not bring it back
+            start = float("inf")
+            if bar is not None:
+                bar.close()

@@ -1,5 +1,9 @@
-from skgrf import _progress
-from skgrf._progress import progress
+import pytest
+
+from skgrf import ActiveLearner, GRFClassifier, _progress
+from skgrf._progress import checkpoint, progress
+from skgrf.linalg import in_threads
+from tests.graphs import grid_graph
 
 
 def work():
@@ -20,3 +24,19 @@ def test_a_long_step_shows_its_outermost_bar(capsys, monkeypatch):
     shown = capsys.readouterr().err
     assert "Outer" in shown
     assert "Inner" not in shown
+
+
+def test_an_inner_step_brings_up_the_outer_bar_from_any_thread(capsys, monkeypatch):
+    monkeypatch.setattr(_progress, "_DELAY_SECONDS", -1)
+    with progress("Outer", 2, "step"):
+        in_threads(lambda _: checkpoint(), [0, 1], 2)
+        assert "0/2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("is_shown", [True, False])
+def test_a_run_without_progress_shows_no_bar_at_all(is_shown, capsys, monkeypatch):
+    monkeypatch.setattr(_progress, "_DELAY_SECONDS", -1)
+    learner = ActiveLearner(GRFClassifier(grid_graph(9), solver="cg")).fit(range(81))
+    learner.run(lambda rows: rows % 2, 3, progress=is_shown)
+    shown = capsys.readouterr().err
+    assert "Searching" in shown if is_shown else not shown

@@ -11,6 +11,7 @@ from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from skgrf._parameters import check_count, restored_on_error
+from skgrf._progress import hidden
 from skgrf._typing import Floats, Ints
 from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
@@ -194,7 +195,9 @@ class ActiveLearner(BaseLearner):
         check_count("n_rows", n_rows, 0)
         self._fitted().model.warn_if_unsuited()
         state = self._state()
-        return self.strategy_.select_batch(state, min(n_rows, len(state.candidates)))
+        rows = self.strategy_.select_batch(state, min(n_rows, len(state.candidates)))
+        self._session.model.prepare()
+        return rows
 
     def scores(self) -> Floats:
         """Return each row's utility to the strategy, higher being better.
@@ -386,7 +389,7 @@ class ActiveLearner(BaseLearner):
             Rules such as `StablePredictionsStop`, or functions that take the learner
             and return True to stop. They are asked at the start and after each batch.
         progress : bool, default=True
-            Whether to show a progress bar.
+            Whether to show progress bars: for the labels, and for any long step.
 
         Returns
         -------
@@ -405,7 +408,10 @@ class ActiveLearner(BaseLearner):
             )
         total = n_left if budget is None else min(budget, n_left)
         self.stopped_by_, done = None, 0
-        with tqdm(total=total, unit="label", disable=not progress) as bar:
+        with (
+            hidden(not progress),
+            tqdm(total=total, unit="label", disable=not progress) as bar,
+        ):
             while (rule := first_to_stop(rules, self)) is None and done < total:
                 rows = self.query(min(batch_size, total - done))
                 if not len(rows):  # the oracle or a rule has used up the pool

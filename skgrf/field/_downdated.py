@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import compiled_if_large, jit
 from skgrf._typing import Floats
 
 # Estimates are drawn again once more than this share of them have halved.
@@ -65,8 +65,7 @@ class DowndatedVector:
 
 
 @jit(nogil=True)
-def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
-    """Subtract in place, and count the entries below `floor`. `right` broadcasts."""
+def _subtract_kernel(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
     n_low = 0
     if len(right) == 1:
         factor = right[0]
@@ -78,3 +77,10 @@ def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int
     for i in range(len(values)):
         n_low += values[i] < floor[i]
     return n_low
+
+
+@compiled_if_large(_subtract_kernel)
+def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
+    """Subtract in place, and count the entries below `floor`. `right` broadcasts."""
+    values -= left * right
+    return int(np.count_nonzero(values < floor))

@@ -19,8 +19,9 @@ from skgrf.linalg import IterativeSolver, Solver, make_solver
 _MAX_EXACT_WORK = 5e8
 # A factor is worth as many solves as this if it spares an estimate.
 _MAX_SOLVES_SPARED = 10_000
-# How many columns of a batch are kept for when its labels arrive.
-_MAX_KEPT = 10
+# How many columns of a batch are kept for when its labels arrive, and how many
+# entries of them at most.
+_MAX_KEPT, _MAX_KEPT_ENTRIES = 10, 2**24
 
 
 def make_route(
@@ -145,7 +146,8 @@ class IterativeRoute(Route):
         # The copy's later columns hold only if the labels come in its order.
         self._from_copy = self._from_copy[1:] if self._is_next_from_copy(node) else []
         kept = self._to_original
-        if kept is None or column is None or len(kept) == _MAX_KEPT:
+        room = min(_MAX_KEPT, _MAX_KEPT_ENTRIES // len(self.solver.shift))
+        if kept is None or column is None or len(kept) == room:
             self._to_original = None
         else:
             kept.append((node, column))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
 from skgrf.field._posterior import Posterior
 
@@ -64,6 +64,24 @@ def _class_mean_without(posterior: Posterior, codes: Ints, node: int) -> Floats:
 
 
 @jit(nogil=True)
+def _replace_kernel(
+    mean: Floats,
+    code: int,
+    rest: Floats,
+    inflow: Floats,
+    leak: float,
+    influence: Floats,
+) -> Floats:
+    result, outflow = np.empty_like(mean), inflow.sum() + leak
+    for k in range(len(mean)):
+        row = rest if k == code else mean[k]
+        share = inflow[k] / outflow if outflow > 0 else 0.0
+        for node in range(len(row)):
+            result[k, node] = row[node] + share * influence[node]
+    return result
+
+
+@compiled_if_large(_replace_kernel)
 def _replace(
     mean: Floats,
     code: int,
@@ -73,10 +91,9 @@ def _replace(
     influence: Floats,
 ) -> Floats:
     """Return `mean`, with `rest` as its row `code`, and the prediction as the label."""
-    result, outflow = np.empty_like(mean), inflow.sum() + leak
-    for k in range(len(mean)):
-        row = rest if k == code else mean[k]
-        share = inflow[k] / outflow if outflow > 0 else 0.0
-        for node in range(len(row)):
-            result[k, node] = row[node] + share * influence[node]
+    outflow = inflow.sum() + leak
+    shares = inflow / outflow if outflow > 0 else np.zeros(len(inflow))
+    result = mean.copy()
+    result[code] = rest
+    result += shares[:, None] * influence
     return result

@@ -61,6 +61,8 @@ class Search:
     def best(self, nodes: Ints, score: Scorer, level: Level) -> int:
         """Return the position in `nodes` that `first_best` would, given all scores."""
         bound_by_stars(self._stars, level, self._exact, self._bounds)
+        if not self.columns:
+            self._compile(level)
         positions, exact = np.arange(len(nodes)), self._exact[nodes]
         scores = score(slice(None), self._bounds[nodes])
         with progress("Searching", None, "column") as advance:
@@ -88,9 +90,7 @@ class Search:
 
     def fetch(self, nodes: Ints) -> None:
         """Solve for the columns of `nodes`, the most wanted last, and keep them."""
-        room = np.clip(_SPARE_ENTRIES // len(self._bounds), 6, 32)
-        while len(self.columns) > room:
-            del self.columns[next(iter(self.columns))]
+        self._drop_columns()
         columns = self._solver.columns(nodes)
         for node, column in zip(nodes.tolist(), columns, strict=True):
             self._bounds[node], self._exact[node] = column[node], True
@@ -134,7 +134,19 @@ class Search:
         memo = {id(self._solver): solver} | {id(part): part for part in shared}
         if self._landmarks:
             memo[id(self._landmarks.solver)] = self._landmarks.solver.copy()
-        return copy.deepcopy(self, memo)
+        twin = copy.deepcopy(self, memo)
+        self._drop_columns()  # the copy is the likelier to pick next
+        return twin
+
+    def _drop_columns(self) -> None:
+        room = np.clip(_SPARE_ENTRIES // len(self._bounds), 6, 32)
+        while len(self.columns) > room:
+            del self.columns[next(iter(self.columns))]
+
+    def _compile(self, level: Level) -> None:
+        """Compile with the first search what only a later one may need."""
+        bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
+        _take_off(np.empty(0), 0.0, np.empty(0))
 
     def _move(self, change: Floats) -> None:
         np.maximum(self._highest_bounds, self._bounds, out=self._highest_bounds)

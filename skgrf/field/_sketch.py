@@ -61,8 +61,9 @@ def _mean_square(
     """Average over solutions. `draw` gives eight samples, whatever the threads."""
     rng, total = np.random.default_rng(0), np.zeros(len(solver.shift))
     with progress("Estimating", N_SAMPLES, "sample") as advance:
-        for start in range(0, N_SAMPLES, solver.block_size):
-            count = min(solver.block_size, N_SAMPLES - start)
+        step = max(solver.block_size, 8)
+        for start in range(0, N_SAMPLES, step):
+            count = min(step, N_SAMPLES - start)
             samples = measure(
                 solver.solve(np.hstack([draw(rng) for _ in range(count // 8)]))
             )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import compiled_if_large, jit
 from skgrf._typing import Floats, Ints, Mask
 
 # Scores this close to the best, relative to it, differ only by rounding.
@@ -16,10 +16,9 @@ def first_best(scores: Floats) -> int:
 
 
 @jit(nogil=True, error_model="numpy")
-def first_best_gain(
+def _first_best_gain_kernel(
     sums: Floats, diagonal: Floats, noise: float, nodes: Ints, observed: Mask
 ) -> int:
-    """Return `first_best` of ``sums² / (diagonal + noise)`` at unobserved `nodes`."""
     gains = np.empty(len(sums))
     for node in range(len(sums)):
         gain = sums[node] * (sums[node] / (diagonal[node] + noise))
@@ -32,3 +31,13 @@ def first_best_gain(
         if gains[np.uint64(nodes[position])] >= best * (1 - TIE):
             return position
     return leader
+
+
+@compiled_if_large(_first_best_gain_kernel)
+def first_best_gain(
+    sums: Floats, diagonal: Floats, noise: float, nodes: Ints, observed: Mask
+) -> int:
+    """Return `first_best` of ``sums² / (diagonal + noise)`` at unobserved `nodes`."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # at observed nodes
+        gains = sums * (sums / (diagonal + noise))
+    return first_best(np.where(observed, -1.0, gains)[nodes])

@@ -8,6 +8,7 @@ from skgrf.grf._estimator import GraphEstimator
 from skgrf.grf._field import Field, FieldEstimator
 from skgrf.grf._multilabel import MultiLabelGRFClassifier
 from skgrf.grf._regressor import GRFRegressor
+from skgrf.grf._rehearsal import rehearse
 from skgrf.grf._stacked import StackedGRFClassifier
 from skgrf.grf._target_field import TargetField
 
@@ -23,4 +24,5 @@ __all__ = [
     "MultiLabelGRFClassifier",
     "StackedGRFClassifier",
     "TargetField",
+    "rehearse",
 ]

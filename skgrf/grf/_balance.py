@@ -52,7 +52,7 @@ def fit_logit_map(
     one, other = (
         winners(shares, *logit_map, reached) for logit_map in (plain, balanced)
     )
-    plain_cut, balanced_cut = mean_conductances(*graph, one, other, len(counts)) + 1e-6
+    plain_cut, balanced_cut = mean_conductances(one, other, *graph, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
     need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
         1 - purity**2
@@ -74,7 +74,7 @@ def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[LogitMap, float
     slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
     centred = LogitMap(slope, -slope * level)
     # Then the classes' sizes move part of the way to the labels'.
-    target = counts + _PSEUDO_COUNT
+    target = counts.astype(float) + _PSEUDO_COUNT
     target *= mass.sum() / target.sum()
     moves = match_sizes(centred.odds(shares), mass, target, _DAMPING, _N_MATCHINGS)
     purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)
@@ -95,7 +95,7 @@ class Smoother:
     def sources(self, node: int) -> tuple[Ints, Floats]:
         """Return the nodes that `smooth` sums at one node, and their weights."""
         graph = self._weights.indptr, self._weights.indices, self._weights.data
-        visits = walk_twice(*graph, self._inverse_degrees, node)
+        visits = walk_twice(self._inverse_degrees, *graph, node)
         sources = (visits > 0).nonzero()[0]
         return sources, visits[sources]
 

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import compiled_if_large, jit
 from skgrf._typing import Floats, Ints, Mask
+
+_LEAD = 1e-7
 
 
 @jit(nogil=True)
-def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Ints:
-    """Return the row of the highest ``slope * shares + offset`` in each column, or -1.
-
-    A lead within rounding error does not count, so that ties always fall alike.
-    """
+def _winners_kernel(
+    shares: Floats, slope: Floats, offset: Floats, reached: Mask
+) -> Ints:
     n_classes, n = shares.shape
     best, winner = np.full(n, -np.inf), np.empty(n, np.int32)
     for k in range(n_classes):
         gain, lift = slope[k], offset[k]
         for node in range(n):
             score = gain * shares[k, node] + lift
-            leads = score > best[node] + 1e-7
+            leads = score > best[node] + _LEAD
             best[node] = score if leads else best[node]
             winner[node] = k if leads else winner[node]
     for node in range(n):
@@ -26,14 +26,24 @@ def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Int
     return winner
 
 
-@jit(nogil=True)
-def mean_conductances(
-    indptr: Ints, indices: Ints, weights: Floats, one: Ints, other: Ints, n_classes: int
-) -> Floats:
-    """Return the mean share of a class's edge weight that leaves it, in two labellings.
+@compiled_if_large(_winners_kernel)
+def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Ints:
+    """Return the row of the highest ``slope * shares + offset`` in each column, or -1.
 
-    They have -1 at the same nodes. One pass for both costs little more than for one.
+    A lead within rounding error does not count, so that ties always fall alike.
     """
+    best, winner = np.full(len(reached), -np.inf), np.zeros(len(reached), np.int32)
+    for k, score in enumerate(slope[:, None] * shares + offset[:, None]):
+        leads = score > best + _LEAD
+        best, winner[leads] = np.where(leads, score, best), k
+    winner[~reached] = -1
+    return winner
+
+
+@jit(nogil=True)
+def _mean_conductances_kernel(
+    one: Ints, other: Ints, indptr: Ints, indices: Ints, weights: Floats, n_classes: int
+) -> Floats:
     volume, inside = np.zeros((2, n_classes)), np.zeros((2, n_classes))
     for node in range(len(one)):
         first, second = one[node], other[node]
@@ -53,4 +63,25 @@ def mean_conductances(
         for k in range(n_classes):
             if volume[j, k] > 0:
                 result[j] -= inside[j, k] / volume[j, k] / n_classes
+    return result
+
+
+@compiled_if_large(_mean_conductances_kernel)
+def mean_conductances(
+    one: Ints, other: Ints, indptr: Ints, indices: Ints, weights: Floats, n_classes: int
+) -> Floats:
+    """Return the mean share of a class's edge weight that leaves it, in two labellings.
+
+    They have -1 at the same nodes. One pass for both costs little more than for one.
+    """
+    result, counts = np.empty(2), np.diff(indptr)
+    rows = np.flatnonzero(counts)
+    degrees = np.add.reduceat(weights, indptr[rows])
+    for j, classes in enumerate((one, other)):
+        is_inside = classes.repeat(counts) == classes.take(indices)
+        kept = np.add.reduceat(weights * is_inside, indptr[rows])
+        volume, inside = (
+            np.bincount(classes[rows] + 1, each)[1:] for each in (degrees, kept)
+        )
+        result[j] = 1 - (inside[volume > 0] / volume[volume > 0]).sum() / n_classes
     return result

@@ -4,6 +4,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
+from skgrf._memory import require_memory
 from skgrf._parameters import check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field import means_left_out
@@ -227,6 +228,11 @@ class Field(BaseField):
     def _harmonic(self) -> tuple[Floats, Mask]:
         codes, counts, smoother = self.codes, self.counts, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
+        require_memory(
+            32 * len(codes) * len(counts),
+            f"Predicting {len(counts):,} classes at {len(codes):,} nodes",
+            "Use fewer classes or nodes, or a machine with more memory.",
+        )
         shares, reached = _normalise(np.ascontiguousarray(self.means.T[seen]))
         if smoother and reached.any():
             local = self._fit_logit_map(shares, reached, counts[seen]).probabilities(

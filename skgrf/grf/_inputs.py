@@ -7,6 +7,7 @@ from scipy.sparse import csr_array, issparse
 from sklearn.utils.validation import validate_data
 
 from skgrf._frames import advice_on_text
+from skgrf._memory import require_memory
 from skgrf._parameters import is_auto
 from skgrf._typing import Ints
 from skgrf.graph import (
@@ -64,6 +65,19 @@ class RowInputs:
 
 
 Inputs = NodeInputs | RowInputs
+
+
+def require_room(graph: Any, n_vectors: int) -> None:
+    """Refuse a given graph that no solver has the memory for, before reading it."""
+    weights = graph.adjacency if isinstance(graph, Network) else graph
+    if issparse(weights):
+        # The solver holds the edges once more, and a bare matrix is copied first.
+        n_copies = 1 if isinstance(graph, Network) else 2
+        require_memory(
+            12 * n_copies * weights.nnz + 8 * n_vectors * weights.shape[0],
+            f"A graph of {weights.shape[0]:,} nodes",
+            "Use a smaller graph, or a machine with more memory.",
+        )
 
 
 def read_inputs(estimator: Any, X: Any) -> Inputs:

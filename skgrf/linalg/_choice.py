@@ -14,8 +14,10 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
+from skgrf._jit import is_small
 from skgrf._memory import available_memory
 from skgrf._typing import Floats
+from skgrf.linalg._banded import BandedSolver
 from skgrf.linalg._direct import USE_CG, DirectSolver
 from skgrf.linalg._iterative import LANES, IterativeSolver
 from skgrf.linalg._levels import Levels, search_levels
@@ -50,7 +52,8 @@ def make_solver(
     weights, shift
         As for `Solver`.
     method : {"auto", "direct", "cg"}
-        "auto" factorises if that fits in memory and is likely to cost less.
+        "auto" factorises if that fits in memory and is likely to cost less. On a
+        small graph it does so with LAPACK, so that nothing is compiled.
     n_solves : int
         About how many right-hand sides will be solved for.
     like : Solver, default=None
@@ -58,6 +61,8 @@ def make_solver(
     """
     if isinstance(like, DirectSolver):
         return like.with_shift(shift)
+    if method == "auto" and is_small(len(shift)):
+        return BandedSolver(weights, shift)
     levels = search_levels(weights)
     max_flops = np.inf if method == "direct" else 0.0
     if method == "auto":

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import ThreadpoolController
 
 from skgrf._memory import require_memory
 from skgrf._progress import progress
@@ -17,6 +15,7 @@ from skgrf.linalg._factor import assemble, factorise
 from skgrf.linalg._inverse import invert
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._solver import Solver
+from skgrf.linalg._threads import one_blas_thread
 from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
 
 USE_CG = 'Use solver="cg", which needs no factor.'
@@ -24,10 +23,8 @@ USE_CG = 'Use solver="cg", which needs no factor.'
 _FLOPS_PER_PART = 5e9
 # Unlike the factorisation, updates subtract. Starting afresh bounds what they lose.
 _MAX_UPDATES = 1000
-# Between these numbers of entries, BLAS would start threads for products too small to
-# gain from them. On a busy machine that takes many times longer.
+# Between these numbers of entries, BLAS would start threads and not gain from them.
 _SMALL, _LARGE = 50_000, 200_000_000
-_blas = cache(ThreadpoolController)
 
 
 class DirectSolver(Solver):
@@ -106,7 +103,7 @@ class DirectSolver(Solver):
         """Show progress, and keep BLAS to one thread where more would only wait."""
         with ExitStack() as stack:
             if _SMALL < self._pattern.value_start[-1] < _LARGE:
-                stack.enter_context(_blas().limit(limits=1, user_api="blas"))
+                stack.enter_context(one_blas_thread)
             yield stack.enter_context(progress(description, len(self._parts), "part"))
 
     def _allocate(self, dtype: np.dtype) -> np.ndarray:

@@ -2,14 +2,14 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
 from skgrf._memory import fits_in_memory, require_memory
-from skgrf._progress import progress
+from skgrf._progress import checkpoint, progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg._conjugate import (
     GOAL,
@@ -33,8 +33,9 @@ TOLERANCE = 1e-11
 # and solving with it costs about as much.
 _PATIENCE = 300
 _MAX_ITERATIONS = 2000
-# The kernels return after so many iterations, to check for stalling and for Ctrl-C.
-_STEPS = 20
+# The kernels return after so many iterations, to check for stalling and for Ctrl-C,
+# and on a large graph after so many entries.
+_STEPS, _ENTRIES_PER_CALL = 20, 10**8
 # Rounding alone leaves a residual of 1e-16 times the solution.
 _MAX_GROWTH = 1e12
 # An entry this far below the largest has few correct digits.
@@ -42,6 +43,9 @@ _TINY_SHARE = 1e-5
 # Below this many entries, starting a thread takes longer than it saves.
 _THREADED_ENTRIES = 30_000
 LANES = 8
+_WIDTHS = 1, 4, LANES
+# For each node and lane: four vectors to iterate with, the solution and a copy of it.
+_LANE_BYTES = 48
 
 
 class IterativeSolver(Solver):
@@ -74,17 +78,28 @@ class IterativeSolver(Solver):
     @property
     def block_size(self) -> int:
         """How many right-hand sides take little longer than one."""
-        return LANES * self._n_workers()
+        size = LANES * (n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1)
+        while size > 1 and not fits_in_memory(size * _LANE_BYTES * len(self.shift)):
+            size = size - LANES if size > LANES else 4 if size > 4 else 1
+        return size
+
+    @classmethod
+    @cache
+    def compile(cls) -> None:
+        pair = cls(csr_array(1 - np.eye(2)), np.ones(2))
+        for factor in None, sample_factor(pair._triangles[1], pair.shift):
+            pair._factor = factor
+            for width in _WIDTHS:
+                pair.solve(np.ones((2, width)))
 
     def solve(self, rhs: Floats) -> Floats:
         solution = np.empty(rhs.shape[::-1])
         given, into = np.atleast_2d(rhs.T), np.atleast_2d(solution)
-        shift = self.grounded_shift()[self._order]
         step = self.block_size
         with progress("Solving", len(given), "column") as advance:
             for start in range(0, len(given), step):
                 chunk = slice(start, start + step)
-                self._solve_chunk(shift, given[chunk], into[chunk])
+                self._solve_chunk(-(-step // LANES), given[chunk], into[chunk])
                 advance(len(given[chunk]))
         return solution.T
 
@@ -131,28 +146,24 @@ class IterativeSolver(Solver):
 
     def _each_column(self, nodes: Ints) -> Iterator[tuple[int, Floats]]:
         with progress("Variances", len(nodes), "node") as advance:
-            for start in range(0, len(nodes), self.block_size):
-                chunk = nodes[start : start + self.block_size]
+            step = self.block_size
+            for start in range(0, len(nodes), step):
+                chunk = nodes[start : start + step]
                 yield from zip(chunk.tolist(), self.columns(chunk), strict=True)
                 advance(len(chunk))
 
-    def _n_workers(self) -> int:
-        count = n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1
-        # Each right-hand side takes six vectors, and as much is left for the caller.
-        while count > 1 and not fits_in_memory(count * LANES * 96 * len(self.shift)):
-            count //= 2
-        return count
-
-    def _solve_chunk(self, shift: Floats, rhs: Floats, into: Floats) -> None:
+    def _solve_chunk(self, n_workers: int, rhs: Floats, into: Floats) -> None:
         """Solve for the rows of `rhs`, no more than the threads can take at once."""
-        n_workers = self._n_workers()
         size = min(LANES, max(4, -(-len(rhs) // n_workers)))
         blocks = [(rhs[k:][:size], into[k:][:size]) for k in range(0, len(rhs), size)]
-        diagonal = np.where(shift < np.inf, self.degrees[self._order] + shift, 0)
-        run = partial(self._solve_block, diagonal)
+        diagonal = (self.degrees + self.grounded_shift())[self._order]
+        diagonal[diagonal == np.inf] = 0
+        reciprocal = np.divide(1, diagonal, np.zeros_like(diagonal), where=diagonal > 0)
+        run = partial(self._solve_block, diagonal, reciprocal)
         if self._factor is None and max(in_threads(run, blocks, n_workers)) == 0:
             return
         if self._factor is None or self._is_stale(diagonal):
+            shift = self.grounded_shift()[self._order]
             self._factor, self._n_stale = sample_factor(self._triangles[1], shift), 0
         residual = max(in_threads(run, blocks, n_workers))
         if residual:
@@ -168,11 +179,12 @@ class IterativeSolver(Solver):
         assert self._factor is not None
         return self._n_stale > 4 or bool(diagonal[self._factor.reciprocal == 0].any())
 
-    def _solve_block(self, diagonal: Floats, block: tuple[Floats, Floats]) -> float:
+    def _solve_block(
+        self, diagonal: Floats, reciprocal: Floats, block: tuple[Floats, Floats]
+    ) -> float:
         """Solve for one block. Return its relative residual, or 0 if that is small."""
         rhs, into = block
-        width = (0,) * (1 if len(rhs) == 1 else 4 if len(rhs) <= 4 else LANES)
-        reciprocal = np.divide(1, diagonal, np.zeros_like(diagonal), where=diagonal > 0)
+        width = (0,) * next(each for each in _WIDTHS if each >= len(rhs))
         x = aligned_zeros(len(diagonal), len(width))
         work = aligned_zeros(3, *x.shape)
         scalars = np.zeros((N_SCALARS, len(width)))
@@ -180,8 +192,10 @@ class IterativeSolver(Solver):
         system: tuple = *self._triangles, diagonal, self._factor or reciprocal
         iterate: Callable = iterate_factored if self._factor else iterate_gauss_seidel
         limit = _MAX_ITERATIONS if self._factor else _PATIENCE
-        for step in range(0, limit, _STEPS):
-            steps = step, step + _STEPS
+        stride = min(_STEPS, 1 + _ENTRIES_PER_CALL // (self.weights.nnz + 1))
+        for step in range(0, limit, stride):
+            checkpoint()
+            steps = step, step + stride
             done = iterate(*system, x, work, scalars, width, TOLERANCE, steps)
             if done or (not self._factor and _is_stalling(scalars, steps[1])):
                 break

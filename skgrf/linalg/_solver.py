@@ -26,6 +26,7 @@ class Solver(ABC):
     """
 
     name: ClassVar[str]
+    is_compiled: ClassVar[bool] = True
 
     def __init__(self, weights: csr_array, shift: Floats) -> None:
         self.weights = weights
@@ -42,6 +43,10 @@ class Solver(ABC):
     @abstractmethod
     def squared_inverse_diagonal(self) -> Floats:
         """Return the diagonal of ``A⁻²``."""
+
+    @classmethod  # noqa: B027
+    def compile(cls) -> None:
+        """Compile the kernels that only some systems need."""
 
     def add_shift(self, node: int, amount: float) -> None:
         """Add a positive, possibly infinite, `amount` to one node's shift."""

@@ -8,13 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import NO_WRAPPER, jit
 from skgrf._typing import Ints
 
 # Sums may be reordered for vector instructions. Infinity keeps its meaning.
 FAST: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-# Never called from Python, so they need no wrapper compiled.
-INNER: dict[str, Any] = FAST | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INNER = FAST | NO_WRAPPER
 
 
 @jit(**INNER)

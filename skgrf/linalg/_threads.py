@@ -6,11 +6,14 @@ threading layers, of which some do not survive a fork, are never started.
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
+from threading import Lock
 from typing import TypeVar
 
 import joblib
 import numba
+from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -22,15 +25,46 @@ def n_threads() -> int:
     return min(numba.config.NUMBA_NUM_THREADS, joblib.cpu_count())  # type: ignore[attr-defined]
 
 
+class _OneBlasThread:
+    """Keeps BLAS from starting threads for products too small to gain from them.
+
+    On a busy machine, they would take many times longer. The limit belongs to the
+    process, so the last thread to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._n_inside = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._n_inside:
+                self._limit = _blas().limit(limits=1)
+            self._n_inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_inside -= 1
+            if not self._n_inside:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
 def in_threads(
     function: Callable[[Task], Result], tasks: Sequence[Task], n_workers: int
 ) -> list[Result]:
     """Return the result of each task."""
     if min(n_workers, len(tasks)) < 2:
         return [function(task) for task in tasks]
-    pool = ThreadPoolExecutor(n_workers)
+    pool, context = ThreadPoolExecutor(n_workers), copy_context()
     try:
-        results = list(pool.map(function, tasks))
+        results = list(pool.map(lambda task: context.copy().run(function, task), tasks))
     except BaseException:  # Ctrl-C must not wait for the other tasks
         pool.shutdown(wait=False, cancel_futures=True)
         raise

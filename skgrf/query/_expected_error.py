@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._jit import compiled_if_large, jit
 from skgrf._parameters import check_count
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
@@ -57,6 +57,8 @@ class ExpectedErrorQuery(QueryStrategy):
         if self.max_candidates is not None:
             check_count("max_candidates", self.max_candidates, 1)
         if np.count_nonzero(state.field.counts) < 2:
+            zeros = np.zeros((1, len(state.field.codes)))
+            _rises(zeros, zeros[0], zeros[0], 0)  # to compile it with the first query
             return state.random
         field, nodes = state.conditioned_field, state.nodes
         covariance, probabilities = (
@@ -87,12 +89,7 @@ class ExpectedErrorQuery(QueryStrategy):
 
 
 @jit(nogil=True, fastmath={"reassoc", "nnan", "nsz"})
-def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
-    """Return the rise in the sum of the highest means, for each class of `node`.
-
-    Any label first takes ``influence * mean[:, node]`` from every class, and then adds
-    `influence` to its own. So one pass finds the highest without it, for all classes.
-    """
+def _rises_kernel(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
     n_classes, n = mean.shape
     highest = np.zeros(n)
     for k in range(n_classes):
@@ -106,3 +103,15 @@ def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
             total += max(highest[t], mean[k, t] + influence[t] * surprise) - now[t]
         rises[k] = total
     return rises
+
+
+@compiled_if_large(_rises_kernel)
+def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
+    """Return the rise in the sum of the highest means, for each class of `node`.
+
+    Any label first takes ``influence * mean[:, node]`` from every class, and then adds
+    `influence` to its own. So one pass finds the highest without it, for all classes.
+    """
+    without = mean - mean[:, [node]] * influence
+    highest = without.max(axis=0, initial=0)
+    return (np.maximum(highest, without + influence) - now).sum(axis=1)

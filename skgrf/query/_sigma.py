@@ -44,11 +44,12 @@ class SigmaOptimalQuery(RiskQuery):
         if not n_rows:
             return picks
         covariance, nodes = state.covariance, state.nodes
-        picks[0] = self._best_node(covariance, nodes)
-        covariance = covariance.copy() if n_rows > 1 else covariance
-        with progress("Picking", n_rows - 1, "row") as advance:
-            for k in range(1, n_rows):
-                covariance.observe(int(nodes[picks[k - 1]]))
+        with progress("Picking", n_rows, "row") as advance:
+            for k in range(n_rows):
+                if k == 1:
+                    covariance = covariance.copy()
+                if k:
+                    covariance.observe(int(nodes[picks[k - 1]]))
                 picks[k] = self._best_node(covariance, nodes)
                 advance(1)
         return state.candidates[picks]

@@ -69,6 +69,8 @@ class UncertaintyQuery(QueryStrategy):
         probabilities = state.probabilities
         is_flat = np.ptp(probabilities, axis=0).max() < 1e-9
         doubt = state.random if is_flat else _MEASURES[self.measure](probabilities)
+        # Rounding must not decide between rows that are certain.
+        doubt = np.where(doubt < 1e-12, 0, doubt)
         n_copies = state.n_labeled_copies
         # No measure exceeds the number of classes.
         return doubt - n_copies * (probabilities.shape[1] + 1)

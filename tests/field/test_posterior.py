@@ -52,7 +52,7 @@ def assert_equals_dense(posterior, nodes, classes):
     assert_allclose(covariance.squares(), (C**2).sum(axis=1), **CLOSE)
 
 
-@pytest.mark.parametrize("method", ["direct", "cg"])
+@pytest.mark.parametrize("method", ["auto", "direct", "cg"])
 def test_sparse_equals_dense(graph, prior, method):
     nodes, classes = labels_for(graph)
     posterior = Posterior(prior, method)
@@ -60,7 +60,7 @@ def test_sparse_equals_dense(graph, prior, method):
     assert_equals_dense(posterior, nodes, classes)
 
 
-@pytest.mark.parametrize("method", ["direct", "cg"])
+@pytest.mark.parametrize("method", ["auto", "direct", "cg"])
 def test_an_update_equals_a_refit(graph, prior, method):
     nodes, classes = labels_for(graph)
     posterior = Posterior(prior, method)
@@ -95,6 +95,7 @@ def test_a_unanchored_component_has_the_pseudo_inverse(graph):
     assert np.isinf(covariance.variances(np.arange(len(expected)))).all()
 
 
+@pytest.mark.usefixtures("numpy_or_kernels")
 def test_updates_do_not_drift_from_a_huge_prior_variance():
     graph = as_adjacency(grid_graph(8))
     covariance = Posterior(make_prior(graph, 1, 1e-14, 0)).covariance
@@ -125,7 +126,7 @@ def test_an_interrupted_update_is_not_used(graph, prior, monkeypatch):
     assert_equals_dense(posterior, nodes, classes)
 
 
-@pytest.mark.parametrize("method", ["direct", "cg"])
+@pytest.mark.parametrize("method", ["auto", "direct", "cg"])
 @pytest.mark.parametrize("n_columns", [1, 4])
 def test_real_targets_equal_dense(graph, prior, method, n_columns):
     nodes, _ = labels_for(graph)

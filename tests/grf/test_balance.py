@@ -14,7 +14,7 @@ from tests.graphs import expander, graphs, random_graph
 
 
 @given(graphs())
-def test_the_kernels_equal_their_definitions(graph):
+def test_the_cuts_equal_their_definitions(numpy_or_kernels, graph):
     graph, rng = as_adjacency(graph), np.random.default_rng(0)
     shares, (slope, offset) = rng.random((3, graph.shape[0])), rng.random((2, 3))
     reached = shares[0] > 0.1
@@ -23,7 +23,7 @@ def test_the_kernels_equal_their_definitions(graph):
     assert_array_equal(classes, np.where(reached, best, -1))
 
     W, labellings = graph.toarray(), (classes, winners(shares, offset, slope, reached))
-    results = mean_conductances(graph.indptr, graph.indices, graph.data, *labellings, 3)
+    results = mean_conductances(*labellings, graph.indptr, graph.indices, graph.data, 3)
     for labelling, result in zip(labellings, results, strict=True):
         members = [labelling == k for k in range(3)]
         leaving = [W[m][:, ~m].sum() / W[m].sum() if W[m].any() else 1 for m in members]
@@ -31,7 +31,7 @@ def test_the_kernels_equal_their_definitions(graph):
 
 
 @given(graphs())
-def test_the_passes_equal_their_definitions(graph):
+def test_the_passes_equal_their_definitions(numpy_or_kernels, graph):
     graph, rng = as_adjacency(graph), np.random.default_rng(0)
     mean, (slope, offset, target) = rng.random((3, graph.shape[0])), rng.random((3, 3))
     shares = mean.copy()
@@ -54,7 +54,7 @@ def test_the_passes_equal_their_definitions(graph):
 
     inverse = 1 / np.maximum(graph.sum(axis=1), 1e-9)
     step = inverse[:, None] * graph.toarray()
-    visits = _passes.walk_twice(graph.indptr, graph.indices, graph.data, inverse, 0)
+    visits = _passes.walk_twice(inverse, graph.indptr, graph.indices, graph.data, 0)
     assert_allclose(visits, (step + step @ step)[0])
 
 

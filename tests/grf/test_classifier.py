@@ -17,27 +17,27 @@ KNOWN, LABELS = [3, 8, 20, 25], [0, 1, 2, 1]
 both_models = pytest.mark.parametrize(
     "settings", [{}, PAPER], ids=["defaults", "paper"]
 )
-both_solvers = pytest.mark.parametrize("solver", ["direct", "cg"])
+every_solver = pytest.mark.parametrize("solver", ["auto", "direct", "cg"])
 
 
 def distributions(graph=GRAPH, **settings):
     return GRFClassifier(graph, **settings).fit(KNOWN, LABELS).label_distributions_
 
 
-@both_solvers
+@every_solver
 def test_a_path_gives_the_straight_line(solver):
     model = GRFClassifier(path_graph(200), solver=solver, **PAPER).fit([0, 199], [0, 1])
     line = model.predict_proba(np.arange(200))[:, 1]
     assert_allclose(line, np.linspace(0, 1, 200), atol=1e-9)
 
 
-@both_solvers
+@every_solver
 def test_the_papers_model_is_the_harmonic_function(solver):
     expected = dense.mean(dense.precision(GRAPH), KNOWN, LABELS, 3)
     assert_allclose(distributions(solver=solver, **PAPER), expected, atol=1e-9)
 
 
-@both_solvers
+@every_solver
 @pytest.mark.parametrize("noise", [0, 0.2])
 def test_variances_equal_dense(solver, noise):
     model = GRFClassifier(GRAPH, beta=3, delta=0.1, label_noise=noise, solver=solver)
@@ -122,7 +122,7 @@ def test_raw_digits_with_two_labels_a_class(graph):
 
 
 @both_models
-@both_solvers
+@every_solver
 def test_a_component_without_a_label(settings, solver):
     graph = sparse.block_diag([path_graph(6), path_graph(3), [[0]]])
     with pytest.warns(UnreachedWarning, match="4 of the 10 nodes") as warned:

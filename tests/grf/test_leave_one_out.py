@@ -35,6 +35,7 @@ def assert_equals_refitting(model, nodes, labels):
     assert_allclose(result.probabilities, expected, atol=1e-6)
 
 
+@pytest.mark.usefixtures("numpy_or_kernels")
 @every_setting
 @given(graph=graphs(min_size=3), data=st.data())
 def test_it_equals_refitting(settings, graph, data):
@@ -52,6 +53,7 @@ def test_it_equals_refitting_with_conjugate_gradients(settings):
 
 
 @pytest.mark.parametrize("balance", ["auto", None])
+@pytest.mark.usefixtures("numpy_or_kernels")
 def test_labels_that_barely_reach_each_other(balance):
     model = GRFClassifier(path_graph(400), delta=0.5, balance=balance)
     assert_equals_refitting(model, [0, 100, 201, 300, 399], [0, 0, 1, 1, 0])

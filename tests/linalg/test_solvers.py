@@ -11,7 +11,8 @@ from skgrf.linalg import make_solver
 from tests import dense
 from tests.graphs import graphs, grid_graph, path_graph, random_graph
 
-METHODS = ["direct", "cg"]
+# On graphs this small, "auto" is the banded factor.
+METHODS = ["auto", "direct", "cg"]
 STAR = sparse.csr_array(np.pad(np.ones((1, 299)), ((0, 299), (1, 0))))
 GRAPHS = {
     "components": random_graph((25, 9, 2, 1)),
@@ -47,12 +48,14 @@ def test_sparse_equals_dense(name, method):
     assert_inverts(make_solver(graph, shift, method), dense_inverse(graph, shift))
 
 
+@pytest.mark.parametrize("method", ["auto", "direct"])
 @pytest.mark.parametrize("name", GRAPHS)
-def test_an_updated_factor_equals_dense(name):
+def test_an_updated_factor_equals_dense(name, method):
     graph = as_adjacency(GRAPHS[name])
     rng = np.random.default_rng(0)
-    solver = make_solver(graph, np.full(graph.shape[0], 0.05), "direct")
-    for k, node in enumerate(rng.permutation(graph.shape[0])[:30].tolist()):
+    solver = make_solver(graph, np.full(graph.shape[0], 0.05), method)
+    solver.column(0)
+    for k, node in enumerate(rng.permutation(graph.shape[0])[:120].tolist()):
         solver.add_shift(node, np.inf if k % 2 else 3.0)
     assert_inverts(solver, dense_inverse(graph, solver.shift))
 
@@ -86,10 +89,11 @@ def test_a_zero_right_hand_side(method):
     assert not solver.solve(np.zeros(30)).any()
 
 
-def test_the_factor_is_accurate_for_weights_of_any_scale():
+@pytest.mark.parametrize("method", ["auto", "direct"])
+def test_the_factor_is_accurate_for_weights_of_any_scale(method):
     # On a path clamped at one end, a variance is the sum of the resistances to it.
-    weights = 10.0 ** np.random.default_rng(0).uniform(-40, 40, 49)
+    weights = 10.0 ** np.random.default_rng(0).uniform(-40, 40, 249)
     graph = as_adjacency(sparse.diags_array([weights] * 2, offsets=[1, -1]))
-    shift = np.r_[np.inf, np.zeros(49)]
-    variances = make_solver(graph, shift, "direct").inverse_diagonal()
+    shift = np.r_[np.inf, np.zeros(249)]
+    variances = make_solver(graph, shift, method).inverse_diagonal()
     assert_allclose(variances[1:], np.cumsum(1 / weights), rtol=1e-12)

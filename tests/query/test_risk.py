@@ -19,7 +19,7 @@ every_risk = pytest.mark.parametrize(
 )
 every_graph = pytest.mark.parametrize("graph", GRAPHS.values(), ids=GRAPHS)
 every_noise = pytest.mark.parametrize("noise", [0, 0.4])
-every_solver = pytest.mark.parametrize("solver", ["direct", "cg"])
+every_solver = pytest.mark.parametrize("solver", ["auto", "direct", "cg"])
 
 
 def start(graph, strategy, pool=None, **settings):
@@ -94,6 +94,7 @@ def test_a_small_pool_serves_the_whole_graph(strategy, risk, delta):
 
 @every_risk
 @pytest.mark.parametrize("settings", [{}, {"delta": 0, "label_noise": 0}])
+@pytest.mark.usefixtures("numpy_or_kernels")
 def test_a_batch_equals_single_picks_despite_ties(strategy, risk, settings):
     learner = start(grid_graph(8), strategy, **settings)
     batch = learner.query(10)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import ActiveLearner, GRFClassifier, QueryStrategy, SigmaOptimalQuery
+from skgrf.field import first_best
 from tests import dense
 from tests.graphs import random_graph
 from tests.test_manual import run_page
@@ -40,7 +41,7 @@ def test_the_manuals_sigma_picks_what_the_built_in_one_does(manual, name, settin
     assert_array_equal(*picks)
 
 
-@pytest.mark.parametrize("solver", ["direct", "cg"])
+@pytest.mark.parametrize("solver", ["auto", "direct", "cg"])
 def test_covariance_dot_equals_dense_on_a_shuffled_part_of_the_graph(solver):
     rng = np.random.default_rng(0)
     pool, weights = rng.permutation(40)[:25], rng.normal(size=25)
@@ -61,7 +62,7 @@ def test_a_subclass_of_a_built_in_strategy_picks_by_its_own_scores():
             return -super().scores(state)
 
     learner = ActiveLearner(GRFClassifier(GRAPH), Worst()).fit(POOL)
-    assert learner.query(2)[0] == learner.scores().argmax()
+    assert learner.query(2)[0] == first_best(learner.scores())
 
 
 def test_a_new_strategy_takes_effect_on_a_fitted_learner():

@@ -96,6 +96,7 @@ def test_mutual_information_at_delta_zero_is_the_limit():
 
 
 @every_field
+@pytest.mark.usefixtures("numpy_or_kernels")
 def test_expected_error_equals_refitting_with_every_answer(delta, noise):
     Q = dense.precision(GRAPH, 2, delta)
     learner = taught(ExpectedErrorQuery(), beta=2, delta=delta, label_noise=noise)
@@ -122,7 +123,7 @@ def test_a_shortlist_keeps_exact_scores():
 
 
 @every_field
-@pytest.mark.parametrize("solver", ["direct", "cg"])
+@pytest.mark.parametrize("solver", ["auto", "direct", "cg"])
 @pytest.mark.parametrize("n_explore", [6, 7])
 def test_adaptive_picks_equal_their_definition(delta, noise, solver, n_explore):
     settings = {"beta": 2, "delta": delta, "label_noise": noise, "solver": solver}

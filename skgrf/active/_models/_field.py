@@ -14,13 +14,15 @@ from skgrf.active._models._pipelines import fit_transformers, last_step
 from skgrf.active._models._rows import take_rows
 from skgrf.active._tally import Tally
 from skgrf.exceptions import PoorGraphWarning
-from skgrf.grf import Field, FieldEstimator
+from skgrf.grf import Field, FieldEstimator, rehearse
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 
 
 class FieldModel(Model):
     """The estimator and the strategies share one field, which labels update."""
+
+    _is_prepared = False
 
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
@@ -42,6 +44,11 @@ class FieldModel(Model):
             graph = getattr(self._last, "graph", None)
             has_features = isinstance(graph, str) and graph in _OF_FEATURES
             self._check = GraphCheck(inputs if has_features else None)
+
+    def prepare(self) -> None:
+        if not self._is_prepared:
+            rehearse(self.field())
+            self._is_prepared = True
 
     def warn_if_unsuited(self) -> None:
         labeled = self.nodes[self.answers.rows]

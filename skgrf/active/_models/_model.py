@@ -147,6 +147,9 @@ class Model(ABC):
         """Return `estimator` to a user, who may keep it."""
         return self.estimator()
 
+    def prepare(self) -> None:  # noqa: B027
+        """Compile now what later steps would wait for."""
+
     def warn_if_unsuited(self) -> None:  # noqa: B027
         """Warn if the labels show that the estimator is the wrong kind for them."""
 

@@ -84,6 +84,10 @@ class RefitModel(Model):
             return self.template
         return self._fit[1]
 
+    def prepare(self) -> None:
+        if self._field is not None:
+            self._field.prepare()
+
     def field(self) -> Field:
         if self._field is None:
             self._field = self._make_field()

@@ -1,0 +1,35 @@
+"""Compiling the kernels that later labels will need, while the person waits anyway."""
+
+from functools import cache
+
+import numpy as np
+from scipy.sparse import diags_array
+
+from skgrf import _jit
+from skgrf._progress import progress
+from skgrf.grf._field import Field
+
+
+def rehearse(field: Field) -> None:
+    """Compile or load all that labels could ask of `field`, by labelling a toy."""
+    n_nodes, solver = len(field.codes), field.covariance.solver
+    if solver.is_compiled:
+        with progress("Compiling", None, "step"):
+            solver.compile()
+            # The toy must be large if the field is, to take the same turns.
+            _label_a_path(3 if _jit.is_small(n_nodes) else _jit.SMALL + 3, solver.name)
+
+
+@cache
+def _label_a_path(n_nodes: int, solver: str) -> None:
+    path = diags_array([np.ones(n_nodes - 1)] * 2, offsets=[1, -1])
+    field = Field(path, delta=1, solver=solver)
+    codes = field.codes.copy()
+    codes[:2] = 0, 1
+    field.set_labels([0, 1], codes)
+    field.left_out(np.arange(2))
+    covariance = field.covariance
+    if solver == "direct":
+        covariance.best_sum(np.arange(n_nodes))
+    covariance.sums()
+    covariance.observe(2)

@@ -1,0 +1,94 @@
+"""Small pools use no kernel, and others have all of theirs after the first query."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+
+from skgrf import ActiveLearner, ExpectedErrorQuery, GRFClassifier, SigmaOptimalQuery
+from skgrf.grf._rehearsal import _label_a_path
+from skgrf.linalg import IterativeSolver
+from tests.graphs import core_with_chain
+from tests.test_jit import kernels
+
+pytestmark = pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
+
+X, Y = load_digits(return_X_y=True)
+PAPER = {"delta": 0, "label_noise": 0, "balance": None}
+
+
+@pytest.fixture
+def used(monkeypatch):
+    """Yield the set of the kernels called, each with its arguments' types."""
+    calls = set()
+    for kernel in set(kernels()):
+        _record(kernel, calls, monkeypatch)
+    _label_a_path.cache_clear()
+    IterativeSolver.compile.cache_clear()
+    yield calls
+    for kernel in set(kernels()):
+        kernel._clear()
+        for compiled in list(kernel.overloads.values()):
+            kernel.add_overload(compiled)
+
+
+def _record(kernel, calls, monkeypatch):
+    # With its table of signatures empty, a kernel asks for code when it is called.
+    def compile_for(*args):
+        types = tuple(map(kernel.typeof_pyval, args))
+        calls.add((kernel.__name__, types))
+        return kernel.compile(types)
+
+    kernel._clear()
+    monkeypatch.setattr(kernel, "_compile_for_args", compile_for, raising=False)
+
+
+def go_on(learner, pool, y):
+    learner.run(y.__getitem__, 12, progress=False).undo()
+    rows = learner.query(4)
+    learner.teach(rows, np.arange(4) + 10).forget(rows[:1]).query(3)
+    learner.estimator_.leave_one_out()
+    learner.estimator_.predict_variance(pool[:3])
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        ActiveLearner(),
+        ActiveLearner(GRFClassifier(**PAPER), SigmaOptimalQuery()),
+        ActiveLearner(GRFClassifier("rbf"), ExpectedErrorQuery(2)),
+    ],
+)
+def test_a_small_pool_calls_no_kernel(learner, used):
+    go_on(learner.fit(X[:300]), X, Y)
+    assert not used
+
+
+@pytest.mark.parametrize("route", ["direct", "cg"])
+@pytest.mark.parametrize(
+    ("settings", "strategy"),
+    [({}, None), (PAPER, SigmaOptimalQuery()), ({}, ExpectedErrorQuery(2))],
+)
+def test_the_first_query_calls_every_kernel_that_later_steps_do(
+    route, settings, strategy, used
+):
+    model = GRFClassifier(core_with_chain(300, 1800), solver=route, **settings)
+    pool = np.arange(2100)
+    learner = ActiveLearner(model, strategy, random_state=0).fit(pool)
+    learner.query()
+    first = used.copy()
+    go_on(learner, pool, pool % 3)
+    assert first
+    assert not used - first
+
+
+@pytest.mark.parametrize("settings", [{}, PAPER])
+def test_a_small_pool_gets_the_picks_and_predictions_of_the_kernels(settings):
+    small, compiled = (
+        ActiveLearner(GRFClassifier(solver=solver, **settings))
+        .fit(X)
+        .run(Y.__getitem__, 60, batch_size=4, progress=False)
+        for solver in ("auto", "direct")
+    )
+    assert_array_equal(small.labeled_, compiled.labeled_)
+    assert_allclose(small.predict_proba(X), compiled.predict_proba(X), atol=1e-9)
