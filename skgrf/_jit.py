@@ -15,8 +15,9 @@ Function = TypeVar("Function", bound=Callable)
 # Up to this many nodes, even a dense factor takes about as long as loading the cached
 # kernels does, and a hundredth as long as compiling them.
 SMALL = 2000
-# For functions that only kernels call, which then compile faster.
-NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
+# For functions that only kernels call, and that make no array. With no wrapper and no
+# counting of references, they compile and run faster.
+HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "_nrt": False}
 
 
 def jit(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., Result]]:

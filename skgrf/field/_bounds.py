@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgrf._jit import NO_WRAPPER, jit
+from skgrf._jit import HELPER, jit
 from skgrf._typing import Floats, Ints, Mask
 
 # A ball's iteration stops when a step adds less than this share to the bound.
@@ -105,7 +105,7 @@ def bound_by_balls(matrix: Matrix, level: Level, volume: int, nodes: Ints) -> Fl
     return bounds
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _grow_ball(
     matrix: Matrix, centre: int, volume: int, place: Ints, members: Ints
 ) -> int:
@@ -129,7 +129,7 @@ def _grow_ball(
     return size
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _solve_ball(
     size: int, start: Ints, links: Ints, weights: Floats, work: Floats
 ) -> tuple[float, float, float]:
@@ -164,7 +164,7 @@ def _solve_ball(
     return x[0], mass, energy
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _multiply(
     size: int,
     start: Ints,

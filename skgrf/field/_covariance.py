@@ -11,8 +11,8 @@ from skgrf.field._downdated import DowndatedVector
 from skgrf.field._iterative import make_route
 from skgrf.field._prior import Prior
 from skgrf.field._route import Scorer
-from skgrf.field._ties import first_best, first_best_gain
-from skgrf.linalg import Solver
+from skgrf.field._ties import TIE, first_best, first_best_gain
+from skgrf.linalg import Greedy, Solver
 
 _VECTORS = "_diagonal", "_sums", "_squares", "_weighted"
 
@@ -146,6 +146,26 @@ class Covariance:
         # Scaled first, so that the squares stay in range for weights of any size.
         numerators /= numerators.max()
         return int(left[self.best(nodes, np.square(numerators, out=numerators), noise)])
+
+    def observe_best_sums(self, nodes: Ints, most: int) -> Ints:
+        """Repeat `best_sum` and `observe` up to `most` times, if in one call.
+
+        Return the positions in `nodes`, which may be none. Call this on a `copy` only.
+
+        :meta private:
+        """
+        sums, diagonal, prior = self._sums, self._diagonal, self.prior
+        if sums.values is None or diagonal.values is None or self.unanchored.any():
+            return np.empty(0, np.intp)
+        vectors = sums.values, diagonal.values, sums.floor, diagonal.floor
+        scalars = prior.beta, prior.noise, prior.label_shift, TIE
+        greedy = Greedy(*vectors, self.observed, *scalars)
+        positions = self.solver.pick_greedily(greedy, nodes, most)
+        if len(positions):
+            self._squares.values = self._weighted.values = None
+            sums.check()
+            diagonal.check()
+        return positions
 
     def most_central(self, nodes: Ints) -> int:
         """Return where in unanchored `nodes` a label would leave the least variance.

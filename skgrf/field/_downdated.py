@@ -22,7 +22,7 @@ class DowndatedVector:
     def __init__(self, shrinkage: float) -> None:
         self.values: Floats | None = None
         self._least: Floats | None = None
-        self._floor = np.empty(0)
+        self.floor = np.empty(0)
         self._shrinkage = shrinkage
 
     @property
@@ -37,7 +37,7 @@ class DowndatedVector:
     def set(self, values: Floats, least: Floats | None = None) -> Floats:
         """Start afresh from `values`, and return them. Estimates stay above `least`."""
         # An estimate's error stays as it is while the value shrinks.
-        self._floor = (self._shrinkage if least is None else 0.5) * values
+        self.floor = (self._shrinkage if least is None else 0.5) * values
         self.values, self._least = values, least
         return values
 
@@ -46,8 +46,8 @@ class DowndatedVector:
         if self.values is None:
             return
         # No strategy reads a labelled node, so it may shrink to nothing.
-        self._floor[node] = -np.inf
-        n_low = _subtract(self.values, left, right, self._floor)
+        self.floor[node] = -np.inf
+        n_low = _subtract(self.values, left, right, self.floor)
         if self._least is not None:
             self._least[node] = 0
             np.maximum(self.values, self._least, out=self.values)
@@ -55,10 +55,15 @@ class DowndatedVector:
         if n_low > self.is_estimate * _STALE_SHARE * len(left):
             self.values = None
 
+    def check(self) -> None:
+        """Drop exact values that have been lowered in place, if any is too low."""
+        if self.values is not None and (self.values < self.floor).any():
+            self.values = None
+
     def copy(self) -> Self:
         """Return an independent copy."""
         twin = copy.copy(self)
-        twin._floor = self._floor.copy()
+        twin.floor = self.floor.copy()
         twin.values = None if self.values is None else self.values.copy()
         twin._least = None if self._least is None else self._least.copy()
         return twin

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
+from skgrf.linalg import find_components
 
 # Both in units of degree, so that the scale of the weights does not matter.
 _AUTO_DELTA = 0.005
@@ -49,8 +49,7 @@ def make_prior(
     weights: csr_array, beta: float, delta: float | str, label_noise: float | str
 ) -> Prior:
     """Resolve the "auto" settings for a graph."""
-    # The graph is symmetric, and the strong search needs no transpose.
-    components = connected_components(weights, connection="strong")[1]
+    components = find_components(weights)
     degrees = weights @ np.ones(len(components))
     typical = degrees.mean() or 1.0
     if is_auto(delta):

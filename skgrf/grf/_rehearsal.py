@@ -31,5 +31,6 @@ def _label_a_path(n_nodes: int, solver: str) -> None:
     covariance = field.covariance
     if solver == "direct":
         covariance.best_sum(np.arange(n_nodes))
+        covariance.observe_best_sums(np.arange(n_nodes), 0)
     covariance.sums()
     covariance.observe(2)

@@ -11,9 +11,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from skgrf._typing import Floats, Ints
+from skgrf.linalg._levels import find_components
 from skgrf.linalg._solver import Solver
 from skgrf.linalg._threads import one_blas_thread
 
@@ -134,7 +135,7 @@ def _find_regular(weights: csr_array, shift: Floats) -> np.ndarray:
     """Mark the nodes whose component has a shift."""
     if shift.all():
         return np.ones(len(shift), bool)
-    components = connected_components(weights, connection="strong")[1]
+    components = find_components(weights)
     return (np.bincount(components, shift) > 0)[components]
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import NO_WRAPPER, jit
+from skgrf._jit import HELPER, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._lanes import Width, broadcast, load, prefetch, store
 
@@ -102,7 +102,7 @@ def unpack(
     return np.sqrt(largest)
 
 
-@jit(forceinline=True, **NO_WRAPPER)
+@jit(forceinline=True, **HELPER)
 def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int) -> Any:
     """Return ``total + rows[i] @ x``, fetching for the entry so many places `ahead`."""
     for k in range(rows.start[i], rows.start[i + 1]):
@@ -114,7 +114,7 @@ def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int)
     return total
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _divide(scalars: Floats, into: int, above: int, below: int) -> None:
     """Divide two rows, with 0 for a column that has converged or broken down."""
     for lane in range(scalars.shape[1]):
@@ -126,7 +126,7 @@ def _divide(scalars: Floats, into: int, above: int, below: int) -> None:
         )
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _advance(scalars: Floats, tolerance: float) -> bool:
     """Take in the new squared residuals, and tell whether all are small enough."""
     _divide(scalars, _BETA, _NEW, RESIDUAL)

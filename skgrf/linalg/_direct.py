@@ -12,6 +12,7 @@ from skgrf._memory import require_memory
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._factor import assemble, factorise
+from skgrf.linalg._greedy import Greedy, pick_greedily
 from skgrf.linalg._inverse import invert
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._solver import Solver
@@ -20,7 +21,7 @@ from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
 
 USE_CG = 'Use solver="cg", which needs no factor.'
 # Kernels return after about this much work, to show progress and to allow Ctrl-C.
-_FLOPS_PER_PART = 5e9
+_FLOPS_PER_PART, _ENTRIES_PER_RUN = 5e9, 10**7
 # Unlike the factorisation, updates subtract. Starting afresh bounds what they lose.
 _MAX_UPDATES = 1000
 # Between these numbers of entries, BLAS would start threads and not gain from them.
@@ -66,6 +67,16 @@ class DirectSolver(Solver):
         else:
             self._values.fill(0)
             self._values, self._pivots = self._factorise(self.shift, self._values)
+
+    def pick_greedily(self, greedy: Greedy, nodes: Ints, most: int) -> Ints:
+        n_until_fresh = -(self._n_updates + 1) % _MAX_UPDATES
+        most = min(most, n_until_fresh, _ENTRIES_PER_RUN // len(self._values))
+        factor = self._pattern, self._values, self._pivots
+        picks = np.empty(most, np.intp)
+        picks = picks[: pick_greedily(*factor, greedy, nodes, picks)]
+        self.shift[nodes[picks]] += greedy.label_shift
+        self._n_updates += len(picks)
+        return picks
 
     def with_shift(self, shift: Floats) -> Self:
         """Return a new factor of the same graph, sparing the ordering."""

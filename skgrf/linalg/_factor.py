@@ -14,7 +14,15 @@ import numpy as np
 from skgrf._jit import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._pattern import Pattern
-from skgrf.linalg._spans import FAST, INNER, add, locate, scatter, transposed
+from skgrf.linalg._spans import (
+    ALLOCATING,
+    FAST,
+    INNER,
+    add,
+    locate,
+    scatter,
+    transposed,
+)
 
 
 @jit(nogil=True)
@@ -118,7 +126,7 @@ def _eliminate(
                 pivots[row] += excess * values[np.uint64(edges) + i]
 
 
-@jit(**INNER)
+@jit(**ALLOCATING)
 def _update_wide(
     pattern: Pattern, values: np.ndarray, pivots: np.ndarray, p: int, places: Ints
 ) -> None:

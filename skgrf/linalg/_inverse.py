@@ -10,7 +10,7 @@ from skgrf._jit import jit
 from skgrf._typing import Ints
 from skgrf.linalg._factor import is_regular, is_wide
 from skgrf.linalg._pattern import Pattern
-from skgrf.linalg._spans import FAST, INNER, add, dot, locate, transposed
+from skgrf.linalg._spans import ALLOCATING, FAST, INNER, add, dot, locate, transposed
 
 
 @jit(nogil=True, **FAST)
@@ -79,7 +79,7 @@ def _multiply_row(
     inverse[at + k] += total
 
 
-@jit(**INNER)
+@jit(**ALLOCATING)
 def _multiply_wide(
     pattern: Pattern, values: np.ndarray, inverse: np.ndarray, p: int, places: Ints
 ) -> None:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
-from skgrf._jit import jit
+from skgrf._jit import is_small, jit
 from skgrf._typing import Ints
 
 
@@ -22,6 +23,17 @@ def search_levels(weights: csr_array) -> Levels:
     """Search a graph, in one pass over its edges."""
     hub = int(np.diff(weights.indptr).argmax())
     return Levels(*_search(weights.indptr, weights.indices, hub))
+
+
+def find_components(weights: csr_array) -> Ints:
+    """Return the number of each node's component."""
+    if is_small(weights.shape[0]):
+        # The graph is symmetric, and the strong search needs no transpose.
+        return connected_components(weights, connection="strong")[1].astype(np.intp)
+    levels = search_levels(weights)
+    sizes, components = np.diff(levels.component_start), np.empty_like(levels.order)
+    components[levels.order] = np.arange(len(sizes)).repeat(sizes)
+    return components
 
 
 @jit(nogil=True)

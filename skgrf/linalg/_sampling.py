@@ -9,7 +9,7 @@ Edge e is the half-edges 2e and 2e + 1, each in the linked list of the node it l
 
 import numpy as np
 
-from skgrf._jit import NO_WRAPPER, jit
+from skgrf._jit import HELPER, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._conjugate import Rows, SampledFactor
 
@@ -118,7 +118,7 @@ def _eliminate(
     return kept
 
 
-@jit(**NO_WRAPPER)
+@jit(**HELPER)
 def _collect(node: int, halves: Ints, nodes: Ints, weights: Floats, star: Ints) -> int:
     """List a node's half-edges in `star`, lightest first, merging parallel ones."""
     size, half = 0, nodes[node, _FIRST]

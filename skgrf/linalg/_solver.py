@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf.linalg._greedy import Greedy
 
 
 class Solver(ABC):
@@ -51,6 +52,13 @@ class Solver(ABC):
     def add_shift(self, node: int, amount: float) -> None:
         """Add a positive, possibly infinite, `amount` to one node's shift."""
         self.shift[node] += amount
+
+    def pick_greedily(self, greedy: Greedy, nodes: Ints, most: int) -> Ints:
+        """Make and observe up to `most` Σ-optimal picks, where that saves time.
+
+        Return their positions in `nodes`, which may be none.
+        """
+        return np.empty(0, np.intp)
 
     def copy(self) -> Self:
         """Return a solver whose shifts can change without changing this one's."""

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._jit import NO_WRAPPER, jit
+from skgrf._jit import HELPER, jit
 from skgrf._typing import Ints
 
 # Sums may be reordered for vector instructions. Infinity keeps its meaning.
 FAST: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-INNER = FAST | NO_WRAPPER
+INNER = FAST | HELPER
+ALLOCATING = INNER | {"_nrt": True}
 
 
 @jit(**INNER)
@@ -59,7 +60,7 @@ def scatter(
         into[np.uint64(to) + places[i]] += factor * source[np.uint64(at) + i]
 
 
-@jit(**INNER)
+@jit(**ALLOCATING)
 def transposed(values: np.ndarray, at: int, width: int, height: int) -> np.ndarray:
     """Copy a panel to an array of shape (height, width)."""
     result = np.empty((height, width), values.dtype)

@@ -1,6 +1,5 @@
 """Σ-optimality."""
 
-import numpy as np
 
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
@@ -39,19 +38,20 @@ class SigmaOptimalQuery(RiskQuery):
         if type(self).best_candidate is not RiskQuery.best_candidate:  # a subclass's
             return super().select_batch(state, n_rows)
         # The picks need nothing of the state but the covariance. Going round it makes
-        # a pick on a small graph take half as long.
-        picks = np.empty(n_rows, np.intp)
-        if not n_rows:
-            return picks
-        covariance, nodes = state.covariance, state.nodes
+        # a pick on a small graph take a third as long.
+        picks: list[int] = []
         with progress("Picking", n_rows, "row") as advance:
-            for k in range(n_rows):
-                if k == 1:
-                    covariance = covariance.copy()
-                if k:
-                    covariance.observe(int(nodes[picks[k - 1]]))
-                picks[k] = self._best_node(covariance, nodes)
-                advance(1)
+            while (done := len(picks)) < n_rows:
+                if not done:
+                    covariance, nodes = state.covariance, state.nodes
+                else:
+                    covariance = covariance.copy() if done == 1 else covariance
+                    covariance.observe(int(nodes[picks[-1]]))
+                    picks += covariance.observe_best_sums(
+                        nodes, n_rows - done - 1
+                    ).tolist()
+                picks.append(self._best_node(covariance, nodes))
+                advance(len(picks) - done)
         return state.candidates[picks]
 
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
