@@ -2,9 +2,12 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from scipy import sparse
 
-from skgrf import _memory
+from skgrf import ActiveLearner, GRFClassifier, _memory
 from skgrf._memory import available_memory, require_memory
+from skgrf.linalg import _iterative
+from tests.graphs import social_graph
 
 GB = 10**9
 
@@ -72,3 +75,21 @@ def test_work_that_fits_the_machine_but_not_the_container_is_refused(system):
     require_memory(2 * GB, "This", "Do less.")
     with pytest.raises(MemoryError, match=r"5\.0 GB, and 3\.0 GB are free\. Do less"):
         require_memory(5 * GB, "This", "Do less.")
+
+
+def test_a_graph_too_large_to_pick_on_is_refused_before_it_is_read(system):
+    system("0::/\n", {".": v2(GB // 4, 0)})
+    # Reading it would raise a ValueError for the negative weight.
+    graph = sparse.coo_array(([-1.0], ([0], [1])), shape=(10**6, 10**6))
+    with pytest.raises(MemoryError, match=r"1,000,000 nodes needs at least 0\.5 GB"):
+        ActiveLearner(GRFClassifier(graph)).fit([0, 1])
+
+
+@pytest.mark.parametrize("n_lanes", [1, 4])
+def test_short_memory_narrows_the_blocks_and_keeps_the_picks(n_lanes, monkeypatch):
+    model = GRFClassifier(social_graph(500), solver="cg")
+    expected = ActiveLearner(model).fit(range(500)).query(9)
+    monkeypatch.setattr(_iterative, "fits_in_memory", lambda n: n < n_lanes * 500 * 50)
+    learner = ActiveLearner(model).fit(range(500))
+    assert learner.query(9).tolist() == expected.tolist()
+    assert learner.estimator_.field_.covariance.solver.block_size == n_lanes

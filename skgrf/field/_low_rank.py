@@ -66,6 +66,9 @@ class LowRankCovariance(Covariance):
         numerators = self.sums()[nodes[left]] ** 2
         return int(left[self.best(nodes[left], numerators, self.prior.noise)])
 
+    def observe_best_sums(self, nodes: Ints, most: int) -> Ints:
+        return np.empty(0, np.intp)
+
     def observe(self, node: int, column: Floats | None = None) -> None:
         spread = np.sqrt(self._variances[node] + self.prior.noise)
         step = self._inner @ self._basis[node] / spread

@@ -6,10 +6,7 @@ from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._base_field import N_SOLVES
 from skgrf.grf._field import Field
-from skgrf.grf._inputs import require_room
-
-# The least that a fit and a batch of picks hold at once, in floats for each node.
-_FIT_VECTORS, _POOL_VECTORS = 25, 60
+from skgrf.grf._inputs import POOL_VECTORS, require_room
 
 
 class GRFClassifier(BaseGRF):
@@ -138,7 +135,6 @@ class GRFClassifier(BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            require_room(self.graph, _FIT_VECTORS)
             classes, codes = self._read_training_data(X, y)
             self.field_ = self._new_field(len(classes))
             self._infer(classes, codes)
@@ -160,7 +156,7 @@ class GRFClassifier(BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            require_room(self.graph, _POOL_VECTORS)
+            require_room(self.graph, POOL_VECTORS)
             self._build_graph(X)
             self.field_ = self._new_field(N_SOLVES)
             self._missing_label, self._has_warned = self.missing_label, False

@@ -25,6 +25,8 @@ from skgrf.graph import (
 )
 
 MODES = "knn", "rbf", "precomputed", "approximate_knn", "precomputed_nearest_neighbors"
+# The least that a fit and a batch of picks hold at once, in floats for each node.
+_FIT_VECTORS, POOL_VECTORS = 25, 60
 
 
 class NodeInputs:
@@ -86,6 +88,7 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
         # They would be left over from a fit in another mode.
         for name in ("n_features_in_", "feature_names_in_"):
             vars(estimator).pop(name, None)
+        require_room(estimator.graph, _FIT_VECTORS)
         return NodeInputs(as_network(estimator.graph), X)
     X = validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":

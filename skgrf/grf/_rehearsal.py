@@ -7,12 +7,13 @@ from scipy.sparse import diags_array
 
 from skgrf import _jit
 from skgrf._progress import progress
+from skgrf.grf._base_field import BaseField
 from skgrf.grf._field import Field
 
 
-def rehearse(field: Field) -> None:
+def rehearse(field: BaseField) -> None:
     """Compile or load all that labels could ask of `field`, by labelling a toy."""
-    n_nodes, solver = len(field.codes), field.covariance.solver
+    n_nodes, solver = len(field.prior.delta), field.posterior.covariance.solver
     if solver.is_compiled:
         with progress("Compiling", None, "step"):
             solver.compile()

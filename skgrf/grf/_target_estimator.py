@@ -19,7 +19,7 @@ from skgrf.grf._features import (
     seed_of,
     takes_features,
 )
-from skgrf.grf._inputs import validate
+from skgrf.grf._inputs import POOL_VECTORS, require_room, validate
 from skgrf.grf._judged import max_judged
 from skgrf.grf._rows import Rows
 from skgrf.grf._target_field import TargetField
@@ -70,6 +70,7 @@ class TargetEstimator(GraphEstimator[F]):
         self : object
         """
         with restored_on_error(self):
+            require_room(self.graph, POOL_VECTORS)
             self._build_field(X, N_SOLVES)
         return self
 

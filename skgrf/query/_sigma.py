@@ -1,6 +1,5 @@
 """Σ-optimality."""
 
-
 from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, VOptimalQuery
+from skgrf.linalg import _direct
 from tests import dense
 from tests.graphs import grid_graph, random_graph
 
@@ -108,3 +110,18 @@ def test_the_defaults_do_not_spend_queries_on_crumbs(strategy, risk):
     components = connected_components(graph)[1]
     picks = start(graph, strategy).query(10)
     assert (np.bincount(components)[components[picks]] == 300).all()
+
+
+@pytest.mark.parametrize("noise", [0, 0.3])
+@pytest.mark.parametrize("delta", [0, 1e-9, 0.05])
+def test_a_run_of_picks_in_one_call_equals_single_picks(delta, noise, monkeypatch):
+    # Tiny deltas and fresh factors both cut a run short.
+    monkeypatch.setattr(_direct, "_MAX_UPDATES", 7)
+    graph = sparse.block_diag([grid_graph(6), random_graph((20, 3))])
+    model = GRFClassifier(
+        graph, beta=2, delta=delta, label_noise=noise, solver="direct"
+    )
+    learner = ActiveLearner(model, SigmaOptimalQuery()).fit(np.arange(5, 59))
+    batch = learner.query(54)
+    learner.run(np.zeros_like, 54, progress=False)
+    assert batch.tolist() == learner.labeled_.tolist()
