@@ -28,6 +28,7 @@ PAGES = [
     "other-models",
     "plots",
     "scaling",
+    "search",
     "spreadsheets",
     "stack",
     "stopping",

@@ -5,6 +5,7 @@ The plots need the ``plot`` extra, and the widget the ``notebook`` extra.
 
 from typing import TYPE_CHECKING, Any
 
+from skgrf.notebook._found import SearchDisplay
 from skgrf.notebook._graph import GraphDisplay
 from skgrf.notebook._learning_curve import LearningCurveDisplay
 from skgrf.notebook._marginals import MarginalsDisplay
@@ -12,7 +13,13 @@ from skgrf.notebook._marginals import MarginalsDisplay
 if TYPE_CHECKING:
     from skgrf.notebook._widget import LabelingWidget
 
-__all__ = ["GraphDisplay", "LabelingWidget", "LearningCurveDisplay", "MarginalsDisplay"]
+__all__ = [
+    "GraphDisplay",
+    "LabelingWidget",
+    "LearningCurveDisplay",
+    "MarginalsDisplay",
+    "SearchDisplay",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,31 +1,59 @@
-"""Active search: finding the rows of one class."""
+"""Active search: finding the rows of one class.
+
+The constants are one setting for all data: docs/search.md says how they were chosen.
+"""
 
 from typing import Any
 
 import numpy as np
+from scipy.special import logit
 
-from skgrf._typing import Floats
-from skgrf.query._adaptive import AdaptiveSigmaQuery
+from skgrf._typing import Floats, Ints
+from skgrf.grf import Field
 from skgrf.query._base import QueryStrategy
+from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
+from skgrf.query._target import target_code
+
+# The field's mean where no label reaches.
+_PRIOR_MEAN = 0.05
+# How many labelled neighbours weigh as much as the field's mean.
+_VOTES = 15.0
+# The power of the Σ-optimal gain.
+_EXPLORATION = 0.05
+# The power of the estimator's odds, where the graph has no weight.
+_EVIDENCE = 2.0
+# No model is trusted to be surer than this, so that the others can break its ties.
+_FLOOR = 1e-6
 
 
 class ActiveSearchQuery(QueryStrategy):
-    """Pick the rows likeliest to be of one class, and explore until one is seen.
+    """Pick the rows likeliest to be of one class, and explore where that pays.
+
+    The score of node v is ``m_v * odds_v ** power * gain_v ** 0.05``. Here m is the
+    field's mean for the target against all other classes, moved towards the labels of
+    v's neighbours. The odds are the estimator's, and their power grows as far as it
+    rests on features. The gain is `SigmaOptimalQuery`'s score, the exploring term of
+    GP-SOPT (Ma, Huang and Schneider, 2015). As a factor it needs no scale for each
+    graph. Until a target is seen, it picks central rows that are far from the labels.
+
+    Within a batch only the gain follows the picks, so small batches find more. With
+    ``delta=0``, every component of the graph gets one Σ-optimal pick first. A sequence
+    scores the expected number of its positions that are of the class.
 
     Parameters
     ----------
     target : label, default=1
-        The class to find. The default also stands for True.
+        The class to find, written as the labels are. The default also stands for True.
 
     Examples
     --------
     >>> from sklearn.datasets import load_digits
     >>> from skgrf import ActiveLearner, ActiveSearchQuery
     >>> X, y = load_digits(return_X_y=True)
-    >>> learner = ActiveLearner(strategy=ActiveSearchQuery(8)).fit(X)
-    >>> learner = learner.run(lambda rows: y[rows], 50, batch_size=5, progress=False)
-    >>> learner.strategy_.count_found(learner.labels_) > 25
+    >>> learner = ActiveLearner(strategy=ActiveSearchQuery(8)).fit(X).teach(8, y[8])
+    >>> learner = learner.run(lambda rows: y[rows], 20, batch_size=10, progress=False)
+    >>> learner.strategy_.count_found(learner.labels_) > 15
     True
     """
 
@@ -47,7 +75,7 @@ class ActiveSearchQuery(QueryStrategy):
         return sum(self.target in np.ravel(each).tolist() for each in labels)
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's promise.
+        """Return each candidate's chance of being a target, raised by what it tells.
 
         Parameters
         ----------
@@ -58,7 +86,111 @@ class ActiveSearchQuery(QueryStrategy):
         -------
         scores : ndarray of shape (n_candidates,)
         """
-        classes, counts = state.classes.tolist(), state.field.counts
-        if self.target not in classes or not counts[classes.index(self.target)]:
-            return AdaptiveSigmaQuery().scores(state)
-        return state.probabilities[:, classes.index(self.target)]
+        promise = self._promise(state)
+        gains = SigmaOptimalQuery().scores(state)
+        if state.covariance.unanchored[state.nodes].any():
+            return gains
+        return promise * (gains * self._novelty(state)) ** _EXPLORATION
+
+    def best_candidate(self, state: QueryState) -> int:
+        """Return the position of the best candidate, from few of the variances."""
+        return self._best(state, self._promise(state))
+
+    def select_batch(self, state: QueryState, n_rows: int) -> Ints:
+        """Pick `n_rows` rows, each conditioned on those before."""
+        if type(self).best_candidate is not ActiveSearchQuery.best_candidate:
+            return super().select_batch(state, n_rows)  # a subclass's own scores
+        picks = np.empty(n_rows, np.intp)
+        if not n_rows:
+            return picks
+        promise = self._promise(state)  # which no pick changes, and which costs a fit
+        for k in range(n_rows):
+            position = self._best(state, promise)
+            picks[k], promise = state.candidates[position], np.delete(promise, position)
+            state.assume(picks[k])
+        return picks
+
+    def _best(self, state: QueryState, promise: Floats) -> int:
+        covariance, nodes = state.covariance, state.nodes
+        if covariance.unanchored[nodes].any():
+            return SigmaOptimalQuery().best_candidate(state)
+        # The scores to the power that leaves the variance alone in the denominator.
+        sums = covariance.sums()[nodes]
+        numerators = (sums / sums.max()) ** 2 * self._novelty(state)
+        numerators *= (promise / promise.max()) ** (1 / _EXPLORATION)
+        return covariance.best(nodes, numerators, state.label_noise)
+
+    def _promise(self, state: QueryState) -> Floats:
+        """Return the factors of each score that the taught labels alone decide."""
+        code = target_code(self.target, state)
+        if (positions := state.positions) is not None:
+            if code is None:
+                return np.ones(len(state.candidates))
+            chances = positions.probabilities[:, code]
+            counts = np.bincount(positions.rows, chances, state.n_rows)
+            return np.add(counts[state.candidates], _FLOOR)
+        means = _target_means(state.field, code)[state.nodes]
+        if code is not None:
+            means *= _evidence(state, code)
+        return means
+
+    def _novelty(self, state: QueryState) -> Floats | float:
+        """Return the distances from the labels, given features and no target yet."""
+        field, observed = state.field, np.flatnonzero(state.covariance.observed)
+        seen = field.classes[field.counts > 0].tolist()
+        if not seen or self.target in seen:
+            return 1.0
+        # Rare classes often lie far out, where no hub leads.
+        distances = field.distances(observed)
+        if distances is None or not distances[state.nodes].any():
+            return 1.0
+        return distances[state.nodes] / distances.max() + _FLOOR
+
+
+def _target_means(field: Field, code: int | None) -> Floats:
+    """Return each node's mean for the target's indicator, with its neighbours' say."""
+    labeled, weights = np.flatnonzero(field.codes >= 0), field.prior.weights
+    if not len(labeled):
+        return np.full(len(field.codes), _PRIOR_MEAN)
+    means = _PRIOR_MEAN * (1 - field.means.sum(axis=1))
+    if code is not None:
+        means += field.means[:, code]
+    # The field hardly moves for a label at a hub, and is sure of a leaf on one vote.
+    links = weights[labeled].T / (weights.data.mean() if weights.nnz else 1.0)
+    votes, voters = links @ (field.codes[labeled] == code), links.sum(axis=1)
+    return np.maximum((_VOTES * means + votes) / (_VOTES + voters), _FLOOR)
+
+
+def _evidence(state: QueryState, code: int) -> Floats | float:
+    """Return the factor of each score that comes from other evidence than the graph."""
+    field, nodes = state.field, state.nodes
+    if type(field) is Field:
+        chances = state.probabilities[:, code]
+        if np.array_equal(chances, state.conditioned_field.probabilities[nodes, code]):
+            return 1.0
+        graph_weight = 0.5  # they are another classifier's, which gets an equal say
+    else:
+        if not 0 < field.counts[code] < field.counts.sum():
+            return 1.0
+        field, code = _against_the_rest(field, code)
+        chances, graph_weight = field.probabilities[nodes, code], field.graph_weight
+    logits = logit(chances.clip(_FLOOR, 1 - _FLOOR))
+    return np.exp(_EVIDENCE * (1 - graph_weight) * logits)
+
+
+def _against_the_rest(field: Field, code: int) -> tuple[Field, int]:
+    """Return the field with all other classes as one, and the target's place in it.
+
+    Fitted to many classes, the stack spends its few labels on borders that do not
+    matter here.
+    """
+    if len(field.classes) == 2:
+        return field, code
+    # The rest keep the name of a real class, to which a user's member may refer.
+    others = np.where(np.arange(len(field.classes)) == code, -1, field.counts)
+    pair = np.sort([code, others.argmax()])
+    place = int(pair[1] == code)
+    codes = np.where(field.codes == code, place, 1 - place)
+    merged = field.copy()
+    merged.set_labels(field.classes[pair], np.where(field.codes < 0, -1, codes))
+    return merged, place

@@ -35,6 +35,7 @@ from skgrf import (
 X, BLOB = make_blobs(90, centers=[[0, 0], [5, 0], [0, 5]], random_state=0)
 Y = np.array(["cat", "dog", "emu"])[BLOB]
 STRATEGIES = [getattr(skgrf, n) for n in skgrf.__all__ if n.endswith("Query")]
+TARGETS = {skgrf.ActiveSearchQuery: ["cat"]}
 pytestmark = pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
 
 
@@ -84,7 +85,8 @@ def test_a_transformer_that_needs_labels():
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_strategy_drives_another_classifier_from_nothing(strategy):
-    learner = ActiveLearner(LogisticRegression(), strategy(), random_state=0).fit(X)
+    strategy = strategy(*TARGETS.get(strategy, []))
+    learner = ActiveLearner(LogisticRegression(), strategy, random_state=0).fit(X)
     rows = np.sort(run(learner, 12, batch_size=3).labeled_)
     fresh = LogisticRegression().fit(X[rows], Y[rows])
     assert len(set(rows)) == 12

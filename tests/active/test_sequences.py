@@ -40,7 +40,8 @@ def start(model=CRF, pool=X, y=None, **options):
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_every_strategy_picks_whole_sequences(strategy):
-    learner = start(strategy=strategy()).run(oracle, 6, batch_size=2, progress=False)
+    strategy = strategy("a") if strategy is skgrf.ActiveSearchQuery else strategy()
+    learner = start(strategy=strategy).run(oracle, 6, batch_size=2, progress=False)
     rows = np.sort(learner.labeled_)
     fresh = clone(CRF).fit([X[row] for row in rows], oracle(rows))
     assert len(set(rows)) == 6

@@ -8,8 +8,19 @@ from sklearn.datasets import make_blobs
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
-from skgrf import ActiveLearner, GRFClassifier, KernelCRF, RandomQuery
-from skgrf.notebook import GraphDisplay, LearningCurveDisplay, MarginalsDisplay
+from skgrf import (
+    ActiveLearner,
+    ActiveSearchQuery,
+    GRFClassifier,
+    KernelCRF,
+    RandomQuery,
+)
+from skgrf.notebook import (
+    GraphDisplay,
+    LearningCurveDisplay,
+    MarginalsDisplay,
+    SearchDisplay,
+)
 from tests.active.pools import GRAPH, POOL, start
 from tests.graphs import path_graph
 
@@ -135,3 +146,18 @@ def test_the_legend_of_many_curves_stands_beside_them():
     display = LearningCurveDisplay.from_results(table)
     assert len(legend_of(display)) == 12
     assert not display.ax_.get_legend().get_window_extent().overlaps(display.ax_.bbox)
+
+
+def test_a_search_is_plotted_as_its_labels_stand():
+    learner = ActiveLearner(GRFClassifier(GRAPH), ActiveSearchQuery("_b")).fit(POOL)
+    assert SearchDisplay.from_learner(learner).n_found.tolist() == [0]
+    learner.teach([3, 1, 2, 0], ["_b", r"$\a$", r"$\a$", "_b"]).skip(4).teach(1, "_b")
+    display = SearchDisplay.from_learner(learner)
+    assert display.line_.get_xydata().T.tolist() == [[0, 1, 2, 3, 4], [0, 1, 2, 2, 3]]
+    display = SearchDisplay.from_learner(learner, target=r"$\a$", ax=display.ax_)
+    assert display.n_found.tolist() == [0, 0, 0, 1, 1]
+    assert legend_of(display) == ["_b", r"$\a$"]
+    with pytest.raises(ValueError, match="not one of the learner's classes"):
+        SearchDisplay.from_learner(learner, target="c")
+    with pytest.raises(ValueError, match="which class to count"):
+        SearchDisplay.from_learner(learner.set_params(strategy=RandomQuery()))

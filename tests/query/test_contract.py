@@ -31,7 +31,10 @@ MODELS = {
 GRAPH = random_graph((16, 5, 2, 1))
 Y = np.arange(24) % 3
 
-pytestmark = pytest.mark.filterwarnings("ignore::skgrf.exceptions.UnreachedWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::skgrf.exceptions.UnreachedWarning",
+    "ignore:The target 1 is not among",  # a search may meet the other classes first
+)
 
 
 @pytest.fixture(params=[*STRATEGIES, LeastSure], ids=lambda cls: cls.__name__)

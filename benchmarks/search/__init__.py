@@ -1,0 +1,1 @@
+"""How many rows of a rare class a search finds."""
