@@ -134,8 +134,9 @@ class Notebook:
         kernel = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
         code = "import os; os.kill(os.getpid(), 9)"
         self.page.evaluate(f"code => void {kernel}.requestExecute({{code}})", code)
-        self.page.wait_for_function(f"{kernel}.status.endsWith('restarting')")
-        self.page.locator(".jp-Dialog").get_by_role("button", name="Ok").click()
+        self.page.locator(".jp-Dialog", has_text="died").locator(
+            ".jp-mod-accept"
+        ).click()
 
     def find(self, name):
         return self.widget.locator(f".skgrf-{name}")
