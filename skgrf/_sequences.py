@@ -1,6 +1,7 @@
 """Telling sequences apart in X and y."""
 
 import warnings
+from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
 
@@ -85,6 +86,8 @@ def join_labels(y: Any, lengths: Any, name: str = "y") -> np.ndarray:
     """Lay the examples' labels end to end. None stands for an example with none."""
     if y is None:
         return as_labels(y)
+    if isinstance(y, Iterator):
+        raise TypeError(f"{name} is an iterator. Pass list({name}).")
     n_given = len(y) if hasattr(y, "__len__") else 0
     if n_given != len(lengths):
         raise ValueError(

@@ -16,7 +16,8 @@ Vocabulary = dict[str, int]
 
 def holds_dicts(X: Any) -> bool:
     """Tell whether X is a collection of sentences whose positions are dicts."""
-    if not _is_sequence(X):
+    # numpy makes a table of sentences that are all of one length.
+    if not _is_sequence(X, (1, 2)):
         return False
     for sentence in X:
         if not _is_sequence(sentence):
@@ -26,10 +27,11 @@ def holds_dicts(X: Any) -> bool:
     return False
 
 
-def _is_sequence(each: Any) -> bool:
+def _is_sequence(each: Any, ndims: tuple[int, ...] = (1,)) -> bool:
     if isinstance(each, list | tuple):
         return True
-    return getattr(each, "ndim", None) == 1 and each.dtype == object
+    is_objects = getattr(each, "dtype", None) == np.dtype(object)
+    return is_objects and getattr(each, "ndim", None) in ndims
 
 
 def encode(

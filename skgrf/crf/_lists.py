@@ -1,6 +1,7 @@
 """Joining the examples of the list forms into one matrix, and parting it again."""
 
 from itertools import accumulate, pairwise
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ def is_example_list(X: Any) -> bool:
     """Tell a collection of chains or graphs from one table."""
     if isinstance(X, GraphExample):
         raise ValueError("X is a single GraphExample. Pass a list: [example].")
+    if isinstance(X, Iterator):
+        raise TypeError("X is an iterator, which can be read only once. Pass list(X).")
     if holds_dicts(X):
         return True
     is_series = getattr(X, "ndim", None) in (1, 3) and not sparse.issparse(X)

@@ -213,3 +213,14 @@ def test_empty_columns_do_not_make_a_matrix_text():
     bits = np.random.default_rng(0).integers(2, size=(60, 2))
     X, y = csr_array(np.pad(bits * 1.0, [(0, 0), (0, 1500)])), bits[:, 0] ^ bits[:, 1]
     assert KernelCRF(alpha=0.1).fit(X, y).score(X, y) == 1
+
+
+def test_an_array_of_sentences_is_read_and_an_iterator_is_refused():
+    pairs = [[{"w": "a"}, {"w": "b"}], [{"w": "b"}, {"w": "a"}]]
+    tags = [["u", "v"], ["v", "u"]]
+    crf = KernelCRF().fit(np.array(pairs), np.array(tags))
+    assert crf.predict(np.array(pairs)) == tags
+    with pytest.raises(TypeError, match=r"Pass list\(X\)"):
+        crf.predict(iter(pairs))
+    with pytest.raises(TypeError, match=r"Pass list\(y\)"):
+        crf.fit(pairs, iter(tags))
