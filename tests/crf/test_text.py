@@ -221,6 +221,6 @@ def test_an_array_of_sentences_is_read_and_an_iterator_is_refused():
     crf = KernelCRF().fit(np.array(pairs), np.array(tags))
     assert crf.predict(np.array(pairs)) == tags
     with pytest.raises(TypeError, match=r"Pass list\(X\)"):
-        crf.predict(iter(pairs))
+        crf.fit(iter(pairs), tags)
     with pytest.raises(TypeError, match=r"Pass list\(y\)"):
         crf.fit(pairs, iter(tags))
