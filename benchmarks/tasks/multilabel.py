@@ -26,7 +26,7 @@ OTHERS: dict[str, tuple] = {
     "skgrf.query._adaptive._TAG_DOUBT": (0, 2),
     TAGS + "_SCALE": (4, 16),
     TAGS + "_PSEUDO_HITS": (0.5, 50),
-    TAGS + "_TREES": ((),),
+    TAGS + "_MAX_TREE_WORK": (0,),
 }
 
 

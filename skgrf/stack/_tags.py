@@ -17,7 +17,8 @@ from skgrf.stack._weights import fit_weights
 _SCALE = 8.0
 # The threshold is as if this many more tags had been predicted, and rightly.
 _PSEUDO_HITS = 5.0
-_TREES = ("trees",)
+# A split costs the columns times the tags. Above this, trees would take seconds a step.
+_MAX_TREE_WORK = 1000
 
 
 class TagPooling:
@@ -63,7 +64,9 @@ class TagPooling:
             pool = features.pool
             models: dict[str, Any] = {
                 name: (view, KernelRidge(pool[view])) for name, view in RIDGES.items()
-            } | {name: ("centred", RegressionTrees()) for name in _TREES}
+            }
+            if features.n_features * targets.shape[1] <= _MAX_TREE_WORK:
+                models["trees"] = "centred", RegressionTrees()
             for name, (view, model) in models.items():
                 self._members[name] = view, model.fit(pool[view][nodes], targets, seed)
         # Far from the labels, a field's means differ little, and yet tell much.
