@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._conductance import mean_conductances, winners
 from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
@@ -44,6 +45,7 @@ def fit_logit_map(
     weights: csr_array, shares: Floats, reached: Mask, counts: Ints
 ) -> LogitMap:
     """Balance the classes, as far as the plain `shares` have collapsed."""
+    checkpoint()
     balanced, purity = _centre(shares, reached.astype(float), counts)
     plain = LogitMap(np.full(len(counts), _TRUST), np.zeros(len(counts)))
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
@@ -124,4 +126,5 @@ class Smoother:
         return np.exp(_LOG_POWER) * (own * theirs) ** _PER_SUPPORT
 
     def _step(self, values: Floats) -> Floats:
+        checkpoint()
         return self._inverse_degrees[:, None] * (self._weights @ values)

@@ -8,6 +8,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from skgrf._parameters import check_number, check_option
+from skgrf._progress import checkpoint
 from skgrf.field import Covariance, Posterior, make_prior
 from skgrf.graph import Network, as_network, locate
 from skgrf.linalg import SOLVERS
@@ -66,6 +67,7 @@ class BaseField(ABC):
         cache = self._cache
         if name not in cache:
             cache[name] = compute()
+            checkpoint()
         return cache[name]
 
     @abstractmethod

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._memory import require_memory
-from skgrf._progress import progress
+from skgrf._progress import checkpoint, progress
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._factor import assemble, factorise
 from skgrf.linalg._greedy import Greedy, pick_greedily
@@ -42,6 +42,7 @@ class DirectSolver(Solver):
     def solve(self, rhs: Floats) -> Floats:
         solution = np.array(rhs.T, dtype=np.float64, order="C")
         for x in np.atleast_2d(solution):
+            checkpoint()
             substitute(self._pattern, self._values, self._pivots, x)
         return solution.T
 

@@ -11,6 +11,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints, Mask
 
 # There is a tree for each fold of each repeat.
@@ -96,6 +97,7 @@ class _Forest:
         return total / len(self._trees)
 
     def _output(self, tree: Any, rows: Any) -> Floats:
+        checkpoint()
         found = getattr(tree, self._method)(rows, check_input=False)
         return found.reshape(-1, self._n_columns)
 

@@ -10,6 +10,7 @@ from scipy.linalg import cho_factor, cho_solve, eigh
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 
+from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints
 
 # The kernel is 1 + linear + _RBF * exp(-_GAMMA * distance²), on rows that are centred
@@ -59,7 +60,11 @@ class BaseRidge(ABC):
 
     def _by_parts(self, rows: Any, function: Callable[[Floats], Floats]) -> Floats:
         parts = gen_batches(rows.shape[0], _ENTRIES_PER_PART // self._centres.shape[0])
-        return np.vstack([function(self._kernel(rows[part])) for part in parts])
+        results = []
+        for part in parts:
+            checkpoint()
+            results.append(function(self._kernel(rows[part])))
+        return np.vstack(results)
 
 
 class KernelRidge(BaseRidge):

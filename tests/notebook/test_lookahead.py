@@ -16,7 +16,7 @@ from skgrf import (
     StackedGRFClassifier,
     read_journal,
 )
-from skgrf._progress import checkpoint
+from skgrf._progress import Abandoned, checkpoint, in_background
 from skgrf.active import _lookahead
 from skgrf.notebook import LabelingWidget, _widget
 from tests.notebook.page import InOrder, press, shown
@@ -77,7 +77,7 @@ def steps_in(path):
     [
         (GRFClassifier(solver="direct"), "001s30uu1n0c0!0!1!3u0s00"),
         (GRFClassifier(solver="cg"), "001s30uu1n0c0!0!1!3u0s00"),
-        (StackedGRFClassifier(), "003u1"),
+        (StackedGRFClassifier(), "0103"),
     ],
 )
 def test_picks_and_journal_equal_a_run_without_it(estimator, script, tmp_path, queries):
@@ -162,6 +162,14 @@ def test_ctrl_c_during_the_wait_keeps_the_label(endless, monkeypatch, tmp_path):
     assert not workers()
     assert read_journal(tmp_path / "a").labels.tolist()[8:] == [0, 1]
     assert press(widget, "switch", mode="query")["row"] == learner.query()[0]
+
+
+def test_a_step_heeds_that_it_is_abandoned():
+    learner, abandon = start(), threading.Event()
+    abandon.set()
+    with pytest.raises(Abandoned), in_background(abandon):
+        learner.query()
+    assert learner.query() == start().query()
 
 
 def test_a_guess_that_fails_costs_nothing(monkeypatch):
