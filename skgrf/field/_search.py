@@ -91,8 +91,9 @@ class Search:
     def fetch(self, nodes: Ints) -> None:
         """Solve for the columns of `nodes`, the most wanted last, and keep them."""
         self._drop_columns()
-        columns = self._solver.columns(nodes)
+        columns, shift = self._solver.columns(nodes), self._solver.grounded_shift()
         for node, column in zip(nodes.tolist(), columns, strict=True):
+            self._settle_leaves(node, column, shift)
             self._bounds[node], self._exact[node] = column[node], True
             self.columns[node] = column.copy()
 
@@ -147,6 +148,19 @@ class Search:
         """Compile with the first search what only a later one may need."""
         bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
         _take_off(np.empty(0), 0.0, np.empty(0))
+
+    def _settle_leaves(self, node: int, column: Floats, shift: Floats) -> None:
+        """Make exact the leaves of `node`, or its fellow leaves, since they may tie."""
+        (indptr, indices, weights, _), hub, variance = self._matrix, node, column[node]
+        if indptr[node + 1] - indptr[node] == 1 and shift[node] < np.inf:
+            hub, weight = indices[indptr[node]], weights[indptr[node]]
+            variance = column[hub] * (1 + shift[node] / weight)
+        own = slice(indptr[hub], indptr[hub + 1])
+        is_leaf = indptr[indices[own] + 1] - indptr[indices[own]] == 1
+        leaves, links = indices[own][is_leaf], weights[own][is_leaf]
+        totals = links + shift[leaves]
+        self._bounds[leaves] = 1 / totals + (links / totals) ** 2 * variance
+        self._exact[leaves] = True
 
     def _move(self, change: Floats) -> None:
         np.maximum(self._highest_bounds, self._bounds, out=self._highest_bounds)

@@ -1,45 +1,43 @@
-"""Approximate neighbours from Faiss, for tables that are both long and wide."""
+"""Approximate neighbours, for tables that are both long and wide."""
 
 import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
-from threadpoolctl import threadpool_limits
 
-from skgrf._progress import progress
-from skgrf._typing import Floats, Ints
+from skgrf._jit import is_small
+from skgrf._typing import Ints
 from skgrf.exceptions import EstimateWarning
-from skgrf.graph._index import ROWS_PER_PART, ExactIndex, Neighbors
+from skgrf.graph._index import ExactIndex, Neighbors
+from skgrf.graph._inverted_file import InvertedFile
 
-# The links of each row in the HNSW index, and the breadth of its searches.
-_LINKS, _BREADTH = 16, 64
-# So many rows are checked against an exact search, and this recall is expected.
-_N_CHECKED, _MIN_RECALL = 200, 0.8
+# An exact search for so many rows tells how many cells hold this share of the true
+# neighbours.
+_N_CHECKED, _RECALL = 200, 0.995
+# No more cells than this are searched, and then this share is expected.
+_MAX_PROBES, _MIN_RECALL = 64, 0.8
 
 
 class ApproximateIndex(ExactIndex):
-    """Most of the true neighbours of dense rows, with their exact distances."""
+    """Most of the true neighbours of dense rows, with their exact distances.
+
+    For a small table it is the exact search, which is then the quicker.
+    """
+
+    _file: InvertedFile | None = None
 
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row, and warn if many true ones are missed."""
-        distances, neighbors = super().search_own()
-        n, k = distances.shape
-        sample = np.unique(np.linspace(0, n - 1, _N_CHECKED).astype(np.intp))
-        rows = self.rows[sample]
-        true = self._measure(rows, self._brute_force(rows, k + 1))[0]
-        # By distance, since rows that are equally far serve equally well.
-        found = distances[sample] <= true[:, -1:] * (1 + 1e-5)
-        if k and found.mean() < _MIN_RECALL:
+        if self._file is not None and self._recall < _MIN_RECALL:
             warnings.warn(
-                f"The approximate search found only about {found.mean():.0%} of the "
+                f"The approximate search found only about {self._recall:.0%} of the "
                 'true neighbours. Use graph="knn", or first reduce the features, as '
                 "with PCA.",
                 EstimateWarning,
                 stacklevel=2,
             )
-        return distances, neighbors
+        return super().search_own()
 
     def _build(self) -> None:
         if sparse.issparse(self.rows):
@@ -47,53 +45,34 @@ class ApproximateIndex(ExactIndex):
                 'graph="approximate_knn" needs dense features, not sparse input. '
                 'Reduce them with TruncatedSVD, or use graph="knn".'
             )
-        try:
-            import faiss
-        except ImportError as error:
-            raise ImportError(
-                'graph="approximate_knn" needs Faiss: pip install faiss-cpu.'
-            ) from error
-        # Faiss works in single precision, whose range is narrow.
-        self._scale = max(self.rows.max(), -self.rows.min()) or 1.0
-        self._hnsw = faiss.IndexHNSWFlat(self.rows.shape[1], _LINKS)
-        self._hnsw.hnsw.efConstruction = _BREADTH
-        self._hnsw.hnsw.efSearch = max(_BREADTH, 2 * self._n_neighbors)
-        # Rows sorted by class would make a poor index, and with several threads it
-        # would differ from run to run.
-        self._order = np.random.default_rng(0).permutation(len(self.rows))
-        with (
-            threadpool_limits(1, "openmp"),
-            progress("Indexing", len(self.rows), "row") as advance,
-        ):
-            for start in range(0, len(self.rows), ROWS_PER_PART):
-                part = self.rows[self._order[start : start + ROWS_PER_PART]]
-                self._hnsw.add(self._single(part))
-                advance(len(part))
+        self.rows, n = np.ascontiguousarray(self.rows), len(self.rows)
+        if is_small(n):
+            return super()._build()
+        self._file = file = InvertedFile(self.rows)
+        sample = self.rows[np.unique(np.linspace(0, n - 1, _N_CHECKED).astype(np.intp))]
+        probes = file.nearest_cells(sample, file.n_cells)
+        true = file.search(sample, probes, min(self._n_neighbors + 1, n))[1]
+        true = true[:, -self._n_neighbors :]  # without the row itself
+        ranks = np.take_along_axis(probes.argsort(axis=1), file.cells[true], axis=1)
+        self._n_probes = min(int(np.quantile(ranks, _RECALL)) + 2, _MAX_PROBES)
+        self._recall = np.mean(ranks < self._n_probes)
+
+    def _order(self) -> Ints:
+        # Rows of one cell search the same cells, which makes for larger products.
+        return super()._order() if self._file is None else self._file.order
 
     def _query(self, rows: Any, k: int) -> Neighbors:
-        found = self._hnsw.search(self._single(rows), k)[1]
-        neighbors, stranded = self._order[found], (found < 0).any(axis=1)
-        if stranded.any():
-            neighbors[stranded] = self._brute_force(rows[stranded], k)
-        return self._measure(rows, neighbors)
+        if (file := self._file) is None:
+            return super()._query(rows, k)
+        probes = file.nearest_cells(rows, self._n_probes)
+        distances, neighbors = file.search(rows, probes, k)
+        if (stranded := np.isinf(distances[:, -1])).any():
+            probes = file.nearest_cells(rows[stranded], file.n_cells)
+            found = file.search(rows[stranded], probes, k)
+            distances[stranded], neighbors[stranded] = found
+        return distances, neighbors
 
     def _query_stably(self, rows: Any, k: int, n_fetched: int = 0) -> Neighbors:
-        return self._query(rows, k)  # Faiss searches for each row on its own
-
-    def _single(self, rows: Floats) -> np.ndarray:
-        return np.clip(rows / self._scale, -1e15, 1e15).astype(np.float32, order="C")
-
-    def _brute_force(self, rows: Floats, k: int) -> Ints:
-        search = NearestNeighbors(n_neighbors=k, algorithm="brute").fit(self.rows)
-        return search.kneighbors(rows, return_distance=False)
-
-    def _measure(self, rows: Floats, neighbors: Ints) -> Neighbors:
-        """Sort the neighbours by their distances in full precision."""
-        distances = np.column_stack(
-            [np.linalg.norm(self.rows[each] - rows, axis=1) for each in neighbors.T]
-        )
-        order = np.argsort(distances, axis=1, kind="stable")
-        return (
-            np.take_along_axis(distances, order, axis=1),
-            np.take_along_axis(neighbors, order, axis=1),
-        )
+        if self._file is None:
+            return super()._query_stably(rows, k, n_fetched)
+        return self._query(rows, k)

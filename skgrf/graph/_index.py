@@ -52,7 +52,8 @@ class ExactIndex:
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row of `X`, other than itself."""
         n = self.rows.shape[0]
-        found = _in_parts(self._query, self.rows, min(self._n_neighbors + 1, n))
+        k = min(self._n_neighbors + 1, n)
+        found = _in_parts(self._query, self.rows, k, self._order())
         is_own = found[1] == np.arange(n)[:, None]
         # A row with many duplicates may not be among its own nearest.
         is_own[~is_own.any(axis=1), -1] = True
@@ -60,10 +61,15 @@ class ExactIndex:
 
     def search(self, X: Any) -> Neighbors:
         """Return the neighbours of new rows."""
-        return _in_parts(self._query_stably, self.centre(X), self._n_neighbors)
+        rows, order = self.centre(X), np.arange(X.shape[0])
+        return _in_parts(self._query_stably, rows, self._n_neighbors, order)
 
     def _build(self) -> None:
         self._exact = NearestNeighbors(n_neighbors=self._n_neighbors).fit(self.rows)
+
+    def _order(self) -> Ints:
+        """Return the best order in which to search for the rows of `X`."""
+        return np.arange(self.rows.shape[0])
 
     def _query(self, rows: Any, k: int) -> Neighbors:
         return self._exact.kneighbors(rows, k)
@@ -96,13 +102,15 @@ def _rounding(rows: Any) -> Floats:
     return 1e-7 * row_norms(rows)[:, None]
 
 
-def _in_parts(query: Callable[[Any, int], Neighbors], rows: Any, k: int) -> Neighbors:
+def _in_parts(
+    query: Callable[[Any, int], Neighbors], rows: Any, k: int, order: Ints
+) -> Neighbors:
     n = rows.shape[0]
     distances, neighbors = np.empty((n, k)), np.empty((n, k), np.intp)
     with progress("Finding neighbours", n, "row") as advance:
         for start in range(0, n, ROWS_PER_PART):
-            part = slice(start, start + ROWS_PER_PART)
+            part = order[start : start + ROWS_PER_PART]
             distances[part], neighbors[part] = query(rows[part], k)
-            advance(len(distances[part]))
+            advance(len(part))
     distances[distances <= _rounding(rows)] = 0
     return distances, neighbors

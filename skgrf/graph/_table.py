@@ -12,6 +12,9 @@ from skgrf.graph._adjacency import symmetrise
 from skgrf.graph._features import FeatureGraph
 from skgrf.graph._hashing import hash_rows
 
+# A group of more copies than this is a star. So is any, if half the rows are repeats.
+_MAX_RING = 50
+
 
 class TableGraph:
     """A feature graph that neither copies of a row nor blank rows can distort.
@@ -19,6 +22,9 @@ class TableGraph:
     Copies would be each other's only neighbours and so be cut off from the rest. So
     `build` gets the distinct rows. Each copy is then joined to up to `n_copies` of the
     others, and to one copy of each neighbour. With 0, copies are ordinary rows.
+
+    Many such copies would fill a factor in, and tie in the search for a pick. So where
+    they are many, the first of a group takes over its edges and the rest hang from it.
 
     Among rows scaled to unit length, a row of zeros, such as an empty document, is
     nearer to each than most real neighbours are. It gets no edge.
@@ -82,11 +88,12 @@ class _Copies:
         drawn = self._starts[edges.col] + rng.randint(self._sizes[edges.col])
         sources, targets, weights = [edges.row], [drawn], [edges.data]
 
-        # Steps of 1 to n_copies round the group join a small one fully. In a large one,
+        # Steps of 1 to n_copies round the group join a small one fully. In others,
         # longer steps let a label reach every copy in a few edges.
         sizes, starts = self._sizes[self._groups], self._starts[self._groups]
+        is_star = sizes > (_MAX_RING if 2 * len(self._sizes) > len(sizes) else 1)
         for k in range(self._n_copies):
-            own = np.flatnonzero(sizes > k + 1)
+            own = np.flatnonzero((sizes > k + 1) & ~is_star)
             step = k + (sizes[own] - k - 1) ** (k / self._n_copies)
             sources.append(own)
             targets.append(
@@ -95,7 +102,21 @@ class _Copies:
             weights.append(np.ones(len(own)))
         ends = self._rows[np.concatenate(sources)], self._rows[np.concatenate(targets)]
         shape = self._n_rows, self._n_rows
-        return symmetrise(csr_array((np.concatenate(weights), ends), shape=shape))
+        graph = symmetrise(csr_array((np.concatenate(weights), ends), shape=shape))
+        return self._gather_stars(graph, is_star) if is_star.any() else graph
+
+    def _gather_stars(self, graph: csr_array, is_star: Mask) -> csr_array:
+        """Move each star's edges to its first row, and hang the rest on it."""
+        firsts = np.minimum.reduceat(self._rows, self._starts)[self._groups]
+        is_leaf = is_star & (self._rows != firsts)
+        leaves, hubs = self._rows[is_leaf], np.arange(self._n_rows)
+        hubs[leaves] = firsts[is_leaf]
+        edges = graph.tocoo()
+        # In all, they weigh what the edges round the group would have.
+        spokes = np.minimum(self._sizes[self._groups[is_leaf]] / 2, self._n_copies)
+        weights = np.r_[edges.data, spokes]
+        ends = np.r_[hubs[edges.row], leaves], np.r_[hubs[edges.col], hubs[leaves]]
+        return symmetrise(csr_array((weights, ends), shape=graph.shape))
 
 
 def _is_normalised(X: Any) -> bool:

@@ -24,7 +24,7 @@ class GRFClassifier(BaseGRF):
 
         - "knn" or "rbf": X holds features, dense or sparse. "knn" joins each row to
           its nearest neighbours. "rbf" joins all pairs, so it suits small data.
-        - "approximate_knn": as "knn", with the neighbours from Faiss. It is
+        - "approximate_knn": as "knn", with nearly all the true neighbours. It is
           faster on long, wide tables, which must be dense.
         - A square matrix, a networkx graph or the result of `graph_from_edges`: X
           holds node ids, of shape (n,) or (n, 1). Nodes not in X are unlabelled.

@@ -130,6 +130,16 @@ def test_a_social_graph_needs_few_columns(model, solved):
     assert len(solved) < 4 * 40
 
 
+@every_model
+@pytest.mark.parametrize("n_distinct", [1, 5])
+def test_copies_of_a_row_need_no_column_each(n_distinct, model, solved):
+    X = np.arange(600.0)[:, None] % n_distinct
+    graph = GRFClassifier().fit_pool(X).field_.prior.weights
+    picks = start(graph, "cg", **model).query(8)
+    assert len(solved) < 200
+    assert_array_equal(picks, start(graph, "direct", **model).query(8))
+
+
 @pytest.mark.parametrize("n_rows", [1, 10])
 def test_teaching_solves_for_no_column_again(n_rows, solved):
     learner = start(GRAPHS["social"], "cg").teach([0, 1], [0, 1])

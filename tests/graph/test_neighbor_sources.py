@@ -1,10 +1,11 @@
 """Approximate neighbours, and neighbours that were found elsewhere."""
 
 import pickle
-import sys
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_digits, make_blobs
@@ -19,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from skgrf import ActiveLearner, GRFClassifier
 from skgrf.exceptions import EstimateWarning, UnreachedWarning
 from skgrf.graph import ApproximateIndex, ExactIndex, _approximate, _index
+from skgrf.graph._inverted_file import InvertedFile
 
 GIVEN = "precomputed_nearest_neighbors"
 X, Y = make_blobs(300, centers=3, cluster_std=3, n_features=4, random_state=0)
@@ -28,8 +30,9 @@ DISTINCT = X[8:], Y[8:]  # duplicates tie for the last neighbour
 
 
 @pytest.fixture
-def faiss():
-    return pytest.importorskip("faiss")
+def cells(monkeypatch):
+    """Have the approximate index treat a small table as a large one."""
+    monkeypatch.setattr(_approximate, "is_small", lambda n_rows: False)
 
 
 def test_a_search_in_parts_equals_brute_force(monkeypatch):
@@ -85,14 +88,14 @@ def test_bad_distances_are_named():
         GRFClassifier(GIVEN).fit([[1, 0.2], [0.2, 1]], [0, 1])
 
 
-def test_approximate_neighbours_are_nearly_all_true(faiss):
+def test_approximate_neighbours_are_nearly_all_true(cells):
     digits = load_digits().data
     found = ApproximateIndex(digits, 10).search_own()[0]
     assert np.isclose(found, ExactIndex(digits, 10).search_own()[0]).mean() > 0.98
 
 
 @pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
-def test_the_approximate_model_matches_and_pickles(faiss, scale):
+def test_the_approximate_model_matches_and_pickles(cells, scale):
     model = GRFClassifier("approximate_knn").fit(scale * X, Y)
     model = pickle.loads(pickle.dumps(model))
     own = GRFClassifier().fit(X, Y)
@@ -100,30 +103,51 @@ def test_the_approximate_model_matches_and_pickles(faiss, scale):
         assert_array_equal(model.predict(scale * rows), own.predict(rows))
 
 
-def test_approximate_picks_are_repeatable(faiss):
+def test_approximate_picks_are_repeatable(cells):
     learner = ActiveLearner(GRFClassifier("approximate_knn"))
     assert_array_equal(learner.fit(X).query(5), learner.fit(X).query(5))
 
 
 @pytest.mark.parametrize("n_rows", [1, 3, 400])
-def test_few_or_identical_rows(faiss, n_rows):
+def test_few_or_identical_rows(cells, n_rows):
     distances, neighbors = ApproximateIndex(np.ones((n_rows, 2)), 10).search_own()
     assert not distances.any()
     assert neighbors.shape == (n_rows, min(10, n_rows - 1))
     assert (neighbors != np.arange(n_rows)[:, None]).all()
 
 
-def test_poor_recall_is_reported(faiss, monkeypatch):
-    monkeypatch.setattr(_approximate, "_LINKS", 2)
-    monkeypatch.setattr(_approximate, "_BREADTH", 2)
+def test_poor_recall_is_reported(cells, monkeypatch):
+    monkeypatch.setattr(_approximate, "_MAX_PROBES", 2)
     noise = np.random.default_rng(0).normal(size=(1000, 50))
     with pytest.warns(EstimateWarning, match="of the true neighbours"):
         ApproximateIndex(noise, 5).search_own()
 
 
-def test_what_the_approximate_search_needs_is_named(monkeypatch):
+def test_what_the_approximate_search_needs_is_named():
     with pytest.raises(ValueError, match="TruncatedSVD"):
         GRFClassifier("approximate_knn").fit(sparse.csr_array(X), Y)
-    monkeypatch.setitem(sys.modules, "faiss", None)
-    with pytest.raises(ImportError, match="faiss-cpu"):
-        GRFClassifier("approximate_knn").fit(X, Y)
+
+
+@given(
+    seed=st.integers(0, 99),
+    gap=st.sampled_from([0, 1e6]),
+    decimals=st.sampled_from([0, 9]),
+    k=st.integers(1, 30),
+)
+def test_a_search_of_all_cells_is_brute_force(seed, gap, decimals, k):
+    rng = np.random.default_rng(seed)
+    rows = rng.normal(size=(90, 3)).round(decimals) + gap * rng.integers(
+        2, size=(90, 1)
+    )
+    file = InvertedFile(rows)
+    distances, neighbors = file.search(rows, file.nearest_cells(rows, 90), k)
+    apart = np.linalg.norm(rows[:, None] - rows, axis=2)
+    assert_array_equal(neighbors, apart.argsort(axis=1, kind="stable")[:, :k])
+    assert_allclose(distances, np.sort(apart, axis=1)[:, :k])
+
+
+def test_approximate_neighbours_do_not_depend_on_the_batch(cells):
+    rows = np.random.default_rng(0).integers(3, size=(500, 8)) / 10
+    index = ApproximateIndex(rows[:400], 10)
+    alone = np.vstack([index.search(row[None])[1] for row in rows[400:]])
+    assert_array_equal(index.search(rows[400:])[1], alone)

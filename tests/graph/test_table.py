@@ -18,13 +18,27 @@ def first_labels(y, n_labels):
 @both_forms
 def test_copies_share_the_edges_of_the_distinct_rows(form):
     distinct = np.random.default_rng(0).normal(size=(30, 3))
-    groups = np.r_[np.arange(30), [4] * 7, [9] * 40]
+    groups = np.r_[np.arange(30), [4] * 7, [9] * 20]
     graph = GRFClassifier().fit(form(distinct[groups]), groups).graph_.toarray()
     expected = (NeighborGraph(distinct, 10).adjacency + np.eye(30))[groups]
     strongest = np.column_stack([graph[:, groups == g].max(axis=1) for g in range(30)])
     expected[np.flatnonzero(np.bincount(groups) == 1), np.bincount(groups) == 1] = 0
     assert_allclose(strongest, expected)
     assert_array_equal(graph[np.ix_(groups == 4, groups == 4)], 1 - np.eye(8))
+
+
+@both_forms
+@pytest.mark.parametrize("sizes", [[1] * 99 + [60], [4] * 30])
+def test_many_copies_hang_from_the_first(form, sizes):
+    n = len(sizes)
+    distinct = np.random.default_rng(0).normal(size=(n, 3))
+    groups = np.r_[np.arange(n), np.repeat(np.arange(n), np.subtract(sizes, 1))]
+    graph = GRFClassifier().fit(form(distinct[groups]), groups % 2).graph_.toarray()
+    assert_array_equal(graph[n:] > 0, np.eye(len(groups))[groups[n:]])
+    # Each copy of either end has brought an edge, and some of them the same.
+    single = NeighborGraph(distinct, 10).adjacency.toarray()
+    assert (graph[:n, :n] >= single * np.maximum.outer(sizes, sizes) - 1e-9).all()
+    assert (graph[:n, :n] <= single * np.add.outer(sizes, sizes) + 1e-9).all()
 
 
 @both_forms
