@@ -65,6 +65,22 @@ def test_fifty_kills_lose_no_acknowledged_label(writers, path):
     assert n_cut_short
 
 
+@pytest.mark.filterwarnings("ignore:The last line of the journal")
+@pytest.mark.parametrize("task", ["values", "tags"])
+def test_kills_lose_no_value_or_tag(writers, path, task):
+    for _ in range(3):
+        with child(writers.teach_targets_until_killed, path, task) as pipe:
+            acknowledged = [pipe.recv() for _ in range(5)]
+        with pipe, contextlib.suppress(EOFError, ConnectionError):
+            while True:
+                acknowledged.append(pipe.recv())
+        resumed = writers.open_targets(path, task)
+        resumed.close()
+        n_kept = len(resumed.labeled_)
+        assert n_kept - acknowledged[-1] in (1, 2)
+        assert np.array_equal(resumed.labels_, writers.TARGETS[task][1][:n_kept])
+
+
 @pytest.mark.parametrize("reason", ["ids", "audit"])
 def test_a_kill_at_any_line_of_a_migration_loses_nothing(writers, path, reason):
     learner = writers.open_learner(path).teach([0, 899], ["cat", "emu"]).skip(7)

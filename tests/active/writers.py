@@ -5,7 +5,7 @@ import sys
 
 import numpy as np
 
-from skgrf import ActiveLearner, GRFClassifier
+from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, MultiLabelGRFClassifier
 from skgrf.active import offer_journal
 from tests.graphs import grid_graph
 
@@ -25,6 +25,24 @@ def teach_until_killed(path, pipe, n_labels):
     for _ in range(n_labels):
         row = learner.query()[0]
         learner.teach(row, Y[row])
+        pipe.send(row)
+    pipe.recv()
+
+
+TARGETS = {
+    "values": (GRFRegressor, np.sin(POOL)),
+    "tags": (MultiLabelGRFClassifier, np.c_[POOL % 2, 0 * POOL, POOL % 3 == 0]),
+}
+
+
+def open_targets(path, task):
+    return ActiveLearner(TARGETS[task][0](GRAPH), journal=path).fit(POOL)
+
+
+def teach_targets_until_killed(path, pipe, task):
+    learner = open_targets(path, task)
+    for row in POOL[len(learner.labeled_) :]:
+        learner.teach(row, TARGETS[task][1][row])
         pipe.send(row)
     pipe.recv()
 
