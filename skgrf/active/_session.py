@@ -51,7 +51,7 @@ class Session:
 
     def teach(self, rows: Ints, labels: Any) -> None:
         """Read labels as a user gives them, and take them as one step."""
-        with _ONE_STEP_AT_A_TIME:
+        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
             self.take("teach", *self.model.read_labels(labels, rows))
 
     def take(

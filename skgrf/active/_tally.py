@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skgrf.active._answers import Answers
+from skgrf.active._interrupts import interrupts_deferred
 from skgrf.active._ledger import Changes, Entry
 from skgrf.active._tags import arranged
 
@@ -39,33 +40,30 @@ class Tally:
     @property
     def answers(self) -> Answers:
         """The labels and skips as they stand."""
-        with _LOCK:
-            # Ctrl-C may cut this short anywhere: changes can be applied twice.
-            if self._pending or self._has_new_labels:
+        if self._pending or self._has_new_labels:
+            # A Ctrl-C could leave the lock held, and every other thread waiting.
+            with interrupts_deferred(), _LOCK:
                 answers = replace(self._answers, known=self.known)
                 self._answers = answers.changed(self._pending)
                 if self._has_new_labels:
                     self._labeled = self._answers
                 self._pending, self._has_new_labels = {}, False
-            return self._answers
+        return self._answers
 
     @property
     def labeled(self) -> Answers:
         """As `answers` but for the skips: the same object until a label changes."""
-        with _LOCK:
-            return self.answers if self._has_new_labels else self._labeled
+        return self.answers if self._has_new_labels else self._labeled
 
     @property
     def met(self) -> set:
         """The classes of `answers`, without making those."""
-        with _LOCK:
-            return {*self._start.classes.tolist(), *self._counts}
+        return {*self._start.classes.tolist(), *self._counts}
 
     @property
     def tags(self) -> list:
         """The same for tags, which have an order."""
-        with _LOCK:
-            return arranged(self.known, self._counts)
+        return arranged(self.known, self._counts)
 
     def prepare(
         self, changes: Changes, entries: dict[int, Entry], known: tuple | None = None
@@ -97,7 +95,7 @@ class Tally:
 
     def commit(self, update: Update) -> None:
         """Take what `prepare` returned."""
-        with _LOCK:
+        with interrupts_deferred(), _LOCK:
             for each, n in update.counts.items():
                 self._counts[each] += n
                 if not self._counts[each]:
