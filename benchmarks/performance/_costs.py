@@ -1,42 +1,20 @@
-"""Compilation, long runs and the search for neighbours."""
+"""Long runs and the search for neighbours."""
 
-import os
 import time
 
 import numpy as np
 import psutil
 
-from benchmarks import _synthetic
 from benchmarks.performance._measure import (
     Graphs,
     duration,
     fastest,
-    in_new_process,
-    pick,
     row,
     table,
     warm_up,
 )
 from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery
 from skgrf.graph import ApproximateIndex, ExactIndex
-
-
-def compilation(graphs: Graphs) -> None:
-    """Time the first picks of a process, with an empty cache and with a full one."""
-    table("route", "first ever", "each later process")
-    for solver in "direct", "cg":
-        environment = os.environ.copy()
-        os.environ["NUMBA_CACHE_DIR"] = str(graphs.scratch / solver)
-        times = [in_new_process(_first_picks, solver) for _ in range(2)]
-        os.environ.clear()
-        os.environ.update(environment)
-        row(solver, *map(duration, times))
-    in_new_process(warm_up)
-
-
-def _first_picks(solver: str) -> float:
-    weights = _synthetic.square(400)[0]
-    return fastest(lambda: pick(weights, 3, solver=solver), 1)[0]
 
 
 def long_run(graphs: Graphs) -> None:

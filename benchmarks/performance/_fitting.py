@@ -21,11 +21,13 @@ from benchmarks.performance._measure import (
 )
 from skgrf import GRFClassifier
 
+_N_STEPS = 3, 5, 10, 20, 50, 100
+
 
 def against_peers(graphs: Graphs) -> None:
     """Time each from the weights to a score for every node and class."""
     warm_up()
-    table("graph", "method", "time", "ratio", "residual", "accuracy")
+    table("graph", "method", "time", "ratio", "residual", "error", "accuracy")
     for name in "pubmed", "coauthor_cs", "blobs 70000":
         _compare(name, *graphs.load(name))
 
@@ -33,23 +35,36 @@ def against_peers(graphs: Graphs) -> None:
 def _compare(name: str, weights: csr_array, labels: np.ndarray) -> None:
     known = some_labels(labels)
     problem = weights, known, labels[known]
-    reached = _residual(weights, known, _ours(*problem, **PAPER))
+    exact = _ours(*problem, **PAPER)
+    reached = _residual(weights, known, exact)
+
+    def accuracy(scores: np.ndarray) -> float:
+        return np.delete(scores.argmax(axis=1) == labels, known).mean()
+
+    # Chosen by the very accuracy that is reported, which favours it.
+    n_iter = max(_N_STEPS, key=lambda n: accuracy(_diffusion(*problem, n_iter=n)))
     methods = {
         "skgrf, the paper's model": (partial(_ours, **PAPER), True),
         "GraphLearning, same residual": (partial(_laplace, tol=reached), True),
         "GraphLearning, its default": (_laplace, True),
         "scikit-learn": (_propagation, True),
-        "scikit-network": (_diffusion, False),
+        "scikit-network, uncentred": (partial(_diffusion, centering=False), True),
+        "scikit-network, its default": (_diffusion, False),
+        f"scikit-network, its best ({n_iter} steps)": (
+            partial(_diffusion, n_iter=n_iter),
+            False,
+        ),
         "skgrf, the defaults": (_ours, False),
     }
     ours = None
     for method, (fit, is_harmonic) in methods.items():
         seconds, scores = fastest(partial(fit, *problem), 10, 3)
         ours = ours or seconds
-        residual = f"{_residual(weights, known, scores):.0e}" if is_harmonic else ""
-        accuracy = np.delete(scores.argmax(axis=1) == labels, known).mean()
-        cells = duration(seconds), f"{seconds / ours:.2f}", residual, f"{accuracy:.1%}"
-        row(name, method, *cells)
+        scores = scores.toarray() if sparse.issparse(scores) else scores
+        errors = _residual(weights, known, scores), np.abs(scores - exact).max()
+        cells = (f"{error:.0e}" if is_harmonic else "" for error in errors)
+        ratio = f"{seconds / ours:.2f}"
+        row(name, method, duration(seconds), ratio, *cells, f"{accuracy(scores):.1%}")
 
 
 def _residual(weights: csr_array, known: np.ndarray, scores: np.ndarray) -> float:
@@ -83,9 +98,11 @@ def _propagation(weights: csr_array, known: np.ndarray, y: np.ndarray) -> np.nda
         return model.fit(np.zeros((len(partly), 1)), partly).label_distributions_
 
 
-def _diffusion(weights: csr_array, known: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _diffusion(
+    weights: csr_array, known: np.ndarray, y: np.ndarray, **options: int
+) -> csr_array:
     from sknetwork.classification import DiffusionClassifier
 
     seeds = dict(zip(known.tolist(), y.tolist(), strict=True))
-    predicted = DiffusionClassifier().fit_predict(sparse.csr_matrix(weights), seeds)
-    return predicted[:, None] == np.unique(y)
+    model = DiffusionClassifier(**options).fit(sparse.csr_matrix(weights), seeds)
+    return csr_array(model.probs_)

@@ -28,18 +28,19 @@ class Graphs:
 
     folder: Path
     scratch: Path
+    generated: Path
 
     def load(self, name: str) -> tuple[csr_array, np.ndarray]:
         """Return the weights and classes of a graph's largest component."""
         if " " not in name:
             return load_graph(self.folder / name)
         self.prepare(name)
-        stem = self.scratch / name
+        stem = self.generated / name
         return sparse.load_npz(f"{stem}.npz"), np.load(f"{stem}.npy")
 
     def prepare(self, name: str) -> None:
         """Generate a graph, so that doing so counts in no later measurement."""
-        stem = self.scratch / name
+        stem = self.generated / name
         if " " in name and not Path(f"{stem}.npy").exists():
             generator, size = name.split()
             weights, labels = getattr(_synthetic, generator)(int(size))
@@ -103,8 +104,8 @@ def some_labels(labels: np.ndarray, per_class: int = 10) -> np.ndarray:
 def warm_up(solvers: tuple[str, ...] = ("direct", "cg")) -> None:
     """Compile or load the kernels."""
     warnings.simplefilter("ignore", UnreachedWarning)
-    mesh, labels = _synthetic.square(400)
-    chains = _synthetic.core_with_chains(2000, 1)[0]
+    mesh, labels = _synthetic.square(2100)  # too large to do without them
+    chains = _synthetic.core_with_chains(3000, 1)[0]
     for solver in solvers:
         pick(mesh, 3, solver=solver, **PAPER)
         GRFClassifier(mesh, solver=solver).fit(np.arange(9), labels[:9])

@@ -29,22 +29,21 @@ _DELTA, _NOISE = 0.01, 0.01
 _N_STEPS, _N_TURNS = 30, 5
 
 
-def against_dense(graphs: Graphs) -> None:
+def against_dense(graphs: Graphs, name: str) -> None:
     """Time 50 picks from the weights."""
-    warm_up()
+    warm_up(("direct",))
     _dense_picks(graphs.load("cora_paper")[0][:50, :50], 1)
     table("graph", "skgrf", "GraphLearning", "ratio", "same picks")
-    for name in "cora_paper", "lastfm_asia":
-        weights, model = graphs.load(name)[0], {"delta": _DELTA, "label_noise": _NOISE}
-        ours = theirs = np.inf
-        # In turns, so that a slow spell of the machine falls on both sides.
-        for _ in range(_N_TURNS):
-            seconds, (picks, _) = fastest(partial(pick, weights, 50, **model), 500, 2)
-            ours = min(ours, seconds)
-            seconds, their_picks = fastest(partial(_dense_picks, weights, 50), 500, 2)
-            theirs = min(theirs, seconds)
-        same = "yes" if picks == their_picks else "no"
-        row(name, duration(ours), duration(theirs), f"{theirs / ours:.0f}×", same)
+    weights, model = graphs.load(name)[0], {"delta": _DELTA, "label_noise": _NOISE}
+    ours = theirs = np.inf
+    # In turns, so that a slow spell of the machine falls on both sides.
+    for _ in range(_N_TURNS):
+        seconds, (picks, _) = fastest(partial(pick, weights, 50, **model), 500, 2)
+        ours = min(ours, seconds)
+        seconds, their_picks = fastest(partial(_dense_picks, weights, 50), 500, 2)
+        theirs = min(theirs, seconds)
+    same = "yes" if picks == their_picks else "no"
+    row(name, duration(ours), duration(theirs), f"{theirs / ours:.0f}×", same)
 
 
 def _dense_picks(weights: csr_array, n_picks: int) -> list[int]:

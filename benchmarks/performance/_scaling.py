@@ -1,5 +1,7 @@
-"""100 exact picks on up to a million nodes, beside scipy's solvers."""
+"""Exact picks on up to ten million nodes, beside scipy's solvers."""
 
+import time
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +68,25 @@ def scaling(graphs: Graphs, plot: Path | None = None) -> None:
         _draw(runs, plot)
 
 
+def largest(graphs: Graphs) -> None:
+    """Time 50 picks on a million nodes and on ten million, once each."""
+    table("nodes", "time", "CPU time", "peak memory", "time / first", "CPU / first")
+    first = None
+    for n in 10**6, 10**7:
+        in_new_process(graphs.prepare, f"power_law {n}")
+        *times, peak = in_new_process(_measure_once, graphs, f"power_law {n}")
+        first = first or times
+        growth = (f"{each:.1f}×" for each in np.divide(times, first))
+        row(f"{n:,}", *map(duration, times), f"{peak / 1e9:.1f} GB", *growth)
+
+
+def _measure_once(graphs: Graphs, name: str) -> tuple[float, float, int]:
+    warm_up(("cg",))
+    weights, start = graphs.load(name)[0], time.process_time()
+    seconds = fastest(lambda: pick(weights, 50), 1)[0]
+    return seconds, time.process_time() - start, peak_bytes()
+
+
 def _measure(graphs: Graphs, name: str, model: dict[str, Any]) -> _Run:
     warm_up()
     before, weights = peak_bytes(), graphs.load(name)[0]
@@ -80,10 +101,12 @@ def _time_scipy(graphs: Graphs, name: str) -> float:
     matrix = sparse.csr_array(sparse.diags_array(diagonal) - weights)
     unit, jacobi = np.eye(1, len(diagonal))[0], sparse.diags_array(1 / diagonal)
     symmetric = {"diag_pivot_thresh": 0, "options": {"SymmetricMode": True}}
-    with threadpool_limits(1):  # neither gains from more, and both can lose much
-        if name.startswith("square"):
-            return fastest(lambda: splu(matrix.T, "MMD_AT_PLUS_A", **symmetric), 3)[0]
-        return fastest(lambda: cg(matrix, unit, rtol=1e-8, M=jacobi), 5)[0]
+    solve = partial(cg, matrix, unit, rtol=1e-8, M=jacobi)
+    if name.startswith("square"):
+        solve = partial(splu, matrix.T, "MMD_AT_PLUS_A", **symmetric)
+    with threadpool_limits(1):  # BLAS's threads can cost them more than they save
+        alone = fastest(solve, 5)[0]
+    return min(alone, fastest(solve, 5)[0])
 
 
 def _draw(runs: dict[tuple[str, int], _Run], path: Path) -> None:
