@@ -5,9 +5,18 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_digits
 
-from skgrf import ActiveLearner, ExpectedErrorQuery, GRFClassifier, SigmaOptimalQuery
+from skgrf import (
+    ActiveLearner,
+    ExpectedErrorQuery,
+    GRFClassifier,
+    MutualInformationQuery,
+    SigmaOptimalQuery,
+    UncertaintyQuery,
+    VOptimalQuery,
+)
 from skgrf.grf._rehearsal import _label_a_path
 from skgrf.linalg import IterativeSolver
+from skgrf.linalg._direct import DirectSolver
 from tests.graphs import core_with_chain
 from tests.test_jit import kernels
 
@@ -25,6 +34,7 @@ def used(monkeypatch):
         _record(kernel, calls, monkeypatch)
     _label_a_path.cache_clear()
     IterativeSolver.compile.cache_clear()
+    DirectSolver.compile_squares.cache_clear()
     yield calls
     for kernel in set(kernels()):
         kernel._clear()
@@ -64,10 +74,18 @@ def test_a_small_pool_calls_no_kernel(learner, used):
     assert not used
 
 
-@pytest.mark.parametrize("route", ["direct", "cg"])
 @pytest.mark.parametrize(
-    ("settings", "strategy"),
-    [({}, None), (PAPER, SigmaOptimalQuery()), ({}, ExpectedErrorQuery(2))],
+    ("route", "settings", "strategy"),
+    [
+        ("direct", {}, None),
+        ("direct", PAPER, SigmaOptimalQuery()),
+        ("direct", PAPER, VOptimalQuery()),
+        ("direct", {}, MutualInformationQuery()),
+        ("direct", {}, ExpectedErrorQuery(2)),
+        ("cg", {}, None),
+        ("cg", PAPER, SigmaOptimalQuery()),
+        ("cg", {}, UncertaintyQuery()),
+    ],
 )
 def test_the_first_query_calls_every_kernel_that_later_steps_do(
     route, settings, strategy, used

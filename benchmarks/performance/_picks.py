@@ -27,6 +27,7 @@ from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, UncertaintyQu
 # GraphLearning inverts the matrix, so it needs delta > 0. The noise is its default.
 _DELTA, _NOISE = 0.01, 0.01
 _N_STEPS, _N_TURNS = 30, 5
+_LONG_SECONDS = 20  # a turn this long averages over the machine's spells
 
 
 def against_dense(graphs: Graphs, name: str) -> None:
@@ -42,6 +43,8 @@ def against_dense(graphs: Graphs, name: str) -> None:
         ours = min(ours, seconds)
         seconds, their_picks = fastest(partial(_dense_picks, weights, 50), 500, 2)
         theirs = min(theirs, seconds)
+        if theirs > _LONG_SECONDS:
+            break
     same = "yes" if picks == their_picks else "no"
     row(name, duration(ours), duration(theirs), f"{theirs / ours:.0f}×", same)
 

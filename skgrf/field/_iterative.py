@@ -28,7 +28,7 @@ def make_route(
     prior: Prior, shift: Floats, method: str, n_solves: int, like: Solver | None = None
 ) -> Route:
     """Return the route of the solver that `skgrf.linalg.make_solver` chooses."""
-    solver = make_solver(prior.weights, shift, method, n_solves, like)
+    solver = make_solver(prior.weights, shift, method, n_solves, like, prior._levels)
     if isinstance(solver, IterativeSolver):
         return IterativeRoute(prior, solver, n_solves if method == "auto" else np.inf)
     return FactoredRoute(prior, solver)
@@ -96,8 +96,9 @@ class IterativeRoute(Route):
         beta, components = self.prior.beta, self.prior.components
         # Set aside meanwhile, so that an interrupted search is never used.
         search, self._search = self._search or Search(self.solver), None
-        totals: np.ndarray = np.bincount(components, beta * sums)
-        level = Level(beta * sums, unanchored, components, totals, self._sizes)
+        sums = beta * sums
+        totals: np.ndarray = np.bincount(components, sums)
+        level = Level(sums, unanchored, components, totals, self._sizes)
         position = search.best(nodes, lambda at, v: score(at, v / beta), level)
         self._search = search
         return position

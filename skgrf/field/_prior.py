@@ -1,13 +1,13 @@
 """The Gaussian random field before any label."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.linalg import find_components
+from skgrf.linalg import Levels, find_components, sum_rows
 
 # Both in units of degree, so that the scale of the weights does not matter.
 _AUTO_DELTA = 0.005
@@ -38,6 +38,7 @@ class Prior:
     beta: float
     delta: Floats
     noise: float
+    _levels: Levels | None = field(default=None, repr=False)  # spares solvers a search
 
     @property
     def label_shift(self) -> float:
@@ -49,8 +50,8 @@ def make_prior(
     weights: csr_array, beta: float, delta: float | str, label_noise: float | str
 ) -> Prior:
     """Resolve the "auto" settings for a graph."""
-    components = find_components(weights)
-    degrees = weights @ np.ones(len(components))
+    components, levels = find_components(weights)
+    degrees = sum_rows(weights)
     typical = degrees.mean() or 1.0
     if is_auto(delta):
         # A component's common level has variance 1 / sum(delta). The second term keeps
@@ -59,4 +60,6 @@ def make_prior(
     else:
         shifts = np.full(len(components), float(delta))
     noise = _AUTO_NOISE / typical if is_auto(label_noise) else label_noise
-    return Prior(weights, components, float(typical), float(beta), shifts, float(noise))
+    return Prior(
+        weights, components, float(typical), float(beta), shifts, float(noise), levels
+    )

@@ -8,7 +8,7 @@ import numpy as np
 
 from skgrf._jit import jit
 from skgrf._progress import progress
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._bounds import (
     Level,
     Matrix,
@@ -31,6 +31,8 @@ _FREE_COLUMNS = 64
 _SPARE_ENTRIES = 2**22
 # An entry that downdates have shrunk by this factor has lost too many digits.
 _SHRINKAGE = 1e-3
+# With fewer nodes, starting threads takes longer than downdating the columns.
+_THREADED_NODES = 200_000
 
 
 class Search:
@@ -63,30 +65,31 @@ class Search:
         bound_by_stars(self._stars, level, self._exact, self._bounds)
         if not self.columns:
             self._compile(level)
-        positions, exact = np.arange(len(nodes)), self._exact[nodes]
-        scores = score(slice(None), self._bounds[nodes])
+        # `scores` and `exact` are those of `positions`, which are still in the race.
+        scores = ceilings = score(slice(None), self._bounds[nodes])
+        exact = self._exact[nodes]
+        least = scores[exact].max(initial=-np.inf) * (1 - TIE)
+        positions = np.flatnonzero(scores >= least)
+        scores, exact = scores[positions], exact[positions]
         with progress("Searching", None, "column") as advance:
-            while True:
-                if exact.any():
-                    alive = scores >= scores[exact].max() * (1 - TIE)
-                    runners_up = positions[~alive & ~exact], scores[~alive & ~exact]
-                    positions, scores = positions[alive], scores[alive]
-                    exact = exact[alive]
-                contenders = _contenders(scores, exact)
-                if not len(contenders):
-                    return int(positions[first_best(scores)])
+            while len(contenders := _contenders(scores, exact)):
                 chosen = nodes[positions[contenders]]
                 if not (exact.any() and self._tighten(chosen, level)):
                     size = self._solver.block_size
                     chosen = chosen[_highest(scores[contenders], size)]
                     if len(chosen) < size and exact.any():
                         # A full block costs little more, and these may be picked next.
-                        spare = _highest(runners_up[1], size - len(chosen))
-                        chosen = np.r_[nodes[runners_up[0][spare]], chosen]
+                        is_out = ~self._exact[nodes]
+                        is_out[positions] = False
+                        spare = _highest(ceilings[is_out], size - len(chosen))
+                        chosen = np.r_[nodes[is_out][spare], chosen]
                     self.fetch(chosen)
                     advance(len(chosen))
                 scores = score(positions, self._bounds[nodes[positions]])
-                exact = self._exact[nodes[positions]]
+                exact, ceilings[positions] = self._exact[nodes[positions]], scores
+                alive = scores >= scores[exact].max() * (1 - TIE)
+                positions, scores, exact = positions[alive], scores[alive], exact[alive]
+        return int(positions[first_best(scores)])
 
     def fetch(self, nodes: Ints) -> None:
         """Solve for the columns of `nodes`, the most wanted last, and keep them."""
@@ -106,8 +109,11 @@ class Search:
     def downdate(self, node: int, column: Floats, influence: Floats) -> None:
         """Follow a label at `node`, before the solver is told."""
         self.columns.pop(node, None)
-        for other in self.columns.values():
-            _take_off(other, other[node], influence)
+        in_threads(
+            lambda other: _take_off(other, other[node], influence),
+            list(self.columns.values()),
+            n_threads() if len(column) > _THREADED_NODES else 1,
+        )
         self._move(-influence * column)
 
     def anchor(self, component: Floats, change: Floats) -> None:
@@ -148,6 +154,7 @@ class Search:
         """Compile with the first search what only a later one may need."""
         bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
         _take_off(np.empty(0), 0.0, np.empty(0))
+        _add(*np.empty((3, 0)))
 
     def _settle_leaves(self, node: int, column: Floats, shift: Floats) -> None:
         """Make exact the leaves of `node`, or its fellow leaves, since they may tie."""
@@ -163,9 +170,7 @@ class Search:
         self._exact[leaves] = True
 
     def _move(self, change: Floats) -> None:
-        np.maximum(self._highest_bounds, self._bounds, out=self._highest_bounds)
-        self._bounds += change
-        lost = np.flatnonzero(self._bounds < _SHRINKAGE * self._highest_bounds)
+        lost = np.flatnonzero(_add(self._bounds, self._highest_bounds, change))
         for node in lost[self._exact[lost]].tolist():
             self.columns.pop(node, None)
         self._bounds[lost] = self._highest_bounds[lost] = 0
@@ -228,6 +233,17 @@ class Search:
 def _take_off(values: Floats, factor: float, amounts: Floats) -> None:
     for i in range(len(values)):
         values[i] -= factor * amounts[i]
+
+
+@jit(nogil=True)
+def _add(bounds: Floats, highest: Floats, change: Floats) -> Mask:
+    """Add to `bounds`, and mark those that are now too far below their `highest`."""
+    is_lost = np.empty(len(bounds), np.bool_)
+    for i in range(len(bounds)):
+        highest[i] = max(highest[i], bounds[i])
+        bounds[i] += change[i]
+        is_lost[i] = bounds[i] < _SHRINKAGE * highest[i]
+    return is_lost
 
 
 def _contenders(scores: Floats, exact: np.ndarray) -> Ints:

@@ -8,6 +8,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
+from skgrf._jit import compiled_if_large, jit
+from skgrf._typing import Floats, Ints
 from skgrf._values import show
 
 # Kernel matrices are often symmetric only to single precision.
@@ -51,11 +53,9 @@ def as_adjacency(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr
             f"{shape}. For a table of edges, use graph_from_edges."
         )
     weights = without_loops(as_weights(matrix, names))
-    reverse = weights.T.tocsr()
-    if np.array_equal(weights.indices, reverse.indices) and np.array_equal(
-        weights.data, reverse.data
-    ):
+    if _is_symmetric(weights.indptr[1:], weights.indices, weights.data):
         return weights
+    reverse = weights.T.tocsr()
     both = weights.maximum(reverse)
     n_uneven = (abs(weights - reverse) > _SYMMETRY_TOLERANCE * both).nnz // 2
     if n_uneven:
@@ -80,6 +80,32 @@ def without_loops(weights: csr_array) -> csr_array:
         weights.data[rows == weights.indices] = 0
         weights.eliminate_zeros()
     return weights
+
+
+@jit(nogil=True)
+def _is_symmetric_kernel(ends: Ints, indices: Ints, weights: Floats) -> bool:
+    # The triangles' sums of 64-bit hashes. Transposing would jump about in memory.
+    balance, bits, start = np.uint64(0), weights.view(np.uint64), 0
+    for row in range(len(ends)):
+        for position in range(start, ends[row]):
+            column = int(indices[position])
+            code = np.uint64(min(row, column) * len(ends) + max(row, column))
+            for salt in np.uint64(0), bits[position], np.uint64(0):
+                code = (code ^ salt) * np.uint64(0x9E3779B97F4A7C15)
+                code ^= code >> np.uint64(32)
+            balance = balance + code if row < column else balance - code
+        start = ends[row]
+    return bool(balance == 0)
+
+
+@compiled_if_large(_is_symmetric_kernel)
+def _is_symmetric(ends: Ints, indices: Ints, weights: Floats) -> bool:
+    """Tell whether sorted rows with no self-loop equal their transpose."""
+    shape = len(ends), len(ends)
+    reverse = csr_array((weights, indices, np.r_[0, ends]), shape).tocsc()
+    return np.array_equal(indices, reverse.indices) and np.array_equal(
+        weights, reverse.data
+    )
 
 
 def _compact(weights: csr_array) -> csr_array:

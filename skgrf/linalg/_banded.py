@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._levels import find_components
+from skgrf.linalg._levels import find_components, sum_rows
 from skgrf.linalg._solver import Solver
 from skgrf.linalg._threads import one_blas_thread
 
@@ -45,7 +45,7 @@ class BandedSolver(Solver):
         self._order = reverse_cuthill_mckee(weights, symmetric_mode=True)
         self._rank = np.argsort(self._order)
         self._band = weights[self._order][:, self._order]
-        self._degrees = weights @ np.ones(len(shift))
+        self._degrees = sum_rows(weights)
         self._forget()
 
     def solve(self, rhs: Floats) -> Floats:
@@ -135,7 +135,7 @@ def _find_regular(weights: csr_array, shift: Floats) -> np.ndarray:
     """Mark the nodes whose component has a shift."""
     if shift.all():
         return np.ones(len(shift), bool)
-    components = find_components(weights)
+    components = find_components(weights)[0]
     return (np.bincount(components, shift) > 0)[components]
 
 

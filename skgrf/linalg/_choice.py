@@ -44,6 +44,7 @@ def make_solver(
     method: str = "auto",
     n_solves: int = 1,
     like: Solver | None = None,
+    levels: Levels | None = None,
 ) -> Solver:
     """Return a solver for ``L + diag(shift)``.
 
@@ -58,12 +59,14 @@ def make_solver(
         About how many right-hand sides will be solved for.
     like : Solver, default=None
         Another solver for the same weights. If it has a factor, its layout is reused.
+    levels : Levels, default=None
+        The graph's, if they are known.
     """
     if isinstance(like, DirectSolver):
         return like.with_shift(shift)
     if method == "auto" and is_small(len(shift)):
         return BandedSolver(weights, shift)
-    levels = search_levels(weights)
+    levels = levels or search_levels(weights)
     max_flops = np.inf if method == "direct" else 0.0
     if method == "auto":
         max_flops = _flops_to_break_even(weights, levels, n_solves)

@@ -13,6 +13,7 @@ from scipy.sparse import csr_array
 from skgrf._jit import HELPER, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._lanes import Width, broadcast, load, prefetch, store
+from skgrf.linalg._levels import read_ahead
 
 # The rows of the table of scalars, which has a column for each right-hand side: the
 # squared residual, its target, the step sizes α and β, and the latest inner product.
@@ -56,6 +57,9 @@ def _split(
 ) -> None:
     below = above = 0
     for i in range(len(order)):
+        read_ahead(indptr, indices, rank, order, i, len(order))
+        if i + 8 < len(order) and indptr[order[i + 8]] < len(weights):
+            prefetch(weights, indptr[order[i + 8]], (0,))
         for position in range(indptr[order[i]], indptr[order[i] + 1]):
             j = rank[indices[position]]
             # Within bounds even if the graph is not symmetric as promised.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from itertools import pairwise
 from typing import Self
 
@@ -14,7 +15,7 @@ from skgrf._typing import Floats, Ints
 from skgrf.linalg._factor import assemble, factorise
 from skgrf.linalg._greedy import Greedy, pick_greedily
 from skgrf.linalg._inverse import invert
-from skgrf.linalg._pattern import Pattern
+from skgrf.linalg._pattern import Pattern, analyse
 from skgrf.linalg._solver import Solver
 from skgrf.linalg._threads import one_blas_thread
 from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
@@ -59,6 +60,12 @@ class DirectSolver(Solver):
         step = 1e-40 * self.weights.data.max(initial=0) or 1e-40
         factor = self._factorise(self.shift + step * 1j)
         return -self._invert_diagonal(*factor).imag / step
+
+    @classmethod
+    @cache
+    def compile_squares(cls) -> None:
+        pair = csr_array(1 - np.eye(2))
+        cls(pair, np.ones(2), analyse(pair, np.arange(2))).squared_inverse_diagonal()
 
     def add_shift(self, node: int, amount: float) -> None:
         super().add_shift(node, amount)

@@ -23,7 +23,7 @@ from skgrf.linalg._conjugate import (
     unpack,
 )
 from skgrf.linalg._lanes import aligned_zeros
-from skgrf.linalg._levels import Levels, search_levels
+from skgrf.linalg._levels import Levels, search_levels, sum_rows
 from skgrf.linalg._sampling import sample_factor
 from skgrf.linalg._solver import Solver
 from skgrf.linalg._threads import in_threads, n_threads
@@ -71,7 +71,7 @@ class IterativeSolver(Solver):
         self._rank = np.empty_like(self._order)
         self._rank[self._order] = np.arange(len(shift))
         self._triangles = split_triangles(weights, self._order)
-        self.degrees = weights @ np.ones(len(shift))
+        self.degrees = sum_rows(weights)
         self._factor: SampledFactor | None = None
         self._n_stale = 0
 

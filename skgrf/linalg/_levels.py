@@ -6,8 +6,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from skgrf._jit import is_small, jit
-from skgrf._typing import Ints
+from skgrf._jit import HELPER, is_small, jit
+from skgrf._typing import Floats, Ints
+from skgrf.linalg._lanes import prefetch
+
+# A graph with fewer entries stays in the cache.
+_CACHED_ENTRIES = 500_000
 
 
 class Levels(NamedTuple):
@@ -25,15 +29,36 @@ def search_levels(weights: csr_array) -> Levels:
     return Levels(*_search(weights.indptr, weights.indices, hub))
 
 
-def find_components(weights: csr_array) -> Ints:
-    """Return the number of each node's component."""
+def find_components(weights: csr_array) -> tuple[Ints, Levels | None]:
+    """Return the number of each node's component, and the levels if they gave it."""
     if is_small(weights.shape[0]):
         # The graph is symmetric, and the strong search needs no transpose.
-        return connected_components(weights, connection="strong")[1].astype(np.intp)
+        components = connected_components(weights, connection="strong")[1]
+        return components.astype(np.intp), None
     levels = search_levels(weights)
     sizes, components = np.diff(levels.component_start), np.empty_like(levels.order)
     components[levels.order] = np.arange(len(sizes)).repeat(sizes)
-    return components
+    return components, levels
+
+
+def sum_rows(weights: csr_array) -> Floats:
+    """Return the degrees. A product with ones would jump about in memory."""
+    starts, degrees = weights.indptr[:-1], np.zeros(weights.shape[0])
+    has_edges = starts < weights.indptr[1:]
+    degrees[has_edges] = np.add.reduceat(weights.data, starts[has_edges])
+    return degrees
+
+
+@jit(forceinline=True, **HELPER)
+def read_ahead(
+    indptr: Ints, indices: Ints, by_node: Ints, order: Ints, k: int, end: int
+) -> None:
+    """Prefetch, in three stages, for a visit of the nodes from ``order[k]`` on."""
+    if k + 12 < end and len(indices) > _CACHED_ENTRIES:
+        prefetch(indptr, order[k + 12], (0,))
+        prefetch(indices, min(indptr[order[k + 8]], len(indices) - 1), (0,))
+        for position in range(indptr[order[k + 4]], indptr[order[k + 4] + 1]):
+            prefetch(by_node, indices[position], (0,))
 
 
 @jit(nogil=True)
@@ -53,6 +78,7 @@ def _search(indptr: Ints, indices: Ints, hub: int) -> tuple[Ints, Ints, int, int
         tail += 1
         current = count = 0
         while head < tail:
+            read_ahead(indptr, indices, level, order, head, tail)
             node = order[head]
             head += 1
             if level[node] > current:

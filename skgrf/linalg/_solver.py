@@ -49,6 +49,10 @@ class Solver(ABC):
     def compile(cls) -> None:
         """Compile the kernels that only some systems need."""
 
+    @classmethod  # noqa: B027
+    def compile_squares(cls) -> None:
+        """Compile the kernels that only `squared_inverse_diagonal` needs."""
+
     def add_shift(self, node: int, amount: float) -> None:
         """Add a positive, possibly infinite, `amount` to one node's shift."""
         self.shift[node] += amount

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from skgrf._jit import is_small
 from skgrf._memory import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.field import Covariance, LowRankCovariance
@@ -79,7 +80,8 @@ def _precision_given_unlabeled(covariance: Covariance, nodes: Ints) -> Floats:
         )
         edges = prior.weights[labeled]
         outward = edges @ (~covariance.observed).astype(float) + prior.delta[labeled]
-        inverse = make_solver(edges[:, labeled], outward, "direct").solve(
+        method = "auto" if is_small(len(labeled)) else "direct"  # a factor either way
+        inverse = make_solver(edges[:, labeled], outward, method).solve(
             np.eye(len(labeled))
         )
         precision -= (csr_array(inverse) @ edges).multiply(edges).sum(axis=0)

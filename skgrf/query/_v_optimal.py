@@ -37,6 +37,11 @@ class VOptimalQuery(RiskQuery):
         squares, diagonal = covariance.squares()[nodes], covariance.diagonal()[nodes]
         return squares / (diagonal + covariance.prior.noise)
 
+    def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
+        if covariance.unanchored.any():  # the squares are wanted only later
+            covariance.solver.compile_squares()
+        return super()._best_node(covariance, nodes)
+
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
         gains = self._gains(covariance, nodes)
         if not covariance.squares_are_estimates:

@@ -1,12 +1,16 @@
+import warnings
+
 import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from skgrf.graph import as_network, locate
-from tests.graphs import random_graph
+from skgrf.graph import as_adjacency, as_network, locate
+from tests.graphs import graphs, random_graph
 
 WEIGHTS = np.ceil(random_graph((8,)).toarray())
 FORMS = [np.array, np.ndarray.tolist, sparse.csr_matrix, sparse.coo_matrix]
@@ -118,3 +122,14 @@ def test_an_unknown_node_is_named(stranger):
 def test_what_is_not_node_ids(X, hint):
     with pytest.raises(ValueError, match=hint):
         locate(as_network(WEIGHTS), X)
+
+
+@given(graph=graphs(min_size=2), data=st.data())
+def test_any_asymmetry_is_found(numpy_or_kernels, graph, data):
+    dense = graph.toarray()
+    assert_array_equal(as_adjacency(dense).toarray(), dense)
+    edges = np.argwhere(dense).tolist()
+    for i, j in data.draw(st.lists(st.sampled_from(edges), min_size=1, max_size=4)):
+        dense[i, j] = data.draw(st.sampled_from([0, np.nextafter(dense[i, j], 9), 1]))
+    with warnings.catch_warnings(action="ignore"):
+        assert_array_equal(as_adjacency(dense).toarray(), np.maximum(dense, dense.T))
