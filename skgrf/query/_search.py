@@ -172,25 +172,22 @@ def _evidence(state: QueryState, code: int) -> Floats | float:
     else:
         if not 0 < field.counts[code] < field.counts.sum():
             return 1.0
-        field, code = _against_the_rest(field, code)
-        chances, graph_weight = field.probabilities[nodes, code], field.graph_weight
+        field = _against_the_rest(field, code)
+        chances, graph_weight = field.probabilities[nodes, 1], field.graph_weight
     logits = logit(chances.clip(_FLOOR, 1 - _FLOOR))
     return np.exp(_EVIDENCE * (1 - graph_weight) * logits)
 
 
-def _against_the_rest(field: Field, code: int) -> tuple[Field, int]:
-    """Return the field with all other classes as one, and the target's place in it.
+def _against_the_rest(field: Field, code: int) -> Field:
+    """Return the field with two classes: all the others as one, and then the target.
 
     Fitted to many classes, the stack spends its few labels on borders that do not
-    matter here.
+    matter here. The fixed order keeps its folds the same whatever the classes' names.
     """
-    if len(field.classes) == 2:
-        return field, code
+    if len(field.classes) == 2 and code == 1:
+        return field
     # The rest keep the name of a real class, to which a user's member may refer.
-    others = np.where(np.arange(len(field.classes)) == code, -1, field.counts)
-    pair = np.sort([code, others.argmax()])
-    place = int(pair[1] == code)
-    codes = np.where(field.codes == code, place, 1 - place)
-    merged = field.copy()
-    merged.set_labels(field.classes[pair], np.where(field.codes < 0, -1, codes))
-    return merged, place
+    rest = np.where(np.arange(len(field.classes)) == code, -1, field.counts).argmax()
+    merged, codes = field.copy(), np.where(field.codes < 0, -1, field.codes == code)
+    merged.set_labels(field.classes[[int(rest), code]], codes)
+    return merged

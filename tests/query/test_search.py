@@ -93,8 +93,8 @@ def test_the_estimators_odds_multiply_the_fields_score(model):
 @pytest.mark.parametrize("model", [None, GRFClassifier()])
 def test_the_other_classes_count_as_one(model):
     learners = [
-        ActiveLearner(model, ActiveSearchQuery("emu")).fit(X).teach(KNOWN, y[KNOWN])
-        for y in (Y, np.where(Y == "emu", Y, "cat"))
+        ActiveLearner(model, ActiveSearchQuery(target)).fit(X).teach(KNOWN, y[KNOWN])
+        for target, y in [("cat", Y), (True, Y == "cat")]
     ]
     before = learners[0].predict_proba(X)
     assert_allclose(*(each.scores() for each in learners), rtol=1e-5)
