@@ -75,8 +75,8 @@ def _no_purity(*arguments: Any) -> tuple:
     return _centre(*arguments)[0], 0.0
 
 
-def _unsmoothed(smoother: Any, local: np.ndarray) -> np.ndarray:
-    return local
+def _unsmoothed(smoother: Any, local: np.ndarray, spare: np.ndarray) -> None:
+    pass
 
 
 _PROTOTYPE = {"sigma": True, "centred": True, "label_noise": 0, "balance": None}

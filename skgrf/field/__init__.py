@@ -1,7 +1,7 @@
 """The Gaussian random field and its posterior. `skgrf` exports the public names."""
 
 from skgrf.field._covariance import Covariance
-from skgrf.field._leave_one_out import means_left_out
+from skgrf.field._leave_one_out import Removal, removals
 from skgrf.field._left_out import LeftOut
 from skgrf.field._low_rank import LowRankCovariance
 from skgrf.field._posterior import Posterior
@@ -14,7 +14,8 @@ __all__ = [
     "LowRankCovariance",
     "Posterior",
     "Prior",
+    "Removal",
     "first_best",
     "make_prior",
-    "means_left_out",
+    "removals",
 ]

@@ -1,54 +1,73 @@
 """The posterior mean without one label, for each label in turn."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from skgrf._jit import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
 from skgrf.field._posterior import Posterior
 
-# Entries of the influences that are solved for at once.
-_BLOCK_ENTRIES = 2**22
+# Entries of the influences that are solved for at once, and that may be kept.
+_BLOCK_ENTRIES, _KEPT_ENTRIES = 2**22, 2**24
 # A difference this much smaller than its terms has lost too many digits.
 _CANCELLATION = 1e-4
 
 
-def means_left_out(
-    posterior: Posterior, classes: Ints, nodes: Ints
-) -> Iterator[Floats]:
-    """Yield the mean without each of the labelled `nodes`, one class a row.
+class Removal(NamedTuple):
+    """What leaving one label out does to the mean."""
+
+    code: int
+    influence: Floats
+    inflow: Floats  # to its node, from each class
+    leak: float
+    rest: Floats | None  # its class's mean without it, if subtracting will not do
+
+    def apply(self, mean: Floats, at: Ints | slice = slice(None)) -> Floats:
+        """Return the new mean `at` some nodes, given the old there, one class a row."""
+        influence = self.influence[at]
+        if self.rest is None:
+            rest = np.maximum(mean[self.code] - influence, 0)
+        else:
+            rest = self.rest[at]
+        return _replace(mean, self.code, rest, self.inflow, self.leak, influence)
+
+
+def removals(
+    posterior: Posterior, classes: Ints, nodes: Ints, keep: bool = False
+) -> Iterator[Removal]:
+    """Yield the removal of each of the labelled `nodes`.
 
     The targets must be the indicators of `classes`, which is -1 at unlabelled nodes.
     The mean is linear in the labels, and leaving one out is the same as replacing it
-    by what the others predict there. So each costs one solve, for its influence.
+    by what the others predict there. So each costs one solve, for its influence. With
+    `keep`, the influences follow later labels instead, if memory allows.
     """
-    prior, mean = posterior.prior, np.ascontiguousarray(posterior.mean.T)
-    size = max(_BLOCK_ENTRIES // mean.shape[1], 1)
+    prior, mean = posterior.prior, posterior.mean
+    keep = keep and len(nodes) * len(mean) <= _KEPT_ENTRIES
+    size = max(len(nodes) if keep else _BLOCK_ENTRIES // len(mean), 1)
     for block in np.split(nodes, range(size, len(nodes), size)):
-        influences = posterior.mean_given(block, np.eye(len(block)))
-        influences = np.ascontiguousarray(influences.T)
-        edges, codes = prior.weights[block], classes[block]
-        owner = np.repeat(np.arange(len(block)), np.diff(edges.indptr))
-        own = edges.data * influences[owner, edges.indices]
-        others = np.maximum(edges.data * mean[codes[owner], edges.indices] - own, 0)
-        pulls = edges @ mean.T
-        pulls[np.arange(len(block)), codes] = np.bincount(owner, others, len(block))
-        is_lost = pulls.sum(1) < _CANCELLATION * np.bincount(owner, own, len(block))
+        if keep:
+            influences = posterior.influences(block)
+        else:
+            solved = posterior.mean_given(block, np.eye(len(block)))
+            influences = list(np.ascontiguousarray(solved.T))
+        edges: csr_array = prior.weights[block]
         slack = 1 + (edges.sum(axis=1) + prior.delta[block]) / prior.label_shift
-        leaks = np.einsum("ln,n", influences, prior.delta)  # with no BLAS threads
-        for k, code in enumerate(codes):
-            if is_lost[k]:
+        for k, influence in enumerate(influences):
+            span, code, rest = slice(*edges.indptr[k : k + 2]), classes[block[k]], None
+            around, weights = edges.indices[span], edges.data[span]
+            pulls, own = weights[:, None] * mean[around], weights * influence[around]
+            pulls[:, code] = np.maximum(pulls[:, code] - own, 0)
+            if pulls.sum() < _CANCELLATION * own.sum():
                 rest = _class_mean_without(posterior, classes, block[k])
-                pulls[k, code] = (
-                    edges.data[owner == k] @ rest[edges.indices[owner == k]]
-                )
-            else:
-                rest = np.maximum(mean[code] - influences[k], 0)
+                pulls[:, code] = weights * rest[around]
             # The prediction is what flows in from the other labels, over all that flows
             # out: to those labels, by symmetry as much again, and through delta.
-            inflow = pulls[k] / slack[k]
-            yield _replace(mean, code, rest, inflow, leaks[k], influences[k])
+            leak = np.einsum("n,n", influence, prior.delta)  # with no BLAS threads
+            yield Removal(code, influence, pulls.sum(axis=0) / slack[k], leak, rest)
 
 
 def _class_mean_without(posterior: Posterior, codes: Ints, node: int) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._covariance import Covariance
 from skgrf.field._prior import Prior
-from skgrf.linalg import Solver
+from skgrf.linalg import Buffers, Solver, in_blocks
 
 # From about this many new labels at once, starting afresh is the cheaper way.
 _MAX_UPDATES = 200
@@ -17,6 +17,12 @@ _MAX_UPDATES = 200
 class _Labels(NamedTuple):
     nodes: Ints
     targets: Floats
+
+
+class _Means(NamedTuple):
+    of_targets: Floats
+    # By labelled node: the mean for a target of 1 there, and 0 at the other labels.
+    influences: dict[int, Floats]
 
 
 class Posterior:
@@ -38,7 +44,8 @@ class Posterior:
         self._method, self._n_solves = method, n_solves
         self._like: Solver | None = None
         self._labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)))
-        self._state: tuple[Covariance, Floats | None, _Labels] | None = None
+        self._state: tuple[Covariance, _Means | None, _Labels] | None = None
+        self.buffers = Buffers()
 
     def reuse_layout(self, like: Solver | None) -> None:
         """Spare the next factorisation its ordering, given a solver of this graph."""
@@ -57,11 +64,20 @@ class Posterior:
     @property
     def mean(self) -> Floats:
         """The mean, of shape (n_nodes, n_columns): zero where no label reaches."""
-        covariance, mean = self._catch_up()
-        if mean is None:
-            mean = self.mean_given(*self._labels)
-            self._state = covariance, mean, self._labels
-        return mean
+        return self._means().of_targets
+
+    def influences(self, nodes: Ints) -> list[Floats]:
+        """Return the mean for a target of 1 at each of some labelled `nodes` alone.
+
+        Until the next call, these follow new labels as `mean` does.
+        """
+        mean, known = self._means()
+        if missing := [node for node in nodes.tolist() if node not in known]:
+            solved = self.mean_given(np.array(missing), np.eye(len(missing)))
+            known = known | dict(zip(missing, solved.T, strict=True))
+        kept = {node: known[node] for node in nodes.tolist()}
+        self._state = self.covariance, _Means(mean, kept), self._labels
+        return [kept[node] for node in nodes.tolist()]
 
     def mean_given(self, nodes: Ints, targets: Floats) -> Floats:
         """Return the mean for `targets` at some labelled `nodes` and 0 at the rest."""
@@ -73,21 +89,29 @@ class Posterior:
         start = targets / (1 + pull)[:, None]
         mean = solver.solve(edges.T @ start)
         mean[nodes] += start
-        self._sharpen(solver, mean, _Labels(nodes, targets))
+        if _can_sharpen(targets):
+            solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(nodes))
         return mean
 
     def copy(self) -> Self:
         """Return a posterior whose targets can change without changing this one."""
-        covariance, mean = self._catch_up()
+        covariance, means = self._catch_up()
         twin = copy.copy(self)
-        twin._state = covariance.copy(), mean, self._labels
+        twin._state = covariance.copy(), means, self._labels
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
         # Labels update the factor in place, but joblib may load it read-only.
         return {**vars(self), "_state": None, "_like": None}
 
-    def _catch_up(self) -> tuple[Covariance, Floats | None]:
+    def _means(self) -> _Means:
+        covariance, means = self._catch_up()
+        if means is None:
+            means = _Means(self.mean_given(*self._labels), {})
+            self._state = covariance, means, self._labels
+        return means
+
+    def _catch_up(self) -> tuple[Covariance, _Means | None]:
         if self._state is None or self._state[2] is not self._labels:
             # Dropped meanwhile, so that a half-made update is never used.
             state, self._state = self._state, None
@@ -102,39 +126,72 @@ class Posterior:
         return Covariance(self.prior, observed, self._method, self._n_solves, like)
 
     def _update(
-        self, covariance: Covariance, mean: Floats | None, old: _Labels
-    ) -> tuple[Covariance, Floats | None] | None:
+        self, covariance: Covariance, means: _Means | None, old: _Labels
+    ) -> tuple[Covariance, _Means | None] | None:
         """Apply the changes since `old`, or return None if a fresh start is needed."""
         nodes, targets = self._labels
         is_old = covariance.observed[nodes]
         new = nodes[~is_old]
         if len(new) > _MAX_UPDATES or is_old.sum() < len(old.nodes):
             return None
+        if not len(new) and np.array_equal(targets, old.targets):
+            return covariance, means
         # Each update of the mean costs a solve, and solving afresh costs one a column.
-        if len(new) > targets.shape[1] or not np.array_equal(
-            targets[is_old], old.targets
-        ):
-            mean = None
+        width = targets.shape[1]
+        rows = means and _carry_over(means.of_targets, old.targets, targets[is_old])
+        if means is None or not rows or len(new) > width:
+            for node in covariance.schedule(new):
+                covariance.observe(node, None)
+            return covariance, None
+        values: Any = [*rows, *means.influences.values()]
         for node in covariance.schedule(new):
-            column = None
-            if mean is not None:
-                column = covariance.column(node)
-                residual = targets[np.searchsorted(nodes, node)] - mean[node]
-                mean = mean + np.outer(covariance.influence(node, column), residual)
+            column = covariance.column(node)
+            residuals = -np.array([row[node] for row in values])
+            residuals[:width] += targets[np.searchsorted(nodes, node)]
+            values = self._moved(values, covariance.influence(node, column), residuals)
             covariance.observe(node, column)
-        if mean is not None and len(new):
-            self._sharpen(covariance.solver, mean, self._labels)
-        return covariance, mean
+        values = np.asarray(values)
+        if len(new) and _can_sharpen(targets):
+            covariance.solver.sharpen(values.T, covariance.observed)
+        influences = dict(zip(means.influences, values[width:], strict=True))
+        return covariance, _Means(values[:width].T, influences)
 
-    def _sharpen(self, solver: Solver, mean: Floats, labels: _Labels) -> None:
-        """Make tiny means accurate for their size, since classes are ratios of them.
+    def _moved(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
+        """Return each of `rows` plus its residual times `influence`."""
+        result = self.buffers.empty(len(rows), len(influence))
+        is_positive = _can_sharpen(self._labels.targets)
 
-        This needs sums with no cancellation, and so targets that are not negative.
-        """
-        if (labels.targets >= 0).all():
-            solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(labels.nodes))
+        def move(block: slice) -> None:
+            for k in range(block.start, block.stop):
+                np.multiply(influence, residuals[k], out=result[k])
+                result[k] += rows[k]
+                if is_positive:
+                    np.maximum(result[k], 0, out=result[k])
+
+        in_blocks(move, len(rows), len(influence), least=1)
+        return result
 
     def _mask(self, nodes: Ints) -> Mask:
         mask = np.zeros(len(self.prior.delta), bool)
         mask[nodes] = True
         return mask
+
+
+def _can_sharpen(targets: Floats) -> bool:
+    """Tell whether to make tiny means accurate, since classes are ratios of them.
+
+    That needs sums with no cancellation, and so targets that are not negative.
+    """
+    return bool((targets >= 0).all())
+
+
+def _carry_over(mean: Floats, old: Floats, new: Floats) -> list[Floats] | None:
+    """Return the mean's columns for `new` targets, if only columns of zeros differ.
+
+    So the first label of a class costs no more than any other.
+    """
+    was_used, is_used = old.any(axis=0), np.array(new.any(axis=0))
+    if not np.array_equal(old[:, was_used], new[:, is_used]):
+        return None
+    sources, zeros = iter(np.flatnonzero(was_used)), np.zeros(len(mean))
+    return [mean[:, next(sources)] if used else zeros for used in is_used]

@@ -12,8 +12,9 @@ from skgrf.graph._adjacency import symmetrise
 from skgrf.graph._features import FeatureGraph
 from skgrf.graph._hashing import hash_rows
 
-# A group of more copies than this is a star. So is any, if half the rows are repeats.
-_MAX_RING = 50
+# In a table of more rows than the first, a group of more copies than the second is a
+# star. So is any group, if half the rows are repeats.
+_MAX_STARLESS, _MAX_RING = 2000, 50
 
 
 class TableGraph:
@@ -92,6 +93,7 @@ class _Copies:
         # longer steps let a label reach every copy in a few edges.
         sizes, starts = self._sizes[self._groups], self._starts[self._groups]
         is_star = sizes > (_MAX_RING if 2 * len(self._sizes) > len(sizes) else 1)
+        is_star &= self._n_rows > _MAX_STARLESS
         for k in range(self._n_copies):
             own = np.flatnonzero((sizes > k + 1) & ~is_star)
             step = k + (sizes[own] - k - 1) ** (k / self._n_copies)

@@ -14,6 +14,15 @@ from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._conductance import mean_conductances, winners
 from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
+from skgrf.grf._walk import Walk
+from skgrf.linalg import (
+    Buffers,
+    in_blocks,
+    in_threads,
+    is_blocked,
+    n_threads,
+    sample_of,
+)
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
@@ -21,6 +30,8 @@ _CUT_RATIOS = 0.6, 0.95  # of plain to balanced: no balancing below, and all of 
 _PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
 # The log of the power that calibrates a node's probabilities, and the floor under them.
 _LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
+# From this many classes, a reordered copy of the graph is worth its memory.
+_MANY_CLASSES = 16
 
 
 class LogitMap(NamedTuple):
@@ -41,36 +52,61 @@ class LogitMap(NamedTuple):
         return local
 
 
-def fit_logit_map(
+class Balance(NamedTuple):
+    """A logit map, and what it was fitted from."""
+
+    logit_map: LogitMap
+    need: float  # of balancing, from 0 to 1
+    level: Floats  # the mean of each class's shares
+    variance: Floats
+
+    def refit(self, shares: Floats, mass: Floats, counts: Ints) -> LogitMap:
+        """Return the map for similar shares, at nodes that stand for `mass` each."""
+        checkpoint()
+        balanced = _centre(shares, mass, counts, *moments(shares, mass))[0]
+        return _blend(balanced, self.need)
+
+
+def fit_balance(
     weights: csr_array, shares: Floats, reached: Mask, counts: Ints
-) -> LogitMap:
+) -> Balance:
     """Balance the classes, as far as the plain `shares` have collapsed."""
     checkpoint()
-    balanced, purity = _centre(shares, reached.astype(float), counts)
-    plain = LogitMap(np.full(len(counts), _TRUST), np.zeros(len(counts)))
+    mass = reached.astype(float)
+    level, variance = moments(shares, mass)
+    matched, sample = (shares, mass), sample_of(int(mass.sum()), len(counts))
+    if not isinstance(sample, slice):
+        nodes = np.flatnonzero(reached)[sample]
+        matched = shares.take(nodes, 1), np.full(len(nodes), mass.sum() / len(nodes))
+    balanced, purity = _centre(*matched, counts, level, variance)
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
     graph = weights.indptr, weights.indices, weights.data
-    one, other = (
-        winners(shares, *logit_map, reached) for logit_map in (plain, balanced)
+    one, other = in_threads(
+        lambda logit_map: winners(shares, *logit_map, reached),
+        [_blend(balanced, 0.0), balanced],
+        n_threads() if is_blocked(shares.size) else 1,
     )
     plain_cut, balanced_cut = mean_conductances(one, other, *graph, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
     need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
         1 - purity**2
     )
-    return LogitMap(
-        need * balanced.slope + (1 - need) * plain.slope, need * balanced.offset
-    )
+    return Balance(_blend(balanced, need), need, level, variance)
 
 
-def _centre(shares: Floats, mass: Floats, counts: Ints) -> tuple[LogitMap, float]:
+def _blend(balanced: LogitMap, need: float) -> LogitMap:
+    return LogitMap(need * balanced.slope + (1 - need) * _TRUST, need * balanced.offset)
+
+
+def _centre(
+    shares: Floats, mass: Floats, counts: Ints, level: Floats, variance: Floats
+) -> tuple[LogitMap, float]:
     """Rank each class by how far it stands above its own level across the graph.
 
     With few labels the shares are nearly constant, and the class with the highest level
     would win almost everywhere. Also return their variance, as a part of its maximum.
     """
-    level, variance = moments(shares, mass)
     # The floor keeps rounding error from being magnified into a decision.
     spread = np.sqrt(variance + 1e-16)
     slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
@@ -89,10 +125,38 @@ class Smoother:
     def __init__(self, weights: csr_array) -> None:
         self._weights = weights
 
-    def smooth(self, local: Floats) -> Floats:
-        """Return the smoothed probabilities at every node."""
-        near = self._step(local.T)
-        return np.ascontiguousarray(self._step(near + local.T).T)
+    def apply(
+        self,
+        logit_map: LogitMap,
+        shares: Floats,
+        reached: Mask,
+        labeled: Ints,
+        buffers: Buffers,
+    ) -> None:
+        """Turn the shares into smoothed and calibrated probabilities, in place."""
+        n_classes, n = shares.shape
+        local, places = buffers.empty(n, n_classes), self._walk(n_classes).places
+
+        def scatter(block: slice) -> None:
+            part = np.ascontiguousarray(shares[:, block])
+            local[places[block]] = logit_map.probabilities(part, reached[block]).T
+
+        def gather(block: slice) -> None:
+            part = np.ascontiguousarray(local.take(places[block], axis=0).T)
+            shares[:, block] = self.calibrate(part, block)
+
+        in_blocks(scatter, n, n_classes)
+        own = local[places[labeled]]
+        self.smooth(local, shares.reshape(n, n_classes))
+        in_blocks(gather, n, n_classes)
+        # A labelled node has better evidence than its neighbours' probabilities.
+        shares[:, labeled] = own.T
+
+    def smooth(self, local: Floats, spare: Floats) -> None:
+        """Smooth in place, with the walk's rows. `spare` is alike, and overwritten."""
+        walk = self._walk(local.shape[1])
+        walk.step(local, spare, stay=1.0)
+        walk.step(spare, local, stay=0.0)
 
     def sources(self, node: int) -> tuple[Ints, Floats]:
         """Return the nodes that `smooth` sums at one node, and their weights."""
@@ -103,10 +167,24 @@ class Smoother:
 
     def calibrate(self, smoothed: Floats, nodes: Ints | slice) -> Floats:
         """Normalise smoothed sums, making them surer where more neighbours agree."""
-        totals = smoothed.sum(axis=0)
-        floored = smoothed / np.maximum(totals, 1e-300) + _FLOOR / len(smoothed)
-        odds = np.exp(np.log(floored / floored.max(axis=0)) * self._powers[nodes])
-        return odds / odds.sum(axis=0)
+        odds = smoothed * (1 / np.maximum(smoothed.sum(axis=0), 1e-300))
+        odds += _FLOOR / len(smoothed)
+        odds *= 1 / odds.max(axis=0)
+        np.log(odds, out=odds)
+        odds *= self._powers[nodes]
+        np.exp(odds, out=odds)
+        odds *= 1 / odds.sum(axis=0)
+        return odds
+
+    def _walk(self, n_classes: int) -> Walk:
+        n_entries = n_classes * self._weights.shape[0]
+        if n_classes >= _MANY_CLASSES and is_blocked(n_entries):
+            return self._reordered_walk
+        return Walk(self._weights, self._inverse_degrees)
+
+    @cached_property
+    def _reordered_walk(self) -> Walk:
+        return Walk(self._weights, self._inverse_degrees, reorder=True)
 
     @cached_property
     def _inverse_degrees(self) -> Floats:
@@ -122,9 +200,5 @@ class Smoother:
         )
         # How many neighbours of equal weight a node's edges are worth.
         own = np.maximum(roots @ np.ones(weights.shape[0]), 1) ** 2
-        theirs = np.maximum(self._step(own[:, None])[:, 0], 1)
+        theirs = np.maximum(self._inverse_degrees * (weights @ own), 1)
         return np.exp(_LOG_POWER) * (own * theirs) ** _PER_SUPPORT
-
-    def _step(self, values: Floats) -> Floats:
-        checkpoint()
-        return self._inverse_degrees[:, None] * (self._weights @ values)

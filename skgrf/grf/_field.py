@@ -1,5 +1,6 @@
 """The field of a pool: what an estimator shares with the learner and strategies."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from skgrf._memory import require_memory
 from skgrf._parameters import check_option
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field import means_left_out
-from skgrf.grf._balance import LogitMap, Smoother, fit_logit_map
+from skgrf.field import Removal, removals
+from skgrf.grf._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf._base_field import N_SOLVES, BaseField
 from skgrf.grf._passes import normalise
+from skgrf.grf._sampled import draw_by_variance
+from skgrf.linalg import in_blocks
 
 # Below this total, a node's means have lost their digits to underflow.
 FAINT = 1e-290
@@ -190,25 +193,60 @@ class Field(BaseField):
         -------
         probabilities : ndarray of shape (n, n_classes)
         """
+        mean = np.ascontiguousarray(self.means.T)
+
+        def fit(removal: Removal, counts: Ints) -> LogitMap:
+            shares, reached = _shares(removal.apply(mean), counts)
+            weights = self.prior.weights
+            return fit_balance(weights, shares, reached, counts[counts > 0]).logit_map
+
+        return self._left_out(nodes, removals(self.posterior, self.codes, nodes), fit)
+
+    def _estimate_left_out(self, nodes: Ints) -> Floats:
+        """Do as `left_out` does, for labels that are not alone in their class.
+
+        The means are exact, but the classes are balanced on a sample of the nodes.
+        """
+        _, unreached, balance = self._cached("harmonic", self._harmonic)
+        if balance is not None:
+            mean, seen = self.means.T, self.counts > 0
+            sample, mass = draw_by_variance(mean, seen, ~unreached, balance)
+            sampled = np.ascontiguousarray(mean[:, sample])
+
+        def fit(removal: Removal, counts: Ints) -> LogitMap:
+            shares, reached = _shares(removal.apply(sampled, sample), counts)
+            # A removal may leave only nodes reached that the sample has missed.
+            masses = mass * reached if reached.any() else mass
+            assert balance is not None
+            return balance.refit(shares, masses, counts[seen])
+
+        each = removals(self.posterior, self.codes, nodes, keep=True)
+        return self._left_out(nodes, each, fit)
+
+    def _left_out(
+        self,
+        nodes: Ints,
+        each: Iterable[Removal],
+        fit: Callable[[Removal, Ints], LogitMap],
+    ) -> Floats:
         result = np.zeros((len(nodes), len(self.classes)))
-        codes, smoother = self.codes[nodes], self._smoother
+        codes, smoother, mean = self.codes[nodes], self._smoother, self.means.T
         others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
         is_smoothed = np.zeros(len(nodes), bool)
-        for k, mean in enumerate(means_left_out(self.posterior, self.codes, nodes)):
-            node, counts = int(nodes[k]), others[k]
-            seen = slice(None) if counts.all() else counts > 0
-            shares, reached = _normalise(mean[seen])
-            if not reached[node]:
+        for k, removal in enumerate(each):
+            near, counts = nodes[k : k + 1], others[k]
+            if smoother is not None:
+                sources, weights = smoother.sources(int(nodes[k]))
+                near = np.concatenate([near, sources])
+            around = removal.apply(np.ascontiguousarray(mean[:, near]), near)
+            shares, reached = _shares(around, counts)
+            if not reached[0]:
                 result[k] = label_shares(counts)
             elif smoother is None:
-                result[k, seen] = shares[:, node]
+                result[k, counts > 0] = shares[:, 0]
             else:
-                logit_map = self._fit_logit_map(shares, reached, counts[seen])
-                sources, weights = smoother.sources(node)
-                local = logit_map.probabilities(
-                    shares.take(sources, 1), reached[sources]
-                )
-                result[k, seen], is_smoothed[k] = local @ weights, True
+                local = fit(removal, counts).probabilities(shares, reached)
+                result[k, counts > 0], is_smoothed[k] = local[:, 1:] @ weights, True
         if smoother is not None:
             # Nodes of one class have seen the same classes.
             for code in np.unique(codes[is_smoothed]):
@@ -222,10 +260,7 @@ class Field(BaseField):
         indicators = self.codes[labeled, None] == np.arange(len(self.classes))
         self._posterior.set_targets(labeled, indicators)
 
-    def _fit_logit_map(self, shares: Floats, reached: Mask, counts: Ints) -> LogitMap:
-        return fit_logit_map(self.prior.weights, shares, reached, counts)
-
-    def _harmonic(self) -> tuple[Floats, Mask]:
+    def _harmonic(self) -> tuple[Floats, Mask, Balance | None]:
         codes, counts, smoother = self.codes, self.counts, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
         require_memory(
@@ -233,21 +268,28 @@ class Field(BaseField):
             f"Predicting {len(counts):,} classes at {len(codes):,} nodes",
             "Use fewer classes or nodes, or a machine with more memory.",
         )
-        shares, reached = _normalise(np.ascontiguousarray(self.means.T[seen]))
+        mean, buffers, n = self.means.T, self._posterior.buffers, len(codes)
+        result, reached = buffers.empty(len(counts), n).T, np.empty(n, bool)
+        shares, balance = result.T[: seen.sum()], None
+
+        def divide(block: slice) -> None:
+            part = np.ascontiguousarray(mean[seen, block])
+            reached[block] = normalise(part, FAINT) >= FAINT
+            shares[:, block] = part
+
+        in_blocks(divide, n, len(shares))
         if smoother and reached.any():
-            local = self._fit_logit_map(shares, reached, counts[seen]).probabilities(
-                shares, reached
-            )
-            shares = smoother.calibrate(smoother.smooth(local), slice(None))
-            # A labelled node has better evidence than its neighbours' probabilities.
-            shares[:, labeled] = local[:, labeled]
-        result = np.zeros((len(counts), len(codes))).T
-        result[:, seen] = shares.T
+            balance = fit_balance(self.prior.weights, shares, reached, counts[seen])
+            smoother.apply(balance.logit_map, shares, reached, labeled, buffers)
+        if not seen.all():
+            for row, code in reversed(list(enumerate(np.flatnonzero(seen)))):
+                result[:, code] = shares[row]
+            result[:, ~seen] = 0
         result[~reached] = label_shares(counts)
         if not self.prior.noise:
             result[labeled] = 0
             result[labeled, codes[labeled]] = 1
-        return result, ~reached
+        return result, ~reached, balance
 
 
 class FieldEstimator(Protocol):
@@ -270,9 +312,10 @@ class FieldEstimator(Protocol):
         """Set `field_` for the rows of `X`, with no label yet."""
 
 
-def _normalise(mean: Floats) -> tuple[Floats, Mask]:
-    """Scale each column to a sum of 1, in place, and mark those that could be."""
-    return mean, normalise(mean, FAINT) >= FAINT
+def _shares(mean: Floats, counts: Ints) -> tuple[Floats, Mask]:
+    """Scale the rows of classes with labels to columns of sum 1, where that can be."""
+    shares = mean if counts.all() else mean[counts > 0]
+    return shares, normalise(shares, FAINT) >= FAINT
 
 
 def label_shares(counts: Ints) -> Floats:

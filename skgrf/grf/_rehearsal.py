@@ -9,6 +9,7 @@ from skgrf import _jit
 from skgrf._progress import progress
 from skgrf.grf._base_field import BaseField
 from skgrf.grf._field import Field
+from skgrf.grf._stacked_field import StackedField
 
 
 def rehearse(field: BaseField) -> None:
@@ -17,6 +18,8 @@ def rehearse(field: BaseField) -> None:
     if solver.is_compiled:
         with progress("Compiling", None, "step"):
             solver.compile()
+            if isinstance(field, StackedField):
+                field.stack.compile()
             # The toy must be large if the field is, to take the same turns.
             _label_a_path(3 if _jit.is_small(n_nodes) else _jit.SMALL + 3, solver.name)
 
@@ -28,6 +31,7 @@ def _label_a_path(n_nodes: int, solver: str) -> None:
     codes = field.codes.copy()
     codes[:2] = 0, 1
     field.set_labels([0, 1], codes)
+    field.compute_probabilities()
     field.left_out(np.arange(2))
     covariance = field.covariance
     if solver == "direct":

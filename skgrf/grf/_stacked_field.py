@@ -7,6 +7,7 @@ import numpy as np
 from skgrf._typing import Floats, Ints
 from skgrf.grf._field import Field
 from skgrf.grf._judged import choose_judged
+from skgrf.linalg import in_blocks, is_large
 from skgrf.stack import Pooling, Stack, allow_for_unseen
 
 
@@ -37,8 +38,14 @@ class StackedField(Field):
         return super().compute_probabilities()
 
     def compute_probabilities(self) -> Floats:
-        pooling = self.pooling
-        result = self._pool(self.unpooled, pooling and pooling.at_nodes)
+        pooling, own, counts = self.pooling, self.unpooled, self.counts
+        result = self._posterior.buffers.empty(*own.shape[::-1]).T
+
+        def pool(block: slice) -> None:
+            logits = pooling and pooling.at_nodes[block]
+            result[block] = _pool(pooling, own[block], logits, counts)
+
+        in_blocks(pool, *own.shape)
         if not self.prior.noise:
             result[self.codes >= 0] = self.unpooled[self.codes >= 0]
         return result
@@ -47,7 +54,8 @@ class StackedField(Field):
         """Return the probabilities of new rows, given the field's `own` for them."""
         pooling, features = self.pooling, self.stack.features
         assert features is not None
-        return self._pool(own, pooling and pooling.member_logits(features.views(X)))
+        logits = pooling and pooling.member_logits(features.views(X))
+        return _pool(pooling, own, logits, self.counts)
 
     def distances(self, nodes: Ints) -> Floats | None:
         features = self.stack.features
@@ -64,20 +72,12 @@ class StackedField(Field):
         if self.pooling is None:
             return own
         places = np.searchsorted(np.flatnonzero(self.codes >= 0), nodes)
-        result, codes = (
-            self._pool(own, self.pooling.left_out[places]),
-            self.codes[nodes],
-        )
+        result = _pool(self.pooling, own, self.pooling.left_out[places], self.counts)
+        codes = self.codes[nodes]
         # Without its only label, a class is unknown.
         alone = np.flatnonzero(self.counts[codes] == 1)
         result[alone, codes[alone]] = 0
         return result / result.sum(axis=1, keepdims=True)
-
-    def _pool(self, own: Floats, member_logits: Any) -> Floats:
-        result, seen = own.copy(), self.counts > 0
-        if self.pooling is not None:
-            result[:, seen] = self.pooling.probabilities(own[:, seen], member_logits)
-        return allow_for_unseen(result, self.counts)
 
     def _fit_pooling(self) -> Pooling | None:
         seen = self.counts > 0
@@ -90,12 +90,24 @@ class StackedField(Field):
         judged = judged[choose_judged(nodes[judged], len(self.codes), self.stack.seed)]
         left_out = np.empty((0, len(seen)))
         if len(judged):
-            left_out = super().left_out(nodes[judged])
+            is_exact = not is_large(len(self.codes))
+            leave_out = super().left_out if is_exact else self._estimate_left_out
+            left_out = leave_out(nodes[judged])
         return self.stack.fit(
             self.classes[seen],
             nodes,
             codes,
-            self.unpooled[:, seen],
+            self.unpooled if seen.all() else self.unpooled[:, seen],
             judged,
             left_out[:, seen],
         )
+
+
+def _pool(pooling: Pooling | None, own: Floats, logits: Any, counts: Ints) -> Floats:
+    """Pool the field's `own` probabilities with the members' `logits`."""
+    if pooling is not None and counts.all():
+        own = pooling.probabilities(own, logits)
+    elif pooling is not None:
+        own, seen = own.copy("K"), counts > 0
+        own[:, seen] = pooling.probabilities(own[:, seen], logits)
+    return allow_for_unseen(own, counts)

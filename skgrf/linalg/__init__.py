@@ -1,5 +1,6 @@
 """Solvers for a graph's shifted Laplacian. Not part of the public API."""
 
+from skgrf.linalg._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
 from skgrf.linalg._choice import SOLVERS, make_solver
 from skgrf.linalg._greedy import Greedy
 from skgrf.linalg._iterative import IterativeSolver
@@ -9,13 +10,18 @@ from skgrf.linalg._threads import in_threads, n_threads
 
 __all__ = [
     "SOLVERS",
+    "Buffers",
     "Greedy",
     "IterativeSolver",
     "Levels",
     "Solver",
     "find_components",
+    "in_blocks",
     "in_threads",
+    "is_blocked",
+    "is_large",
     "make_solver",
     "n_threads",
+    "sample_of",
     "sum_rows",
 ]

@@ -36,6 +36,8 @@ _NEGLIGIBLE_COST = 4e6
 # The ordering is wasted if its factor is turned down, so iterating must cost this many
 # times a factor's set-up before one is tried.
 _MIN_COST_RATIO = 3
+# From this many times, that waste is too small to matter, however wide the graph is.
+_SURE_COST_RATIO = 30
 
 
 def make_solver(
@@ -105,6 +107,8 @@ def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> f
     if setup < _NEGLIGIBLE_COST:
         budget = max(budget, _NEGLIGIBLE_COST)
     flops = _FLOPS_PER_NANOSECOND * budget
+    if iterative > _SURE_COST_RATIO * setup:  # wide graphs of clusters can factor well
+        return flops
     # The factor ends in a dense block of m nodes, which costs m³ / 3. On a social
     # graph m is seldom under a quarter of the widest breadth-first level.
     return flops if flops > (levels.width / 4) ** 3 / 3 else 0.0

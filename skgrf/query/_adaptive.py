@@ -124,7 +124,7 @@ def _emphasis(state: QueryState) -> Floats | float:
     # is of a class not yet seen (Good, 1953). Margins cannot see those.
     unseen = np.sum(field.counts == 1) / field.counts.sum()
     power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen)
-    return (margin_doubt(field.probabilities[nodes]) + 1e-4) ** power if power else 1.0
+    return (margin_doubt(field.probabilities)[nodes] + 1e-4) ** power if power else 1.0
 
 
 def _noise(state: QueryState) -> float:

@@ -16,8 +16,11 @@ def gini_impurity(probabilities: Floats) -> Floats:
 
 def margin_doubt(probabilities: Floats) -> Floats:
     """Return 1 less the gap between each row's two highest probabilities."""
-    top = np.partition(probabilities, -2, axis=1)
-    return 1 - (top[:, -1] - top[:, -2])
+    first, second = np.zeros((2, len(probabilities)))
+    for each in probabilities.T:  # several times as fast as a partition of each row
+        np.maximum(second, np.minimum(first, each), out=second)
+        np.maximum(first, each, out=first)
+    return 1 - (first - second)
 
 
 _MEASURES = {

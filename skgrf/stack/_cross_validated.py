@@ -11,11 +11,13 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
+from skgrf._jit import is_small
 from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints, Mask
+from skgrf.stack._packed_trees import MAX_NODES, PackedTrees, add_up, pack
 
-# There is a tree for each fold of each repeat.
-_N_FOLDS, _N_REPEATS = 5, 20
+# There is a tree for each fold of each repeat. A large pool gets fewer repeats.
+_N_FOLDS, _N_REPEATS, _FEW_REPEATS = 5, 20, 5
 # A split is the best of this share of the columns, but of no more than the larger of
 # _MAX_FEATURES and scikit-learn's square root.
 _FEATURE_SHARE, _MAX_FEATURES = 1 / 3, 60
@@ -35,18 +37,35 @@ class Trees:
         The logits of each row of `fit`, from the trees that have not seen it.
     """
 
+    def __init__(self, few: bool = False) -> None:
+        self._few = few
+        self._packed: PackedTrees | None = None
+
     def fit(self, rows: Any, codes: Ints, seed: int) -> Self:
         """Fit to `rows`, among which each class from 0 up has a label."""
         width = rows.shape[1]
         n_tried = int(max(min(_FEATURE_SHARE * width, _MAX_FEATURES), width**0.5))
-        self._forest = _Forest(ExtraTreeClassifier, n_tried, "predict_proba")
+        n_repeats = _FEW_REPEATS if self._few else _N_REPEATS
+        self._forest = _Forest(ExtraTreeClassifier, n_tried, n_repeats)
         left_out = self._forest.grow(rows, codes, codes, codes.max() + 1, seed)
-        self.left_out = _as_logits(left_out)
+        self.left_out, self._packed = _as_logits(left_out), None
         return self
 
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
-        return _as_logits(self._forest.predict(rows))
+        trees = self._forest.trees
+        if not _suits_packing(rows) or trees[0].node_count > MAX_NODES:
+            return _as_logits(self._forest.predict(rows))
+        self._packed = self._packed or pack(trees)
+        totals = add_up(self._packed, rows, self.left_out.shape[1])
+        return _as_logits(totals / len(trees))
+
+    @staticmethod
+    def compile(pool: Any) -> None:
+        """Compile or load what `logits` will need for `pool`."""
+        if _suits_packing(pool):
+            stump = ExtraTreeClassifier(random_state=0).fit([[0], [1]], [0, 1])
+            add_up(pack([stump.tree_]), np.zeros((2, 2)), 2)
 
 
 class RegressionTrees:
@@ -56,7 +75,7 @@ class RegressionTrees:
         """Fit to `targets` of shape (n_labeled, n_columns), with two rows or more."""
         n_rows, n_columns = targets.shape
         n_tried = min(rows.shape[1], int(max(_MAX_FEATURES, rows.shape[1] ** 0.5)))
-        self._forest = _Forest(ExtraTreeRegressor, n_tried, "predict")
+        self._forest = _Forest(ExtraTreeRegressor, n_tried, _N_REPEATS)
         strata = np.zeros(n_rows, np.intp)
         self.left_out = self._forest.grow(rows, targets, strata, n_columns, seed)
         return self
@@ -67,8 +86,8 @@ class RegressionTrees:
 
 
 class _Forest:
-    def __init__(self, kind: Any, n_tried: int, method: str) -> None:
-        self._kind, self._n_tried, self._method = kind, n_tried, method
+    def __init__(self, kind: Any, n_tried: int, n_repeats: int) -> None:
+        self._kind, self._n_tried, self._n_repeats = kind, n_tried, n_repeats
 
     def grow(
         self, rows: Any, y: np.ndarray, strata: Ints, n_columns: int, seed: int
@@ -76,30 +95,32 @@ class _Forest:
         """Grow the trees, and return each row's mean over those that did not see it."""
         rows, state = _as_float32(rows), np.random.RandomState(seed)
         columns = rows.tocsc() if sparse.issparse(rows) else rows
-        self._trees, self._n_columns = [], n_columns
+        self.trees, self._n_columns = [], n_columns
         total = np.zeros((len(y), n_columns))
         # Each tree would check its parameters, and warn if most classes are rare.
-        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+        with (
+            config_context(skip_parameter_validation=True, assume_finite=True),
+            warnings.catch_warnings(),
+        ):
             warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
-            for repeat in range(_N_REPEATS):
+            for repeat in range(self._n_repeats):
                 for test in _folds(strata, seed + repeat):
                     tree = self._kind(max_features=self._n_tried, random_state=state)
                     tree.fit(columns, y, 1.0 - test, check_input=False)
-                    total[test] += self._output(tree, rows[test])
-                    self._trees.append(tree)
-        return total / _N_REPEATS
+                    total[test] += self._output(tree.tree_, rows[test])
+                    self.trees.append(tree.tree_)
+        return total / self._n_repeats
 
     def predict(self, rows: Any) -> Floats:
         rows = _as_float32(rows)
         total = np.zeros((rows.shape[0], self._n_columns))
-        for tree in self._trees:
+        for tree in self.trees:
             total += self._output(tree, rows)
-        return total / len(self._trees)
+        return total / len(self.trees)
 
     def _output(self, tree: Any, rows: Any) -> Floats:
         checkpoint()
-        found = getattr(tree, self._method)(rows, check_input=False)
-        return found.reshape(-1, self._n_columns)
+        return tree.predict(rows).reshape(-1, self._n_columns)
 
 
 class CrossValidated:
@@ -161,8 +182,15 @@ def _folds(codes: Ints, seed: int) -> Iterator[Mask]:
     return (folds == fold for fold in range(folds.max() + 1))
 
 
+def _suits_packing(rows: Any) -> bool:
+    return not sparse.issparse(rows) and not is_small(len(rows))
+
+
 def _as_logits(probabilities: Floats) -> Floats:
-    return 2 * np.log(probabilities + _FLOOR / probabilities.shape[1])
+    logits = probabilities + _FLOOR / probabilities.shape[1]
+    np.log(logits, out=logits)
+    logits *= 2
+    return logits
 
 
 def _as_float32(rows: Any) -> Any:

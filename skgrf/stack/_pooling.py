@@ -2,14 +2,15 @@
 
 import copy
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.exceptions import FitFailedWarning
 
 from skgrf._typing import Floats, Ints
+from skgrf.linalg import Buffers, in_blocks, is_large, sample_of
 from skgrf.stack._cross_validated import CrossValidated, Trees
 from skgrf.stack._features import Features
 from skgrf.stack._ridge import RidgeClassifier
@@ -63,8 +64,14 @@ class Pooling:
 
     def probabilities(self, field: Floats, member_logits: Floats) -> Floats:
         """Pool the field's probabilities with the members' sum for the same rows."""
-        logits = self.weights["field"] * _as_logits(field) + member_logits
-        return softmax(logits + self.offsets, axis=1)
+        odds = _as_logits(field)
+        odds *= self.weights["field"]
+        odds += member_logits
+        odds += self.offsets
+        odds -= odds.max(axis=1, keepdims=True)
+        np.exp(odds, out=odds)
+        odds *= 1 / odds.sum(axis=1, keepdims=True)
+        return odds
 
 
 class Stack:
@@ -80,13 +87,14 @@ class Stack:
     """
 
     def __init__(self, features: Features | None, estimators: dict, seed: int) -> None:
-        self.features, self.seed = features, seed
+        self.features, self.seed, self._buffers = features, seed, Buffers()
         self._members: dict[str, Member] = {}
         self._pool = {} if features is None else features.pool
         if features is not None:
             for name, view in RIDGES.items():
                 self._members[name] = Member(view, RidgeClassifier(self._pool[view]))
-            self._members |= {name: Member("centred", Trees()) for name in _TREES}
+            trees = Trees(few=is_large(self._pool["centred"].shape[0]))
+            self._members |= {name: Member("centred", trees) for name in _TREES}
         for name, estimator in estimators.items():
             self._members[name] = Member("given", CrossValidated(estimator))
 
@@ -131,15 +139,44 @@ class Stack:
         weights = dict.fromkeys(prior, 0.0) | dict(
             zip(names, fitted.tolist(), strict=True)
         )
-        at_nodes = np.zeros(field.shape) + _weighted_sum(weights, members, self._pool)
+        at_nodes = self._sum_on_pool(weights, members, nodes, field.shape)
         at_labels = np.zeros((len(nodes), field.shape[1]))
         for name, member in members.items():
             at_labels += weights[name] * member.model.left_out
         offsets = np.zeros(field.shape[1])
         if members:  # the field alone is balanced already, if the user wants that
-            logits = weights["field"] * _as_logits(field) + at_nodes
+            some = sample_of(*field.shape)
+            logits = weights["field"] * _as_logits(field[some]) + at_nodes[some]
             offsets = fit_offsets(logits, np.bincount(codes))
         return Pooling(weights, members, offsets, at_nodes, at_labels)
+
+    def compile(self) -> None:
+        """Compile or load the members' kernels."""
+        if self.features is not None:
+            Trees.compile(self._pool["centred"])
+
+    def _sum_on_pool(
+        self,
+        weights: dict[str, float],
+        members: dict[str, Member],
+        nodes: Ints,
+        shape: tuple[int, ...],
+    ) -> Floats:
+        terms = [
+            (weights[name], _on_pool(model, self._pool[view], nodes))
+            for name, (view, model) in members.items()
+            if weights[name]
+        ]
+        result = self._buffers.empty(*shape[::-1]).T
+
+        def add(block: slice) -> None:
+            total = np.zeros_like(result[block])
+            for weight, logits in terms:
+                total += weight * logits(block)
+            result[block] = total
+
+        in_blocks(add, *shape)
+        return result
 
     def _fit_members(
         self, classes: np.ndarray, nodes: Ints, codes: Ints
@@ -168,6 +205,15 @@ class Stack:
         return fitted
 
 
+def _on_pool(model: Model, rows: Any, nodes: Ints) -> Callable[[slice], Floats]:
+    """Return what gives the logits of a block of the pool's `rows`."""
+    if isinstance(model, RidgeClassifier):
+        return model.on_pool(nodes)
+    if isinstance(model, CrossValidated):  # a user's code may not expect threads
+        return model.logits(rows).__getitem__
+    return lambda block: model.logits(rows[block])
+
+
 def _weighted_sum(
     weights: dict[str, float], members: dict[str, Member], views: dict[str, Any]
 ) -> Any:
@@ -179,4 +225,5 @@ def _weighted_sum(
 
 
 def _as_logits(probabilities: Floats) -> Floats:
-    return np.log(probabilities + _FLOOR / probabilities.shape[1])
+    floored = probabilities + _FLOOR / probabilities.shape[1]
+    return np.log(floored, out=floored)

@@ -3,15 +3,16 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, eigh
-from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skgrf._progress import checkpoint
 from skgrf._typing import Floats, Ints
+from skgrf.stack._kernel_rows import KernelRows
 
 # The kernel is 1 + linear + _RBF * exp(-_GAMMA * distance²), on rows that are centred
 # and scaled to a mean squared length of 1.
@@ -50,7 +51,8 @@ class BaseRidge(ABC):
     def _choose_centres(self, rows: Any, size: int, seed: int) -> Floats:
         """Set the centres, and return what turns `_kernel` into the features."""
         order = np.random.default_rng(seed).permutation(rows.shape[0])
-        self._centres = rows[np.sort(order[:size])]
+        self._chosen = np.sort(order[:size])
+        self._centres = rows[self._chosen]
         values, vectors = eigh(self._kernel(self._centres))
         kept = values > 1e-12 * values[-1]
         return vectors[:, kept] / np.sqrt(values[kept])
@@ -67,26 +69,54 @@ class BaseRidge(ABC):
         return np.vstack(results)
 
 
+class _Points(NamedTuple):
+    """Rows, and their squared distances from the origin and from the pool's mean."""
+
+    rows: Any
+    from_origin: Floats
+    from_mean: Floats
+
+    def take(self, which: Ints | slice) -> "_Points":
+        return _Points(*(each[which] for each in self))
+
+
 class KernelRidge(BaseRidge):
     """A model for labelled rows of a dense or sparse `pool`, which sets the scale."""
 
     def __init__(self, pool: Any) -> None:
-        self._mean = np.asarray(pool.mean(axis=0)).reshape(1, -1)
-        self._variance = float(_squared_distances(pool, self._mean).mean()) or 1.0
+        self._mean = np.asarray(pool.mean(axis=0)).ravel()
+        self._pool = self._measure(pool)
+        self._variance = float(self._pool.from_mean.mean()) or 1.0
+        self._kept = KernelRows(*pool.shape)
 
     def fit(self, rows: Any, targets: Floats, seed: int) -> Self:
         """Fit to `targets` of shape (n_labeled, n_columns)."""
         self._solve(rows, targets, seed, _RIDGE)
         return self
 
+    def on_pool(self, nodes: Ints) -> Callable[[slice], Floats]:
+        """Return `predict` for blocks of the pool, whose `nodes` were fitted."""
+
+        def kernel(centres: Ints, block: slice) -> Floats:
+            return self._between(self._pool.take(centres), self._pool.take(block))
+
+        return self._kept.product(kernel, nodes[self._chosen], self._dual)
+
     def _kernel(self, rows: Any) -> Floats:
+        return self._between(self._measure(rows), self._measure(self._centres))
+
+    def _measure(self, rows: Any) -> _Points:
+        squares, mean = row_norms(rows, squared=True), self._mean
+        from_mean = np.maximum(squares - 2 * (rows @ mean) + mean @ mean, 0)
+        return _Points(rows, squares, from_mean)
+
+    def _between(self, one: _Points, other: _Points) -> Floats:
         # Through distances, so that sparse rows need not be centred.
-        apart = _squared_distances(rows, self._centres) / self._variance
-        own, theirs = (
-            _squared_distances(each, self._mean) / self._variance
-            for each in (rows, self._centres)
-        )
-        return 1 + (own + theirs.T - apart) / 2 + _RBF * np.exp(-_GAMMA * apart)
+        products = safe_sparse_dot(one.rows, other.rows.T, dense_output=True)
+        apart = one.from_origin[:, None] - 2 * products + other.from_origin
+        apart = np.maximum(apart, 0) / self._variance
+        lengths = (one.from_mean[:, None] + other.from_mean) / self._variance
+        return 1 + (lengths - apart) / 2 + _RBF * np.exp(-_GAMMA * apart)
 
 
 class RidgeClassifier:
@@ -105,6 +135,11 @@ class RidgeClassifier:
     def logits(self, rows: Any) -> Floats:
         """Return an array of shape (n_rows, n_classes)."""
         return _as_logits(self._ridge.predict(rows))
+
+    def on_pool(self, nodes: Ints) -> Callable[[slice], Floats]:
+        """Return `logits` for blocks of the pool, whose `nodes` were fitted."""
+        predict = self._ridge.on_pool(nodes)
+        return lambda block: _as_logits(predict(block))
 
 
 class LinearRidge:
@@ -131,10 +166,8 @@ def _regress(features: Floats, y: Floats, ridge: float) -> tuple[Any, Floats, Fl
     return factor, projector @ y, np.maximum(1 - leverages, 1e-12)
 
 
-def _squared_distances(rows: Any, others: Any) -> Floats:
-    return euclidean_distances(rows, others, squared=True)
-
-
 def _as_logits(indicators: Floats) -> Floats:
     # The clip keeps the linear term from being sure of an outlier.
-    return (3 + 2 * np.log(indicators.shape[1])) * indicators.clip(-0.5, 1.5)
+    logits = indicators.clip(-0.5, 1.5)
+    logits *= 3 + 2 * np.log(indicators.shape[1])
+    return logits

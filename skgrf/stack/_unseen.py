@@ -20,7 +20,8 @@ def allow_for_unseen(probabilities: Floats, counts: Ints) -> Floats:
     n_labels, n_classes = counts.sum(), len(counts)
     n_alone = np.count_nonzero(counts == 1)
     share = ((n_alone + _EXTRA_ALONE) / (n_labels + _EXTRA_LABELS)) ** _POWER
-    result = (1 - share) * probabilities + share / n_classes
+    result = (1 - share) * probabilities
+    result += share / n_classes
     is_unseen = counts == 0
     if n_labels and is_unseen.any():
         each = max(share / n_classes, 1 / (n_labels + n_classes))

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import ActiveLearner, AdaptiveSigmaQuery, GRFClassifier, SigmaOptimalQuery
 from skgrf.field import Covariance, _search, first_best, make_prior
-from skgrf.graph import as_adjacency
+from skgrf.graph import _table, as_adjacency
 from skgrf.linalg import IterativeSolver
 from tests import dense
 from tests.graphs import core_with_chain, graphs, grid_graph, social_graph
@@ -132,7 +132,8 @@ def test_a_social_graph_needs_few_columns(model, solved):
 
 @every_model
 @pytest.mark.parametrize("n_distinct", [1, 5])
-def test_copies_of_a_row_need_no_column_each(n_distinct, model, solved):
+def test_copies_of_a_row_need_no_column_each(n_distinct, model, solved, monkeypatch):
+    monkeypatch.setattr(_table, "_MAX_STARLESS", 0)
     X = np.arange(600.0)[:, None] % n_distinct
     graph = GRFClassifier().fit_pool(X).field_.prior.weights
     picks = start(graph, "cg", **model).query(8)

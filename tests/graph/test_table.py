@@ -6,7 +6,7 @@ from sklearn.preprocessing import normalize
 
 from skgrf import GRFClassifier
 from skgrf.exceptions import UnreachedWarning
-from skgrf.graph import NeighborGraph
+from skgrf.graph import NeighborGraph, _table
 
 both_forms = pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 
@@ -18,7 +18,7 @@ def first_labels(y, n_labels):
 @both_forms
 def test_copies_share_the_edges_of_the_distinct_rows(form):
     distinct = np.random.default_rng(0).normal(size=(30, 3))
-    groups = np.r_[np.arange(30), [4] * 7, [9] * 20]
+    groups = np.r_[np.arange(30), [4] * 7, [9] * 40]
     graph = GRFClassifier().fit(form(distinct[groups]), groups).graph_.toarray()
     expected = (NeighborGraph(distinct, 10).adjacency + np.eye(30))[groups]
     strongest = np.column_stack([graph[:, groups == g].max(axis=1) for g in range(30)])
@@ -29,7 +29,8 @@ def test_copies_share_the_edges_of_the_distinct_rows(form):
 
 @both_forms
 @pytest.mark.parametrize("sizes", [[1] * 99 + [60], [4] * 30])
-def test_many_copies_hang_from_the_first(form, sizes):
+def test_many_copies_hang_from_the_first(form, sizes, monkeypatch):
+    monkeypatch.setattr(_table, "_MAX_STARLESS", 0)
     n = len(sizes)
     distinct = np.random.default_rng(0).normal(size=(n, 3))
     groups = np.r_[np.arange(n), np.repeat(np.arange(n), np.subtract(sizes, 1))]

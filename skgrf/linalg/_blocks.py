@@ -1,0 +1,106 @@
+"""Passes over arrays with many numbers for each node, which memory's speed limits."""
+
+import math
+import weakref
+from collections import deque
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from skgrf import _jit
+from skgrf._progress import checkpoint
+from skgrf._typing import Floats, Ints
+from skgrf.linalg._threads import in_threads, n_threads, one_blas_thread
+
+Result = TypeVar("Result")
+
+# A block of this many entries stays in a core's cache. Few blocks gain nothing.
+_BLOCK_ENTRIES, _MIN_BLOCKS = 2**16, 32
+# Arrays of these sizes are used again, and so many of them wait for that at most.
+_REUSED_ENTRIES, _MAX_SPARE = range(2**21, 2**25), 6
+# docs/large-pools.md lists what changes beyond so many nodes.
+_LARGE = 20_000
+_SAMPLED_ENTRIES, _MIN_SAMPLED = 2**20, 10_000
+
+_lock = Lock()
+
+
+def is_blocked(n_entries: int) -> bool:
+    """Tell whether `in_blocks` splits up so many entries."""
+    return n_entries > _MIN_BLOCKS * _BLOCK_ENTRIES
+
+
+def in_blocks(
+    function: Callable[[slice], Any], length: int, width: int, least: int = 0
+) -> None:
+    """Call `function` on slices that cover `length` rows of `width` entries each.
+
+    They run on threads, but do not depend on how many. Each has at least `least` rows:
+    by default, enough for kernels.
+    """
+    if not is_blocked(length * width):
+        checkpoint()
+        function(slice(0, length))
+        return
+    size = max(_BLOCK_ENTRIES // width, least or _jit.SMALL + 1)
+    n_blocks = max(length // size, 1)
+
+    blocks = [
+        slice(k * length // n_blocks, (k + 1) * length // n_blocks)
+        for k in range(n_blocks)
+    ]
+
+    def work(_: int) -> None:
+        for block in queue:  # shared, as a task for each block would cost more
+            checkpoint()
+            function(block)
+
+    queue = iter(blocks)
+    with one_blas_thread:
+        in_threads(work, range(n_threads()), n_threads())
+
+
+def is_large(n_nodes: int) -> bool:
+    """Tell whether a model may trade a little accuracy for time on so many nodes."""
+    return n_nodes > _LARGE
+
+
+def sample_of(n_nodes: int, width: int) -> Ints | slice:
+    """Return a fixed random choice of the nodes, or all if they are not many."""
+    size = max(_SAMPLED_ENTRIES // width, _MIN_SAMPLED)
+    if not is_large(n_nodes) or n_nodes <= size:
+        return slice(None)
+    return np.sort(np.random.default_rng(0).choice(n_nodes, size, replace=False))
+
+
+class Buffers:
+    """Memory for arrays that every label replaces.
+
+    The system hands a large array fresh pages, which costs several passes over it. So
+    once nothing refers to an array from `empty`, a later one gets its memory.
+    """
+
+    def __init__(self) -> None:
+        self._spare: deque[Floats] = deque(maxlen=_MAX_SPARE)
+
+    def empty(self, *shape: int) -> Floats:
+        """Do as ``np.empty`` does."""
+        size = math.prod(shape)
+        if size not in _REUSED_ENTRIES:
+            return np.empty(shape)
+        with _lock:
+            for _ in range(len(self._spare)):
+                if size <= len(memory := self._spare.popleft()) < 2 * size:
+                    break
+                self._spare.append(memory)
+            else:  # room for more classes costs nothing until it is touched
+                memory = np.empty(size + size // 2)
+        # Through a memoryview, so that views refer to `array` and not to `memory`.
+        array = np.frombuffer(memory.data, count=size)
+        weakref.finalize(array, self._spare.append, memory)
+        return array.reshape(shape)
+
+    def __reduce__(self) -> tuple:
+        return Buffers, ()
