@@ -337,7 +337,13 @@ class ActiveLearner(BaseLearner):
         return make_sheet(self._fitted(), self.query(n_rows), items)
 
     def teach_table(
-        self, table: Any, *, new_classes: Any = None, decimal: str | None = None
+        self,
+        table: Any,
+        *,
+        new_classes: Any = None,
+        decimal: str | None = None,
+        sep: str = ",",
+        encoding: str = "utf-8",
     ) -> Self:
         """Add the labels of a filled-in table, as one step.
 
@@ -356,12 +362,19 @@ class ActiveLearner(BaseLearner):
         decimal : {".", ","}, default=None
             The decimal mark of a regression's numbers. It is needed only if a cell
             such as 1,234 or 1.234 can be read in two ways.
+        sep : str, default=","
+            What separates the cells of a CSV file. Where the decimal mark is a comma,
+            spreadsheets use ";".
+        encoding : str, default="utf-8"
+            That of a CSV file, such as "cp1252".
 
         Returns
         -------
         self : ActiveLearner
         """
-        answers = read_sheet(self._fitted(), table, new_classes, decimal)
+        answers = read_sheet(
+            self._fitted(), table, new_classes, decimal, sep=sep, encoding=encoding
+        )
         return self.teach(list(answers), list(answers.values())) if answers else self
 
     def run(

@@ -31,13 +31,13 @@ _HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
 
 
 def read_sheet(
-    session: Session, table: Any, new_classes: Any, decimal: str | None
+    session: Session, table: Any, new_classes: Any, decimal: str | None, **csv: str
 ) -> dict[int, Any]:
     """Return the label of each row that the table answers, unless it has that one."""
     task, is_file = session.model.task, isinstance(table, str | os.PathLike)
     _check_options(task, new_classes, decimal)
     if is_file:
-        table = read_file(Path(table).expanduser(), task == "regression")
+        table = read_file(Path(table).expanduser(), task == "regression", **csv)
     if not hasattr(table, "columns"):
         raise TypeError(
             "table must be a DataFrame, or the path of a CSV or an Excel file, not "

@@ -24,7 +24,7 @@ class Line:
     label: Any
 
 
-def read_file(path: Path, keep_numbers: bool) -> Any:
+def read_file(path: Path, keep_numbers: bool, sep: str, encoding: str) -> Any:
     """Read each cell as it was typed. pandas would give a formula's result, or none."""
     import pandas as pd
 
@@ -35,17 +35,18 @@ def read_file(path: Path, keep_numbers: bool) -> Any:
         table = pd.read_excel(path, engine_kwargs={"data_only": False}, **options)
         return table.fillna("#N/A")  # only a cell that holds an error is missing
     try:
-        table = pd.read_csv(path, **options)
+        table = pd.read_csv(path, sep=sep, encoding=encoding, **options)
         # pandas would make an index of the first cells, and shift the others.
         if not isinstance(table.index, pd.RangeIndex):
             raise pd.errors.ParserError("a line has more cells than the headings")
         return table.fillna("")
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
         raise ValueError(
-            f"{path} is not a table in UTF-8 with commas: {str(error).strip()}. Pass a "
-            "DataFrame from pandas.read_csv, with the file's sep, encoding and "
-            "skiprows, and with dtype=str and keep_default_na=False. A label with a "
-            "comma needs quotes."
+            f"{path} is not a table in {encoding} with {sep!r} between its cells: "
+            f"{str(error).strip()}. Pass the file's sep, encoding or both. A label "
+            f"with {sep!r} needs quotes. To skip lines above the headings, pass a "
+            "DataFrame from pandas.read_csv, with skiprows, dtype=str and "
+            "keep_default_na=False."
         ) from None
 
 
@@ -154,9 +155,9 @@ def column(table: Any, name: str, required: bool = True) -> list | None:
     if required:
         raise ValueError(
             f"The table has no column {name!r}. Its columns are "
-            f"{list(table.columns)[:8]}. If these are run together, read the file with "
-            "its separator, such as sep=';'. If they are not the headings, skip the "
-            "lines above those, with skiprows."
+            f"{list(table.columns)[:8]}. If these are run together, pass the file's "
+            "separator, such as sep=';'. If they are not the headings, skip the "
+            "lines above those, with pandas' skiprows."
         )
     return None
 

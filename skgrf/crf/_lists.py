@@ -1,7 +1,7 @@
 """Joining the examples of the list forms into one matrix, and parting it again."""
 
-from itertools import accumulate, pairwise
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np

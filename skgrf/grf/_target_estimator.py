@@ -134,8 +134,9 @@ class TargetEstimator(GraphEstimator[F]):
 
     def _labeled_field(self) -> F:
         field = self._fitted()
-        if not len(field.labeled):
-            raise NotFittedError("There is no label to predict from yet. Teach some.")
+        if not field.targets.size:
+            what = "tag" if len(field.labeled) else "label"
+            raise NotFittedError(f"There is no {what} to predict from yet. Teach some.")
         return field
 
     def _left_out_nodes(self) -> Ints:

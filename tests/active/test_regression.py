@@ -283,6 +283,13 @@ def test_a_decimal_comma_without_quotes_is_refused(tmp_path, lines):
         start().teach_table(tmp_path / "batch.csv")
 
 
+def test_a_file_with_semicolons_and_decimal_commas_is_read(tmp_path):
+    path = tmp_path / "batch.csv"
+    path.write_text("row;Größe;label\r\n3;x;1,5\r\n4;y;-1.234,5\r\n", encoding="cp1252")
+    learner = start().teach_table(path, sep=";", encoding="cp1252")
+    assert learner.labels_.tolist() == [1.5, -1234.5]
+
+
 def test_the_table_of_results_draws_a_warning():
     learner = start().teach(ROWS, Y[ROWS])
     with pytest.warns(UserWarning, match="comes from results"):
