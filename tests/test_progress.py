@@ -2,7 +2,7 @@ import pytest
 
 from skgrf import ActiveLearner, GRFClassifier, _progress
 from skgrf._progress import checkpoint, progress
-from skgrf.linalg import in_threads
+from skgrf._threads import in_threads
 from tests.graphs import grid_graph
 
 

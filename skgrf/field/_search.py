@@ -8,6 +8,7 @@ import numpy as np
 
 from skgrf._jit import jit
 from skgrf._progress import progress
+from skgrf._threads import in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._bounds import (
     Level,
@@ -19,7 +20,7 @@ from skgrf.field._bounds import (
 from skgrf.field._landmarks import Landmarks
 from skgrf.field._route import Scorer
 from skgrf.field._ties import TIE, first_best
-from skgrf.linalg import IterativeSolver, in_threads, n_threads
+from skgrf.linalg import IterativeSolver
 
 # The edges in the first ball around a contender, and the factor to the next.
 _FIRST_VOLUME, _GROWTH = 256, 8

@@ -1,13 +1,15 @@
 """Approximate neighbours, for tables that are both long and wide."""
 
 import warnings
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skgrf._jit import is_small
-from skgrf._typing import Ints
+from skgrf._threads import in_threads, n_threads, one_blas_thread
+from skgrf._typing import Floats, Ints
 from skgrf.exceptions import EstimateWarning
 from skgrf.graph._index import ExactIndex, Neighbors
 from skgrf.graph._inverted_file import InvertedFile
@@ -17,6 +19,7 @@ from skgrf.graph._inverted_file import InvertedFile
 _N_CHECKED, _RECALL = 200, 0.995
 # No more cells than this are searched, and then this share is expected.
 _MAX_PROBES, _MIN_RECALL = 64, 0.8
+_MIN_PER_THREAD = 256
 
 
 class ApproximateIndex(ExactIndex):
@@ -62,8 +65,18 @@ class ApproximateIndex(ExactIndex):
         return super()._order() if self._file is None else self._file.order
 
     def _query(self, rows: Any, k: int) -> Neighbors:
-        if (file := self._file) is None:
+        if self._file is None:
             return super()._query(rows, k)
+        n_parts = min(n_threads(), -(-len(rows) // _MIN_PER_THREAD))
+        with one_blas_thread:  # the products are too small for BLAS to share out well
+            parts = np.array_split(rows, n_parts)
+            found = in_threads(partial(self._search_cells, k=k), parts, n_parts)
+        distances, neighbors = zip(*found, strict=True)
+        return np.vstack(distances), np.vstack(neighbors)
+
+    def _search_cells(self, rows: Floats, k: int) -> Neighbors:
+        file = self._file
+        assert file is not None
         probes = file.nearest_cells(rows, self._n_probes)
         distances, neighbors = file.search(rows, probes, k)
         if (stranded := np.isinf(distances[:, -1])).any():

@@ -11,18 +11,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._progress import checkpoint
+from skgrf._threads import in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._conductance import mean_conductances, winners
 from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
 from skgrf.grf._walk import Walk
-from skgrf.linalg import (
-    Buffers,
-    in_blocks,
-    in_threads,
-    is_blocked,
-    n_threads,
-    sample_of,
-)
+from skgrf.linalg import Buffers, in_blocks, is_blocked, sample_of
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart

@@ -5,9 +5,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from skgrf._threads import in_threads, n_threads
 from skgrf._typing import Ints
 from skgrf.inference._structure import Structure
-from skgrf.linalg import in_threads, n_threads
 
 T = TypeVar("T")
 

@@ -6,7 +6,6 @@ from skgrf.linalg._greedy import Greedy
 from skgrf.linalg._iterative import IterativeSolver
 from skgrf.linalg._levels import Levels, find_components, sum_rows
 from skgrf.linalg._solver import Solver
-from skgrf.linalg._threads import in_threads, n_threads
 
 __all__ = [
     "SOLVERS",
@@ -17,11 +16,9 @@ __all__ = [
     "Solver",
     "find_components",
     "in_blocks",
-    "in_threads",
     "is_blocked",
     "is_large",
     "make_solver",
-    "n_threads",
     "sample_of",
     "sum_rows",
 ]

@@ -13,10 +13,10 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
+from skgrf._threads import one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._levels import find_components, sum_rows
 from skgrf.linalg._solver import Solver
-from skgrf.linalg._threads import one_blas_thread
 
 _WIDTH = 96
 # A subtraction may shrink a number by this factor. Past it, the work is done without.

@@ -11,8 +11,8 @@ import numpy as np
 
 from skgrf import _jit
 from skgrf._progress import checkpoint
+from skgrf._threads import in_threads, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._threads import in_threads, n_threads, one_blas_thread
 
 Result = TypeVar("Result")
 

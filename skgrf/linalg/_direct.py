@@ -11,13 +11,13 @@ from scipy.sparse import csr_array
 
 from skgrf._memory import require_memory
 from skgrf._progress import checkpoint, progress
+from skgrf._threads import one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._factor import assemble, factorise
 from skgrf.linalg._greedy import Greedy, pick_greedily
 from skgrf.linalg._inverse import invert
 from skgrf.linalg._pattern import Pattern, analyse
 from skgrf.linalg._solver import Solver
-from skgrf.linalg._threads import one_blas_thread
 from skgrf.linalg._triangular import raise_diagonal, substitute, substitute_unit
 
 USE_CG = 'Use solver="cg", which needs no factor.'

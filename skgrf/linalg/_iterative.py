@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skgrf._memory import fits_in_memory, require_memory
 from skgrf._progress import checkpoint, progress
+from skgrf._threads import in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg._conjugate import (
     GOAL,
@@ -26,7 +27,6 @@ from skgrf.linalg._lanes import aligned_zeros
 from skgrf.linalg._levels import Levels, search_levels, sum_rows
 from skgrf.linalg._sampling import sample_factor
 from skgrf.linalg._solver import Solver
-from skgrf.linalg._threads import in_threads, n_threads
 
 TOLERANCE = 1e-11
 # Gauss-Seidel has stalled if it needs more iterations than this: sampling a factor
