@@ -1,13 +1,13 @@
 """The graph of a real table, whose rows may be repeated or blank."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
 from sklearn.utils.extmath import row_norms
 
-from skgrf._typing import Ints, Mask
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.graph._adjacency import symmetrise
 from skgrf.graph._features import FeatureGraph
 from skgrf.graph._hashing import hash_rows
@@ -15,6 +15,9 @@ from skgrf.graph._hashing import hash_rows
 # In a table of more rows than the first, a group of more copies than the second is a
 # star. So is any group, if half the rows are repeats.
 _MAX_STARLESS, _MAX_RING = 2000, 50
+
+# Sources, targets and weights.
+_Edges = tuple[Ints, Ints, Floats]
 
 
 class TableGraph:
@@ -84,41 +87,43 @@ class _Copies:
         """Turn the graph of the groups into one of the rows."""
         if len(self._sizes) == self._n_rows:
             return adjacency
-        rng = np.random.RandomState(0)
-        edges = adjacency[self._groups].tocoo()
-        drawn = self._starts[edges.col] + rng.randint(self._sizes[edges.col])
-        sources, targets, weights = [edges.row], [drawn], [edges.data]
+        is_crowded = 2 * len(self._sizes) <= len(self._rows)
+        is_star = self._sizes > (1 if is_crowded else _MAX_RING)
+        is_star &= self._n_rows > _MAX_STARLESS
+        firsts = np.minimum.reduceat(self._rows, self._starts)
+        is_leaf = is_star[self._groups] & (self._rows != firsts[self._groups])
+        parts = [self._between(adjacency, is_star, firsts, ~is_leaf)]
+        parts.extend(self._rings(np.flatnonzero(~is_star[self._groups])))
+        # In all, a star's spokes weigh what its ring would have.
+        groups = self._groups[is_leaf]
+        spokes = np.minimum(self._sizes[groups] / 2, self._n_copies)
+        parts.append((self._rows[is_leaf], firsts[groups], spokes))
+        sources, targets, weights = map(np.concatenate, zip(*parts, strict=True))
+        shape = self._n_rows, self._n_rows
+        return symmetrise(csr_array((weights, (sources, targets)), shape=shape))
 
-        # Steps of 1 to n_copies round the group join a small one fully. In others,
+    def _between(
+        self, adjacency: csr_array, is_star: Mask, firsts: Ints, is_joined: Mask
+    ) -> _Edges:
+        """Join each row to one copy of each neighbour. A star's first acts for all."""
+        groups, sizes = self._groups[is_joined], self._sizes
+        edges = adjacency[groups].tocoo()
+        own, other = groups[edges.row], edges.col
+        drawn = self._starts[other] + np.random.RandomState(0).randint(sizes[other])
+        targets = np.where(is_star[other], firsts[other], self._rows[drawn])
+        counts = np.where(is_star[own], sizes[own] + is_star[other] * sizes[other], 1)
+        return self._rows[is_joined][edges.row], targets, counts * edges.data
+
+    def _rings(self, places: Ints) -> Iterator[_Edges]:
+        """Yield the edges from the rows at `places` to their own copies."""
+        # Steps of 1 to n_copies round the group join a small one fully. In a large one,
         # longer steps let a label reach every copy in a few edges.
         sizes, starts = self._sizes[self._groups], self._starts[self._groups]
-        is_star = sizes > (_MAX_RING if 2 * len(self._sizes) > len(sizes) else 1)
-        is_star &= self._n_rows > _MAX_STARLESS
         for k in range(self._n_copies):
-            own = np.flatnonzero((sizes > k + 1) & ~is_star)
+            own = places[sizes[places] > k + 1]
             step = k + (sizes[own] - k - 1) ** (k / self._n_copies)
-            sources.append(own)
-            targets.append(
-                starts[own] + (own - starts[own] + step.astype(int)) % sizes[own]
-            )
-            weights.append(np.ones(len(own)))
-        ends = self._rows[np.concatenate(sources)], self._rows[np.concatenate(targets)]
-        shape = self._n_rows, self._n_rows
-        graph = symmetrise(csr_array((np.concatenate(weights), ends), shape=shape))
-        return self._gather_stars(graph, is_star) if is_star.any() else graph
-
-    def _gather_stars(self, graph: csr_array, is_star: Mask) -> csr_array:
-        """Move each star's edges to its first row, and hang the rest on it."""
-        firsts = np.minimum.reduceat(self._rows, self._starts)[self._groups]
-        is_leaf = is_star & (self._rows != firsts)
-        leaves, hubs = self._rows[is_leaf], np.arange(self._n_rows)
-        hubs[leaves] = firsts[is_leaf]
-        edges = graph.tocoo()
-        # In all, they weigh what the edges round the group would have.
-        spokes = np.minimum(self._sizes[self._groups[is_leaf]] / 2, self._n_copies)
-        weights = np.r_[edges.data, spokes]
-        ends = np.r_[hubs[edges.row], leaves], np.r_[hubs[edges.col], hubs[leaves]]
-        return symmetrise(csr_array((weights, ends), shape=graph.shape))
+            ahead = starts[own] + (own - starts[own] + step.astype(int)) % sizes[own]
+            yield self._rows[own], self._rows[ahead], np.ones(len(own))
 
 
 def _is_normalised(X: Any) -> bool:

@@ -36,7 +36,7 @@ def test_many_copies_hang_from_the_first(form, sizes, monkeypatch):
     groups = np.r_[np.arange(n), np.repeat(np.arange(n), np.subtract(sizes, 1))]
     graph = GRFClassifier().fit(form(distinct[groups]), groups % 2).graph_.toarray()
     assert_array_equal(graph[n:] > 0, np.eye(len(groups))[groups[n:]])
-    # Each copy of either end has brought an edge, and some of them the same.
+    # The edge between two groups weighs as much as their copies' edges would.
     single = NeighborGraph(distinct, 10).adjacency.toarray()
     assert (graph[:n, :n] >= single * np.maximum.outer(sizes, sizes) - 1e-9).all()
     assert (graph[:n, :n] <= single * np.add.outer(sizes, sizes) + 1e-9).all()
