@@ -1,6 +1,6 @@
 """Time the first query on pools of repeated rows, at ten times the copies.
 
-Each time is the least of three, after a run that loads the kernels.
+Each CPU time is the least of three, after a run that loads the kernels.
 """
 
 import argparse
@@ -25,10 +25,10 @@ POOLS: dict[str, Callable[[int], np.ndarray]] = {
 
 
 def first_query(model: Any, X: Any) -> float:
-    """Return the seconds of a fit and a query."""
-    began = time.perf_counter()
+    """Return the CPU seconds of a fit and a query."""
+    began = time.process_time()
     ActiveLearner(model()).fit(X).query()
-    return time.perf_counter() - began
+    return time.process_time() - began
 
 
 def main() -> None:
