@@ -9,6 +9,8 @@ from skgrf._labels import as_labels
 from skgrf._typing import Floats
 from skgrf._values import as_values, is_gap, show
 
+_RENUMBERED = " For probabilities, cross_val_predict renumbers those: leave them out."
+
 
 def as_numbers(y: Any) -> Floats:
     """Return one finite number for each row, or NaN where there is a gap."""
@@ -51,6 +53,8 @@ def as_indicators(y: Any) -> tuple[Floats, np.ndarray | None]:
                 f"y has {found} in row {row}, column "
                 f"{show(column if names is None else names[column])}. {advice}, and -1 "
                 "or NaN in every column of an unlabelled row."
+                + _RENUMBERED
+                * bool(indicators[row, column] == 2)
             )
     return indicators, names
 

@@ -23,6 +23,7 @@ from skgrf.active._sheets import make_sheet
 from skgrf.active._stopping import as_rules, first_to_stop
 from skgrf.crf import KernelCRF
 from skgrf.query import (
+    ActiveSearchQuery,
     AdaptiveSigmaQuery,
     PerTokenQuery,
     QueryState,
@@ -152,6 +153,11 @@ class ActiveLearner(BaseLearner):
             model.seed = int(check_random_state(self.random_state).randint(2**31))
             self._session = Session(model, self.classes, ids)
             self.stopped_by_: Any = None
+            if y is not None and self._targets == [-1] and model.marker == -1:
+                raise ValueError(
+                    "The search's target is -1, which in y means unlabelled. List it "
+                    "in classes, as in classes=[-1, 1], and mark gaps with None."
+                )
             if self.journal is None:
                 self._session.start(y)
             else:
@@ -372,8 +378,15 @@ class ActiveLearner(BaseLearner):
         -------
         self : ActiveLearner
         """
+        session = self._fitted()
         answers = read_sheet(
-            self._fitted(), table, new_classes, decimal, sep=sep, encoding=encoding
+            session,
+            table,
+            new_classes,
+            decimal,
+            self._targets,
+            sep=sep,
+            encoding=encoding,
         )
         return self.teach(list(answers), list(answers.values())) if answers else self
 
@@ -444,6 +457,14 @@ class ActiveLearner(BaseLearner):
         journal = self._fitted().journal
         if journal is not None:
             journal.close()
+
+    @property
+    def _targets(self) -> list:
+        """The class that the strategy searches for, if any."""
+        strategy = self.strategy_
+        if isinstance(strategy, ActiveSearchQuery) and np.isscalar(strategy.target):
+            return [strategy.target]
+        return []
 
     def _clone_estimator(self) -> Any:
         estimator = self._template()

@@ -31,7 +31,12 @@ _HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
 
 
 def read_sheet(
-    session: Session, table: Any, new_classes: Any, decimal: str | None, **csv: str
+    session: Session,
+    table: Any,
+    new_classes: Any,
+    decimal: str | None,
+    sought: list,
+    **csv: str,
 ) -> dict[int, Any]:
     """Return the label of each row that the table answers, unless it has that one."""
     task, is_file = session.model.task, isinstance(table, str | os.PathLike)
@@ -44,6 +49,10 @@ def read_sheet(
             f"{type(table).__name__}."
         )
     classes = _classes(session, new_classes)
+    if classes and not session.answers.fixed:  # a search's first hit is no slip
+        is_text = isinstance(classes[0], str)
+        new = [plain(each) for each in sought if each not in classes]
+        classes += [each for each in new if isinstance(each, str) == is_text]
     _check_gaps(column(table, "label"), classes)
     lines = [unguarded(line, classes) for line in answered_lines(session, table)]
     if task != "regression":

@@ -6,7 +6,7 @@ from sklearn.utils import check_random_state
 
 from skgrf.graph import ApproximateIndex, ExactIndex, Network, align_features
 from skgrf.grf._inputs import Inputs, NodeInputs, validate
-from skgrf.stack import Features, denoise, join_features
+from skgrf.stack import Features, denoise, join_features, smooth_features
 
 _ON_FEATURES = "knn", "rbf", "approximate_knn"
 
@@ -32,9 +32,12 @@ def seed_of(estimator: Any) -> int:
 
 
 def add_features(
-    estimator: Any, inputs: Inputs, X: Any, keep: bool = False
+    estimator: Any, inputs: Inputs, X: Any, keep: bool = False, join: bool = True
 ) -> tuple[Inputs, Features | None]:
-    """Return `inputs` with the edges that features add, and the features, if any."""
+    """Return `inputs` with the edges that features add, and the features, if any.
+
+    Without `join`, a network keeps its links alone.
+    """
     if takes_features(estimator):
         features = Features(validate(estimator, X, reset=True), keep=keep)
         if estimator.graph != "rbf":
@@ -46,5 +49,7 @@ def add_features(
     if estimator.node_features is None:
         return inputs, None
     given = align_features(estimator.node_features, inputs.network, "node_features")
-    network, smoothed = join_features(inputs.network, given)
-    return NodeInputs(network, X), Features(given, smoothed, keep)
+    smoothed = smooth_features(inputs.network, given)
+    if join:
+        inputs = NodeInputs(join_features(inputs.network, smoothed), X)
+    return inputs, Features(given, smoothed, keep)

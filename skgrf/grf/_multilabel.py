@@ -33,7 +33,7 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
     graph, n_neighbors, beta, delta, label_noise, solver, gamma
         As for `GRFClassifier`. They set the field, and no other member.
     node_features, random_state
-        As for `StackedGRFClassifier`.
+        As for `StackedGRFClassifier`, except that a network gains no edges.
 
     Attributes
     ----------

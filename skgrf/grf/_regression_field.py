@@ -16,7 +16,7 @@ _MAX_UPDATES = 100
 class _Fit(NamedTuple):
     """What follows from the labels, in units of their standard deviation."""
 
-    linear: Any  # the trend under the field, if there are features
+    linear: Any  # the trend under the field, if any
     members: dict[str, tuple[str, Any]]
     residuals: Floats  # the field's targets
     weights: Floats  # the field's, and then the members'
@@ -61,7 +61,8 @@ class RegressionField(TargetField):
         fit, result = self._fit, means
         if self._trend is not None and views is not None:
             views = self._extend(views)
-            result = fit.weights[0] * (means + fit.linear.predict(views["linear"]))
+            line = 0 if fit.linear is None else fit.linear.predict(views["linear"])
+            result = fit.weights[0] * (means + line)
             for weight, (view, model) in zip(
                 fit.weights[1:], fit.members.values(), strict=True
             ):
@@ -87,7 +88,7 @@ class RegressionField(TargetField):
 
     def deviations(self, variances: Floats) -> Floats:
         """Turn uncalibrated variances into standard deviations, in the labels' unit."""
-        if len(self.labeled) < 2:  # nothing says how much labels vary
+        if not self._unit:  # nothing says how much labels vary
             return np.full(len(variances), np.inf)
         slope, floor = self._cached("calibration", self._calibrate)
         # Where no label reaches, the prediction is the labels' mean.
@@ -132,9 +133,16 @@ class RegressionField(TargetField):
             return _Fit(None, {}, targets, np.ones(1))
         linear = self._trend.fit_linear(self.labeled, targets)
         members = self._trend.fit_members(self.labeled, targets)
-        fit = _Fit(linear, members, targets - linear.fitted, np.empty(0))
-        errors = self._unseen(fit, self._judged, self._judging) - targets[self._judged]
-        return fit._replace(weights=fit_average(errors))
+        fits = [_Fit(linear, members, targets - linear.fitted, np.empty(0))]
+        has_links = self.network is not None
+        if has_links:  # they may know what the features do not
+            fits.append(_Fit(None, members, targets, np.empty(0)))
+        judged = self._judged
+        errors = [
+            self._unseen(f, judged, self._judging) - targets[judged] for f in fits
+        ]
+        best = int(np.argmin([np.sum(each[:, 0] ** 2) for each in errors]))
+        return fits[best]._replace(weights=fit_average(errors[best], has_links))
 
     def _unseen(self, fit: _Fit, places: Ints, left_out: LeftOut) -> Floats:
         """Return each member's left-out predictions, as a column."""

@@ -31,7 +31,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         As for `GRFClassifier`. They set the field, and no other member. Only the
         product of `beta` and `label_noise` matters, so neither has the unit of y.
     node_features, random_state
-        As for `StackedGRFClassifier`.
+        As for `StackedGRFClassifier`, except that a network gains no edges.
 
     Attributes
     ----------
@@ -76,6 +76,8 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return each row's value. That of a labelled row is its label.
 
+        A row that equals several labelled rows gets the mean of their labels.
+
         Parameters
         ----------
         X : array-like or sparse matrix
@@ -89,7 +91,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         std : ndarray of shape (n_samples,)
             Only with `return_std`. How far a new measurement of the row would be from
             `y`, noise included. Its scale comes from the left-out errors, so it is
-            rough with few labels, and infinite with one.
+            rough with few labels, and infinite until two differ.
         """
         rows = self._attach(X)
         values, field = self._outputs(rows)[:, 0], self.field_

@@ -88,7 +88,8 @@ class TargetEstimator(GraphEstimator[F]):
     def _build_field(self, X: Any, n_solves: int) -> None:
         self._check_parameters()
         self._build_graph(X)
-        self._inputs, features = add_features(self, self._inputs, X)
+        # Edges from features that say nothing would spoil the field, unnoticed.
+        self._inputs, features = add_features(self, self._inputs, X, join=False)
         self._features = features if takes_features(self) else None
         self._has_members = features is not None
         self.field_ = self._kind(

@@ -1,6 +1,7 @@
 """A splitter that tests only labelled rows."""
 
 from collections.abc import Iterator
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -92,7 +93,10 @@ class SemiSupervisedSplit(BaseCrossValidator):
         if not len(labeled):
             raise ValueError("y has no labelled row to test on. Label some rows first.")
         groups = None if groups is None else np.asarray(groups)[labeled]
-        cv = check_cv(self.cv, targets[labeled], classifier=True)
+        # Whole numbers that hardly repeat are measurements, and cannot be stratified.
+        repeats = np.unique(targets[labeled], return_counts=True)[1].max()
+        are_classes = not isinstance(self.cv, Integral) or repeats >= int(self.cv)
+        cv = check_cv(self.cv, targets[labeled], classifier=are_classes)
         return cv, (labeled, targets[labeled], groups), np.flatnonzero(~is_labeled)
 
     def _read(self, y: Any) -> tuple[np.ndarray, Mask]:

@@ -1,7 +1,7 @@
 """Models of the features, and the weights that pool them with the field."""
 
 from skgrf.stack._features import Features
-from skgrf.stack._graphs import denoise, join_features
+from skgrf.stack._graphs import denoise, join_features, smooth_features
 from skgrf.stack._pooling import BUILT_IN, Pooling, Stack
 from skgrf.stack._tags import TagPooling
 from skgrf.stack._trend import Trend, fit_average
@@ -20,4 +20,5 @@ __all__ = [
     "fit_average",
     "fit_variances",
     "join_features",
+    "smooth_features",
 ]

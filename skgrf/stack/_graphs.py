@@ -31,16 +31,19 @@ _MAX_NARROW, _LEADING_WEIGHT = 100, 2.0
 _N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
 
 
-def join_features(network: Network, features: Any) -> tuple[Network, Floats]:
-    """Return the network with edges between like nodes, and the points compared."""
+def smooth_features(network: Network, features: Any) -> Floats:
+    """Return the features' main directions, smoothed over the links."""
     links = network.adjacency
     points = _components(Origin(features).centre(features), _N_BEFORE)
     if points.shape[1] <= _N_AFTER:
-        points = _smooth(points, links)
-    else:
-        points = _components(normalize(_smooth(normalize(points), links)), _N_AFTER)
-        points = _directions(points, _N_STRONG_SMOOTHED)
-    return add_neighbors(network, points, _N_NEIGHBORS, _FEATURE_WEIGHT), points
+        return _smooth(points, links)
+    points = _components(normalize(_smooth(normalize(points), links)), _N_AFTER)
+    return _directions(points, _N_STRONG_SMOOTHED)
+
+
+def join_features(network: Network, smoothed: Floats) -> Network:
+    """Return the network with edges between like nodes."""
+    return add_neighbors(network, smoothed, _N_NEIGHBORS, _FEATURE_WEIGHT)
 
 
 def denoise(

@@ -98,13 +98,14 @@ class Trend:
         return members
 
 
-def fit_average(errors: Floats) -> Floats:
+def fit_average(errors: Floats, has_links: bool = False) -> Floats:
     """Return the weights, not negative and of sum 1, with the least squared error.
 
     `errors` has a row for each left-out label, and a column for each member. The first
-    is the field.
+    is the field, which in a network starts level with all the others together.
     """
-    prior = np.r_[_FIELD_PRIOR, np.ones(errors.shape[1] - 1)]
+    others = np.ones(errors.shape[1] - 1)
+    prior = np.r_[len(others) if has_links else _FIELD_PRIOR, others]
     prior /= prior.sum()
     unit, root = np.sqrt(np.mean((errors @ prior) ** 2)), np.sqrt(_PRIOR_STRENGTH)
     if unit < 1e-12:

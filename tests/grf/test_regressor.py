@@ -110,12 +110,12 @@ def test_only_the_users_label_noise_overrules_a_label():
     assert GRFRegressor(label_noise=1).fit(rows, y).predict(rows[4:5]) < 5
 
 
-@pytest.mark.parametrize(("n", "expected"), [(1, np.inf), (4, 0)])
-def test_one_label_or_equal_ones(n, expected):
+@pytest.mark.parametrize("n", [1, 4])
+def test_one_label_or_equal_ones_claim_no_certainty(n):
     y = np.where(np.arange(30) < n, 0.1, np.nan)
     mean, std = GRFRegressor().fit(X[:30], y).predict(X[30:33], True)
     assert_allclose(mean, 0.1)
-    assert_array_equal(std, expected)
+    assert_array_equal(std, np.inf)
 
 
 @pytest.mark.parametrize("delta", [0, "auto"])
@@ -135,6 +135,19 @@ def test_wide_rows_and_a_networks_features_are_used():
     model = GRFRegressor(ring + ring.T, node_features=X).fit(nodes, Y)
     assert model.score(nodes[80:], TRUTH[80:]) > 0.9
     assert np.median(model.predict(nodes, True)[1]) < 0.4
+
+
+def test_features_that_say_nothing_leave_a_network_its_links():
+    path, nodes = np.eye(200, k=1), np.arange(200)
+    y = np.sin(nodes / 15)
+    model = GRFRegressor(path + path.T, node_features=X[:200])
+    assert model.fit(nodes[::7], y[::7]).score(nodes, y) > 0.85
+
+
+def test_whole_numbers_that_cannot_be_stratified_get_plain_folds():
+    y = np.where(np.arange(20) < 9, 10.0 * np.arange(20), np.nan)
+    tests = [test.tolist() for _, test in SemiSupervisedSplit().split(y, y)]
+    assert tests == [[0, 1, 2], [3, 4, 5], [6, 7, 8]]
 
 
 def test_a_search_over_beta_and_delta_finds_the_smoothing_that_noise_needs():

@@ -172,3 +172,17 @@ def test_sequences_with_the_target_come_first_and_count_once():
     learner.teach(known, [tags[row] for row in known])
     assert learner.strategy_.count_found(learner.labels_) == 2
     assert has_target[learner.query(4)].all()
+
+
+def test_a_target_of_minus_one_is_not_lost_among_the_gaps():
+    y = np.where(BLOB == 0, -1, 1)
+    learner = ActiveLearner(GRFClassifier(), ActiveSearchQuery(-1))
+    with pytest.raises(ValueError, match=r"classes=\[-1, 1\]"):
+        learner.fit(X, y)
+    assert len(learner.set_params(classes=[-1, 1]).fit(X, y).labeled_) == len(y)
+
+
+def test_a_sheet_takes_the_first_hit():
+    learner = ActiveLearner(GRFClassifier(), ActiveSearchQuery("emu")).fit(X)
+    table = learner.teach(0, "cat").query_table(2).assign(label=["Emu", "cat"])
+    assert learner.teach_table(table).labels_.tolist() == ["cat", "emu", "cat"]
