@@ -1,13 +1,12 @@
 """The exact best pick on the iterative route, from a few columns of the inverse."""
 
 import copy
-from functools import partial
 from typing import Self
 
 import numpy as np
 
 from skgrf._jit import jit
-from skgrf._progress import progress
+from skgrf._progress import checkpoint, progress
 from skgrf._threads import in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._bounds import (
@@ -28,6 +27,8 @@ _FIRST_VOLUME, _GROWTH = 256, 8
 _COLUMN_STEPS = 50
 # Landmarks are not worth starting on for balls that cost less than this many columns.
 _FREE_COLUMNS = 64
+# Fewer contenders than this always get their balls first.
+_MIN_FLOOD = 100_000
 # How much of earlier columns is kept while new ones are solved for.
 _SPARE_ENTRIES = 2**22
 # An entry that downdates have shrunk by this factor has lost too many digits.
@@ -72,10 +73,14 @@ class Search:
         least = scores[exact].max(initial=-np.inf) * (1 - TIE)
         positions = np.flatnonzero(scores >= least)
         scores, exact = scores[positions], exact[positions]
+        # Once the good exact scores have been picked, the one to beat may be so poor
+        # that most nodes contend. A block of columns then costs less than their balls.
+        most = len(self._matrix.indices) / _FIRST_VOLUME
+        has_rival = exact.any() and len(positions) <= max(most, _MIN_FLOOD)
         with progress("Searching", None, "column") as advance:
             while len(contenders := _contenders(scores, exact)):
                 chosen = nodes[positions[contenders]]
-                if not (exact.any() and self._tighten(chosen, level)):
+                if not (has_rival and self._tighten(chosen, level)):
                     size = self._solver.block_size
                     chosen = chosen[_highest(scores[contenders], size)]
                     if len(chosen) < size and exact.any():
@@ -85,6 +90,7 @@ class Search:
                         spare = _highest(ceilings[is_out], size - len(chosen))
                         chosen = np.r_[nodes[is_out][spare], chosen]
                     self.fetch(chosen)
+                    has_rival = True
                     advance(len(chosen))
                 scores = score(positions, self._bounds[nodes[positions]])
                 exact, ceilings[positions] = self._exact[nodes[positions]], scores
@@ -209,11 +215,16 @@ class Search:
         if self._landmarks:
             system = self._landmarks.rest(*system)
             explained = self._landmarks.explained[nodes]
-        # In parts, to share among the threads and so that Ctrl-C is heard.
-        parts = np.array_split(nodes, min(len(nodes), 1 + len(nodes) * volume // 2**18))
-        bounds = in_threads(
-            partial(bound_by_balls, *system, volume), parts, n_threads()
-        )
+        # In parts, to share among the threads and so that Ctrl-C is heard. Each
+        # clears a vector of all the nodes, so it must have at least as much to do.
+        size = max(2**18, len(self._bounds))
+        parts = np.array_split(nodes, min(len(nodes), 1 + len(nodes) * volume // size))
+
+        def bound(part: Ints) -> Floats:
+            checkpoint()
+            return bound_by_balls(*system, volume, part)
+
+        bounds = in_threads(bound, parts, n_threads())
         self._raise(nodes, explained + np.concatenate(bounds))
         self._n_balls[nodes] += 1
 

@@ -182,3 +182,18 @@ def test_far_nodes_are_predicted_alike_on_both_routes():
         assert_allclose(
             cg.teach(rows, labels).predict_proba(nodes), expected, atol=1e-4
         )
+
+
+def test_a_poor_score_to_beat_brings_columns_before_a_flood_of_balls(monkeypatch):
+    monkeypatch.setattr(_search, "_MIN_FLOOD", 0)
+    graph, grown, grow = GRAPHS["social"], [0], _search.Search._grow_balls
+    monkeypatch.setattr(
+        _search.Search,
+        "_grow_balls",
+        lambda self, nodes, *rest: grown.append(len(nodes)) or grow(self, nodes, *rest),
+    )
+    learner, others = start(graph, "cg"), np.arange(graph.shape[0] - 1)
+    learner.skip(others).query()  # the only exact score is that of a minor node
+    assert learner.undo().size
+    assert_array_equal(learner.query(), start(graph, "direct").query())
+    assert max(grown) < len(others) / 10
