@@ -27,7 +27,7 @@ def accuracies(strategy, seed=None):
     return results
 
 
-print(f"Labelling {len(X):,} digits. The first run compiles the solver.", flush=True)
+print(f"Labelling {len(X):,} digits.", flush=True)
 sigma = accuracies(SigmaOptimalQuery())
 random = np.mean([accuracies(RandomQuery(), seed) for seed in range(5)], axis=0)
 

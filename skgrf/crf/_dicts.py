@@ -16,8 +16,10 @@ Vocabulary = dict[str, int]
 
 def holds_dicts(X: Any) -> bool:
     """Tell whether X is a collection of sentences whose positions are dicts."""
-    # numpy makes a table of sentences that are all of one length.
-    if not _is_sequence(X, (1, 2)):
+    if _is_sequence(X, 2) and isinstance(X, np.ndarray):
+        # numpy makes a table of sentences that are all of one length.
+        return X.size > 0 and all(isinstance(token, Mapping) for token in X[0])
+    if not _is_sequence(X):
         return False
     for sentence in X:
         if not _is_sequence(sentence):
@@ -27,11 +29,11 @@ def holds_dicts(X: Any) -> bool:
     return False
 
 
-def _is_sequence(each: Any, ndims: tuple[int, ...] = (1,)) -> bool:
+def _is_sequence(each: Any, ndim: int = 1) -> bool:
     if isinstance(each, list | tuple):
         return True
     is_objects = getattr(each, "dtype", None) == np.dtype(object)
-    return is_objects and getattr(each, "ndim", None) in ndims
+    return is_objects and getattr(each, "ndim", None) == ndim
 
 
 def encode(

@@ -12,7 +12,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import SelectKBest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.multiclass import OutputCodeClassifier
 from sklearn.neighbors import KNeighborsClassifier
@@ -165,8 +165,8 @@ def test_a_random_classifier_resumes_alike(path):
     assert_array_equal(clone(learner).fit(X).scores(), learner.scores())
 
 
-@pytest.mark.parametrize("model", [LinearRegression(), LogisticRegression, "svm"])
-def test_the_estimator_must_be_a_classifier(model):
+@pytest.mark.parametrize("model", [TfidfVectorizer(), LogisticRegression, "svm"])
+def test_the_estimator_must_be_a_classifier_or_a_regressor(model):
     with pytest.raises(TypeError, match="instance of a classifier"):
         ActiveLearner(model).fit(X)
 
