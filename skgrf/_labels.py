@@ -115,6 +115,14 @@ def score_labeled(
     """Return the accuracy of `predicted` on the labelled rows of `y`."""
     y = as_labels(y)
     known = ~find_missing(y, missing_label)
+    y, predicted, weights = rows_to_score(y, predicted, sample_weight, known)
+    return accuracy_score(narrow(y), narrow(predicted), sample_weight=weights)
+
+
+def rows_to_score(
+    y: np.ndarray, predicted: np.ndarray, sample_weight: Any, known: Mask
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+    """Return the `known` rows of the three."""
     if not known.any():
         raise ValueError(
             "y has no labelled row to score. In cross-validation, pass "
@@ -122,6 +130,4 @@ def score_labeled(
         )
     check_consistent_length(predicted, y, sample_weight)
     weights = None if sample_weight is None else np.asarray(sample_weight)[known]
-    return accuracy_score(
-        narrow(y[known]), narrow(predicted[known]), sample_weight=weights
-    )
+    return y[known], predicted[known], weights

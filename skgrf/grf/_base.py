@@ -13,9 +13,8 @@ from skgrf._frames import warn_of_other_order
 from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
-from skgrf._values import show
 from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._estimator import GraphEstimator
+from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out
 from skgrf.grf._field import Field
 from skgrf.grf._rows import average, merge_copies, uphold_labels
 
@@ -90,7 +89,7 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
             ``accuracy`` is the share of predictions that equal their labels.
         """
         field = self._fitted()
-        nodes = labeled_nodes(field.codes)
+        nodes = enough_to_leave_out(np.flatnonzero(field.codes >= 0))
         codes, probabilities = field.codes[nodes], field.left_out(nodes)
         best = probabilities.argmax(axis=1)
         return Bunch(
@@ -172,27 +171,11 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         self._missing_label = resolve_missing_label(y, self.missing_label)
         classes, row_codes = encode_labels(y, self._missing_label)
         self._build_graph(X)
-        warn_of_other_order("y", given, X, self._inputs.ids)
-        nodes = self._inputs.nodes
-        if len(nodes) != len(y):
-            raise ValueError(
-                f"X has {len(nodes)} rows and y has {len(y)}. Give one entry of y for "
-                "each row, with -1 or None where it is unlabelled."
-            )
-        if not len(classes):
-            raise ValueError(
-                "y has no labelled row. Label at least one, or use ActiveLearner, "
-                "which starts from none and says which to label."
-            )
-        nodes, row_codes = nodes[row_codes >= 0], row_codes[row_codes >= 0]
+        nodes, known = self._labels_by_node(
+            X, given, row_codes, row_codes >= 0, "-1 or None"
+        )
         codes = np.full(len(self.nodes_), -1)
-        codes[nodes] = row_codes
-        clashes = nodes[codes[nodes] != row_codes]
-        if len(clashes):
-            raise ValueError(
-                f"Node {show(self.nodes_[clashes[0]])} is in X more than once, with "
-                "different labels. Keep one of them."
-            )
+        codes[nodes] = known
         return classes, codes
 
     def _make_field(
@@ -249,14 +232,3 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         field = self._fitted()
         unreached = field.unreached.astype(float)
         return merge_copies(unreached, self._inputs.copies, field.codes >= 0) > 0.5
-
-
-def labeled_nodes(codes: Ints) -> Ints:
-    """Return the labelled nodes, if there are enough to leave one out."""
-    nodes = np.flatnonzero(codes >= 0)
-    if len(nodes) < 2:
-        raise ValueError(
-            f"Leave-one-out needs two labels or more, but only {len(nodes)} sample "
-            "has one. Label more first."
-        )
-    return nodes

@@ -8,7 +8,8 @@ import numpy as np
 
 from skgrf._parameters import check_number, is_auto, restored_on_error
 from skgrf._typing import Ints
-from skgrf.grf._base import BaseGRF, labeled_nodes
+from skgrf.grf._base import BaseGRF
+from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._field import Field
 
 
@@ -102,7 +103,7 @@ class GRFClassifierCV(BaseGRF):
         return self
 
     def _search(self, classes: np.ndarray, codes: Ints) -> None:
-        nodes = labeled_nodes(codes)
+        nodes = enough_to_leave_out(np.flatnonzero(codes >= 0))
         truth = np.eye(len(classes))[codes[nodes]]
         columns = "beta", "delta", "brier_score", "accuracy"
         self.cv_results_: dict[str, list] = {name: [] for name in columns}

@@ -9,8 +9,10 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_count, check_number, check_option
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints, Mask
+from skgrf._values import show
 from skgrf.grf._base_field import BaseField
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
 from skgrf.linalg import SOLVERS
@@ -96,3 +98,40 @@ class GraphEstimator(BaseEstimator, Generic[F]):
     def _build_graph(self, X: Any) -> None:
         self._inputs = read_inputs(self, X)
         self.nodes_ = self._inputs.network.nodes
+
+    def _labels_by_node(
+        self, X: Any, y: Any, labels: np.ndarray, known: Mask, gap: str
+    ) -> tuple[Ints, np.ndarray]:
+        """Return the nodes of the `known` rows, and their `labels` as read from `y`."""
+        warn_of_other_order("y", y, X, self._inputs.ids)
+        if len(self._inputs.nodes) != len(labels):
+            raise ValueError(
+                f"X has {len(self._inputs.nodes)} rows and y has {len(labels)}. Give "
+                f"one entry of y for each row, with {gap} where it is unlabelled."
+            )
+        if not known.any():
+            raise ValueError(
+                "y has no labelled row. Label at least one, or use ActiveLearner, "
+                "which starts from none and says which to label."
+            )
+        labels, of_rows = labels[known], self._inputs.nodes[known]
+        nodes, first, inverse = np.unique(
+            of_rows, return_index=True, return_inverse=True
+        )
+        clashes = np.nonzero(labels[first][inverse] != labels)[0]
+        if len(clashes):
+            raise ValueError(
+                f"Node {show(self.nodes_[of_rows[clashes[0]]])} is in X more than "
+                "once, with different labels. Keep one of them."
+            )
+        return nodes, labels[first]
+
+
+def enough_to_leave_out(labeled: Ints) -> Ints:
+    """Return the `labeled` nodes, if there are enough to leave one out."""
+    if len(labeled) < 2:
+        raise ValueError(
+            f"Leave-one-out needs two labels or more, but only {len(labeled)} sample "
+            "has one. Label more first."
+        )
+    return labeled

@@ -6,14 +6,20 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.utils import Bunch, Tags
-from sklearn.utils.validation import check_consistent_length
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
+from skgrf._labels import (
+    as_labels,
+    encode_labels,
+    resolve_missing_label,
+    rows_to_score,
+    score_labeled,
+)
 from skgrf._parameters import restored_on_error
 from skgrf._targets import as_indicators, is_table
 from skgrf._typing import Floats
 from skgrf._values import as_values, is_gap, narrow
+from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._tag_field import TagField
 from skgrf.grf._target_estimator import TargetEstimator
 
@@ -79,14 +85,14 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         self : MultiLabelGRFClassifier
         """
         with restored_on_error(self):
-            self._is_exclusive = _holds_classes(y)
-            if self._is_exclusive:
+            if _holds_classes(y):
                 labels = as_labels(y)
                 self._missing_label = resolve_missing_label(labels, "auto")
                 names, codes = encode_labels(labels, self._missing_label)
                 targets = 1.0 * (codes[:, None] == np.arange(max(len(names), 1)))
                 targets[codes < 0] = np.nan
                 self._fit_targets(X, y, targets, names)
+                self._is_exclusive = True
             else:
                 targets, columns = as_indicators(y)
                 self._fit_targets(
@@ -135,7 +141,8 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
             `nodes`, `labels`, `predictions` and `probabilities` have an entry for each
             labelled node, in the graph's order. `f1` is the micro average.
         """
-        nodes, field = self._left_out_nodes(), self.field_
+        field = self._fitted()
+        nodes = enough_to_leave_out(field.labeled)
         probabilities = self._normalised(field.left_out())
         labels, predictions = self._decide(field.targets), self._decide(probabilities)
         return Bunch(
@@ -177,9 +184,9 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         if self._is_exclusive:
             return score_labeled(predicted, y, self._missing_label, sample_weight)
         truth, tags = self._aligned(y), len(self.classes_)
-        check_consistent_length(predicted, truth, sample_weight)
-        known, weights = self._scored(truth[:, 0], sample_weight)
-        n_right = (predicted[known] == truth[known]).sum(axis=1)
+        known = ~np.isnan(truth[:, 0])
+        truth, given, weights = rows_to_score(truth, predicted, sample_weight, known)
+        n_right = (given == truth).sum(axis=1)
         return accuracy_score(
             np.full(len(n_right), tags), n_right, sample_weight=weights
         )
@@ -200,21 +207,9 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         tags.classifier_tags.poor_score = tags.input_tags.pairwise
         return tags
 
-    def fit_pool(self, X: Any) -> Self:
-        """Build the graph with no label, as `ActiveLearner` does.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            As for `fit`.
-
-        Returns
-        -------
-        self : MultiLabelGRFClassifier
-        """
-        super().fit_pool(X)
+    def _build_field(self, X: Any, n_solves: int) -> None:
+        super()._build_field(X, n_solves)
         self._is_exclusive = False
-        return self
 
     def _aligned(self, y: Any) -> Floats:
         tags = self.classes_.tolist()

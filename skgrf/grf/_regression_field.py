@@ -57,10 +57,13 @@ class RegressionField(TargetField):
     def level(self) -> Floats:
         return self._fit.residuals.mean(axis=0)
 
+    def views(self, X: Any) -> dict[str, Any]:
+        assert self._trend is not None
+        return self._trend.extend(super().views(X))
+
     def pool_rows(self, means: Floats, views: dict[str, Any] | None) -> Floats:
         fit, result = self._fit, means
         if self._trend is not None and views is not None:
-            views = self._extend(views)
             line = 0 if fit.linear is None else fit.linear.predict(views["linear"])
             result = fit.weights[0] * (means + line)
             for weight, (view, model) in zip(
@@ -78,13 +81,14 @@ class RegressionField(TargetField):
         """Return the uncalibrated variance of a new label at `nodes`."""
         if self._trend is not None:
             views = {name: rows[nodes] for name, rows in self._trend.pool.items()}
-            return self._trend_variances(views)
+            return self.row_variances(views)
         variances = self.posterior.covariance.variances(nodes) + self.prior.noise
         return variances[:, None]
 
     def row_variances(self, views: dict[str, Any]) -> Floats:
         """Return the same for rows of features."""
-        return self._trend_variances(self._extend(views))
+        each = [model.variances(views[view]) for view, model in self._processes()]
+        return np.mean(each, axis=0)
 
     def deviations(self, variances: Floats) -> Floats:
         """Turn uncalibrated variances into standard deviations, in the labels' unit."""
@@ -96,6 +100,10 @@ class RegressionField(TargetField):
         fitted = slope * np.where(is_lost, 0, variances) + floor
         n = len(self.labeled)
         return self._unit * np.sqrt(np.where(is_lost, (n + 1) / (n - 1), fitted))[:, 0]
+
+    @property
+    def _pool(self) -> dict[str, Any] | None:
+        return None if self._trend is None else self._trend.pool
 
     @property
     def _unit(self) -> float:
@@ -117,11 +125,6 @@ class RegressionField(TargetField):
     def _set_targets(self) -> None:
         # The residuals all change with every label, so there is no mean to update.
         self._posterior.set_targets(self.labeled, np.empty((len(self.labeled), 0)))
-
-    def _extend(self, views: dict[str, Any]) -> dict[str, Any]:
-        assert self._trend is not None and self._features is not None
-        is_pool = views is self._features.pool
-        return self._trend.pool if is_pool else self._trend.extend(views)
 
     def _means(self) -> Floats:
         centred = self._fit.residuals - self.level
@@ -155,10 +158,6 @@ class RegressionField(TargetField):
     def _processes(self) -> list[tuple[str, Any]]:
         members = self._fit.members.values()
         return [each for each in members if hasattr(each[1], "variances")]
-
-    def _trend_variances(self, views: dict[str, Any]) -> Floats:
-        each = [model.variances(views[view]) for view, model in self._processes()]
-        return np.mean(each, axis=0)
 
     def _calibrate(self) -> tuple[float, float]:
         fit, judged = self._fit, self._judged

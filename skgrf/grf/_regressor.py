@@ -6,12 +6,13 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Bunch, Tags
-from sklearn.utils.validation import check_consistent_length
 
 from skgrf._frames import warn_of_other_order
+from skgrf._labels import rows_to_score
 from skgrf._parameters import restored_on_error
 from skgrf._targets import as_numbers
 from skgrf._typing import Floats
+from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._regression_field import RegressionField
 from skgrf.grf._target_estimator import TargetEstimator
 
@@ -116,7 +117,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
             `nodes`, `labels` and `predictions` have an entry for each labelled node, in
             the graph's order. `r2` is the coefficient of determination.
         """
-        nodes = self._left_out_nodes()
+        nodes = enough_to_leave_out(self._fitted().labeled)
         labels, predictions = self.field_.targets[:, 0], self.field_.left_out()[:, 0]
         return Bunch(
             nodes=self.nodes_[nodes],
@@ -144,9 +145,9 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         predicted: Floats = self.predict(X)
         truth = as_numbers(y)
         warn_of_other_order("y", y, X)
-        check_consistent_length(predicted, truth, sample_weight)
-        known, weights = self._scored(truth, sample_weight)
-        return r2_score(truth[known], predicted[known], sample_weight=weights)
+        known = ~np.isnan(truth)
+        truth, values, weights = rows_to_score(truth, predicted, sample_weight, known)
+        return r2_score(truth, values, sample_weight=weights)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

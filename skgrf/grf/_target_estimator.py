@@ -6,10 +6,8 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_number, is_auto, restored_on_error
-from skgrf._typing import Floats, Ints, Mask
-from skgrf._values import show
+from skgrf._typing import Floats
 from skgrf.exceptions import UnreachedWarning
 from skgrf.grf._base_field import N_SOLVES
 from skgrf.grf._estimator import GraphEstimator
@@ -108,29 +106,11 @@ class TargetEstimator(GraphEstimator[F]):
         self, X: Any, y: Any, targets: Floats, names: np.ndarray | None = None
     ) -> None:
         """Fit to `targets`, which were read from `y` and are NaN where unlabelled."""
-        rows = np.flatnonzero(~np.isnan(targets[:, 0]))
         self._build_field(X, targets.shape[1])
-        warn_of_other_order("y", y, X, self._inputs.ids)
-        if len(self._inputs.nodes) != len(targets):
-            raise ValueError(
-                f"X has {len(self._inputs.nodes)} rows and y has {len(targets)}. Give "
-                "one entry of y for each row, with NaN where it is unlabelled."
-            )
-        if not len(rows):
-            raise ValueError(
-                "y has no labelled row. Label at least one, or use ActiveLearner, "
-                "which starts from none and says which to label."
-            )
-        nodes, first, inverse = np.unique(
-            self._inputs.nodes[rows], return_index=True, return_inverse=True
+        known = ~np.isnan(targets[:, 0])
+        self.field_.set_targets(
+            *self._labels_by_node(X, y, targets, known, "NaN"), names
         )
-        clashes = (targets[rows[first]][inverse] != targets[rows]).any(axis=1)
-        if clashes.any():
-            raise ValueError(
-                f"Node {show(self.nodes_[nodes[inverse[clashes.argmax()]]])} is in X "
-                "more than once, with different labels. Keep one of them."
-            )
-        self.field_.set_targets(nodes, targets[rows[first]], names)
         self.field_.weights  # noqa: B018  # so that the work, and any error, is fit's
 
     def _labeled_field(self) -> F:
@@ -140,20 +120,11 @@ class TargetEstimator(GraphEstimator[F]):
             raise NotFittedError(f"There is no {what} to predict from yet. Teach some.")
         return field
 
-    def _left_out_nodes(self) -> Ints:
-        nodes = self._fitted().labeled
-        if len(nodes) < 2:
-            raise ValueError(
-                f"Leave-one-out needs two labels or more, but only {len(nodes)} sample "
-                "has one. Label more first."
-            )
-        return nodes
-
     def _attach(self, X: Any) -> Rows:
         field = self._labeled_field()
         rows = Rows(self._inputs.attach(self, X), self._inputs.copies, field.labeled)
         if self._features is not None:
-            rows.views = self._features.views(validate(self, X, reset=False))
+            rows.views = field.views(validate(self, X, reset=False))
         if not self._has_members:
             is_lost = rows.average(field.unreached[:, None], 1.0)[:, 0] == 1
             if is_lost.any():
@@ -180,16 +151,3 @@ class TargetEstimator(GraphEstimator[F]):
         given[field.labeled] = field.targets
         own = rows.own(given)
         return np.where(np.isnan(own), result, own)
-
-    @staticmethod
-    def _scored(column: Floats, sample_weight: Any) -> tuple[Mask, Any]:
-        """Return the labelled rows of a column of targets, and their weights."""
-        known = ~np.isnan(column)
-        if not known.any():
-            raise ValueError(
-                "y has no labelled row to score. In cross-validation, pass "
-                "cv=skgrf.model_selection.SemiSupervisedSplit()."
-            )
-        return known, None if sample_weight is None else np.asarray(sample_weight)[
-            known
-        ]

@@ -61,8 +61,7 @@ class TargetField(BaseField):
     @property
     def outputs(self) -> Floats:
         """The values, or the tags' probabilities, of shape (n_nodes, n_columns)."""
-        views = None if self._features is None else self._features.pool
-        return self._cached("outputs", lambda: self.pool_rows(self.means, views))
+        return self._cached("outputs", lambda: self.pool_rows(self.means, self._pool))
 
     @property
     @abstractmethod
@@ -98,9 +97,17 @@ class TargetField(BaseField):
         components = self.prior.components
         return ~np.isin(components, components[self.labeled])
 
+    def views(self, X: Any) -> dict[str, Any]:
+        """Return rows of features as the members see them.
+
+        :meta private:
+        """
+        assert self._features is not None
+        return self._features.views(X)
+
     @abstractmethod
     def pool_rows(self, means: Floats, views: dict[str, Any] | None) -> Floats:
-        """Return the `outputs` of any rows, given their `means` and their features.
+        """Return the `outputs` of any rows, given their `means` and their `views`.
 
         :meta private:
         """
@@ -108,6 +115,11 @@ class TargetField(BaseField):
     @abstractmethod
     def left_out(self) -> Floats:
         """Return the `outputs` at each of `labeled`, were its label left out."""
+
+    @property
+    def _pool(self) -> dict[str, Any] | None:
+        """The `views` of the nodes, if they have features."""
+        return None if self._features is None else self._features.pool
 
     @property
     def _judged(self) -> Ints:

@@ -26,11 +26,12 @@ def with_target(offered: list, learner: ActiveLearner) -> list:
 
 def found_so_far(learner: ActiveLearner) -> str:
     """Return in words how many labels are targets, or "" if there is no search."""
-    if not is_searching(learner):
+    search = learner.strategy_
+    if not isinstance(search, ActiveSearchQuery):
         return ""
     ledger, target = session_of(learner).ledger, _target(learner)
     labels = [each.label for each in ledger.entries.values() if each.label is not None]
-    n_found = sum(target in (e if isinstance(e, list) else [e]) for e in labels)
+    n_found = search.count_found(labels)
     noun = "label" if len(labels) == 1 else "labels"
     return f"{as_text(target)}: {n_found:,} found in {len(labels):,} {noun}"
 
