@@ -8,7 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from skgrf import ActiveLearner, GRFClassifier, read_journal
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    GRFRegressor,
+    MultiLabelGRFClassifier,
+    read_journal,
+)
 from skgrf.active._journal._lines import sealed, unsealed
 from skgrf.exceptions import JournalError
 
@@ -52,6 +58,20 @@ def test_a_version_2_journal_with_ids_opens(path):
     assert (learner.labeled_.tolist(), learner.skipped_.tolist()) == ([4, 0, 3], [2])
     assert learner.audits_[0].accuracy().estimate == 0.5
     assert learner.undo().tolist() == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "estimator", "labels"),
+    [
+        ("values", GRFRegressor(), [0.1, -2.5e7, 3]),
+        ("tags", MultiLabelGRFClassifier(), [[1, 0, 1], [0, 0, 0], [1, 1, 0]]),
+    ],
+)
+def test_a_version_2_journal_with_a_task_opens(path, name, estimator, labels):
+    shutil.copy(FIXTURES / f"version_2_{name}.jsonl", path)
+    learner = ActiveLearner(estimator, journal=path).fit(X)
+    assert (learner.labeled_.tolist(), learner.skipped_.tolist()) == ([3, 11, 8], [4])
+    assert learner.labels_.tolist() == labels
 
 
 def test_only_ids_and_audits_raise_the_version(old, tmp_path):
