@@ -1,6 +1,7 @@
 """Time the first query and a later step on a large pool of embeddings, beside peers.
 
-The peers are Faiss's HNSW index and a logistic regression, on all cores.
+The peers are Faiss's HNSW index and a logistic regression, on all cores. The regression
+is timed as it comes, and tuned: its fit, too small for threads, then has only one.
 """
 
 import argparse
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
+from threadpoolctl import ThreadpoolController
 
 from benchmarks._embeddings import embeddings
 from benchmarks._selection import patched
@@ -48,20 +50,25 @@ def first_query(model: str, X: np.ndarray) -> ActiveLearner:
 def steps(
     learner: ActiveLearner, X: np.ndarray, y: np.ndarray, n_steps: int
 ) -> np.ndarray:
-    """Return the median times of a step and of a logistic regression, in turns."""
+    """Return the median times of a step and of both regressions, in turns."""
 
     def step(rows: np.ndarray) -> np.ndarray:
         return learner.teach(rows, y[rows]).query()
 
-    def logistic(rows: np.ndarray) -> None:
-        LogisticRegression().fit(X[rows], y[rows]).predict_proba(X)
+    def logistic(rows: np.ndarray, limit: int | None) -> None:
+        with libraries.limit(limits=limit):
+            model = LogisticRegression().fit(X[rows], y[rows])
+        model.predict_proba(X)
 
+    libraries = ThreadpoolController()
     learner.run(y.__getitem__, N_FIRST, batch_size=10, progress=False)
     rows, times = learner.query(), []
     for _ in range(n_steps):
         rows, own = timed(step, rows)
-        times.append([own, timed(logistic, learner.labeled_)[1]])
-        time.sleep(0.3)  # or BLAS's idle threads would spin into the next step
+        times.append([own])
+        for limit in None, 1:
+            times[-1].append(timed(logistic, learner.labeled_, limit)[1])
+            time.sleep(0.3)  # or BLAS's idle threads would spin into the next turn
     return np.median(times, axis=0)
 
 
@@ -115,7 +122,9 @@ def main() -> None:
     for model in options.models:
         learner, own = timed(first_query, model, X)
         show(f"first query, {model}", own, peer)
-        show(f"step, {model}", *steps(learner, X, y, options.steps))
+        step, plain, tuned = steps(learner, X, y, options.steps)
+        show(f"step, {model}", step, plain)
+        show(f"step, {model}, tuned peer", step, tuned)
         if model == "field":
             graph = learner.estimator_.graph_
             recall = (graph[np.arange(N_CHECKED)[:, None], true] > 0).mean()

@@ -6,6 +6,7 @@ threading layers, of which some do not survive a fork, are never started.
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ContextDecorator
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
@@ -25,7 +26,7 @@ def n_threads() -> int:
     return min(numba.config.NUMBA_NUM_THREADS, joblib.cpu_count())  # type: ignore[attr-defined]
 
 
-class _OneBlasThread:
+class _OneBlasThread(ContextDecorator):
     """Keeps BLAS from starting threads for products too small to gain from them.
 
     On a busy machine, they would take many times longer. The limit belongs to the

@@ -67,12 +67,18 @@ def fit_balance(
     """Balance the classes, as far as the plain `shares` have collapsed."""
     checkpoint()
     mass = reached.astype(float)
-    level, variance = moments(shares, mass)
-    matched, sample = (shares, mass), sample_of(int(mass.sum()), len(counts))
-    if not isinstance(sample, slice):
-        nodes = np.flatnonzero(reached)[sample]
-        matched = shares.take(nodes, 1), np.full(len(nodes), mass.sum() / len(nodes))
-    balanced, purity = _centre(*matched, counts, level, variance)
+    nodes = np.flatnonzero(reached)[sample_of(int(mass.sum()), len(counts))]
+    level, variance = measured = np.empty((2, len(counts)))
+    matched = shares if len(nodes) == len(mass) else np.empty((len(counts), len(nodes)))
+
+    def measure(rows: slice) -> None:
+        measured[:, rows] = moments(shares[rows], mass)
+        if matched is not shares:
+            shares[rows].take(nodes, 1, matched[rows], mode="clip")
+
+    in_blocks(measure, len(counts), len(mass), least=1)
+    each = np.full(len(nodes), mass.sum() / len(nodes))
+    balanced, purity = _centre(matched, each, counts, level, variance)
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
     graph = weights.indptr, weights.indices, weights.data
@@ -163,9 +169,8 @@ class Smoother:
         """Normalise smoothed sums, making them surer where more neighbours agree."""
         odds = smoothed * (1 / np.maximum(smoothed.sum(axis=0), 1e-300))
         odds += _FLOOR / len(smoothed)
-        odds *= 1 / odds.max(axis=0)
         np.log(odds, out=odds)
-        odds *= self._powers[nodes]
+        odds *= self._powers[nodes]  # too small, on any graph, for all to underflow
         np.exp(odds, out=odds)
         odds *= 1 / odds.sum(axis=0)
         return odds

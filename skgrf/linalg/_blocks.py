@@ -4,6 +4,7 @@ import math
 import weakref
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -72,6 +73,11 @@ def sample_of(n_nodes: int, width: int) -> Ints | slice:
     size = max(_SAMPLED_ENTRIES // width, _MIN_SAMPLED)
     if not is_large(n_nodes) or n_nodes <= size:
         return slice(None)
+    return _draw(n_nodes, size)
+
+
+@lru_cache(2)
+def _draw(n_nodes: int, size: int) -> Ints:
     return np.sort(np.random.default_rng(0).choice(n_nodes, size, replace=False))
 
 

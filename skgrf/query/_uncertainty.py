@@ -5,21 +5,38 @@ from scipy.special import entr
 
 from skgrf._parameters import check_option
 from skgrf._typing import Floats
+from skgrf.linalg import in_blocks
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
+
+# Each class takes a call, so in shorter blocks the threads would queue for Python.
+_ROWS_PER_BLOCK = 25_000
 
 
 def gini_impurity(probabilities: Floats) -> Floats:
     """Return the chance that two draws from each row's probabilities differ."""
-    return np.maximum(1 - np.einsum("nk,nk->n", probabilities, probabilities), 0)
+    same = np.empty(len(probabilities))
+
+    def add(block: slice) -> None:
+        np.einsum(
+            "nk,nk->n", probabilities[block], probabilities[block], out=same[block]
+        )
+
+    in_blocks(add, len(same), probabilities.shape[1], _ROWS_PER_BLOCK)
+    return np.maximum(1 - same, 0)
 
 
 def margin_doubt(probabilities: Floats) -> Floats:
     """Return 1 less the gap between each row's two highest probabilities."""
     first, second = np.zeros((2, len(probabilities)))
-    for each in probabilities.T:  # several times as fast as a partition of each row
-        np.maximum(second, np.minimum(first, each), out=second)
-        np.maximum(first, each, out=first)
+
+    def rank(block: slice) -> None:
+        one, two = first[block], second[block]
+        for each in probabilities[block].T:  # much faster than a partition of each row
+            np.maximum(two, np.minimum(one, each), out=two)
+            np.maximum(one, each, out=one)
+
+    in_blocks(rank, len(first), probabilities.shape[1], _ROWS_PER_BLOCK)
     return 1 - (first - second)
 
 

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skgrf._progress import checkpoint
+from skgrf._threads import one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.stack._kernel_rows import KernelRows
 
@@ -20,6 +22,8 @@ _RBF, _GAMMA, _RIDGE = 2.0, 1.0, 0.3
 # With more labels than this, the function is a sum over this many of them.
 _MAX_CENTRES = 1000
 _ENTRIES_PER_PART = 2**20
+# With fewer labels, numpy's and scipy's BLAS threads only wait for each other.
+_THREADED_LABELS = 1000
 
 
 class BaseRidge(ABC):
@@ -42,11 +46,12 @@ class BaseRidge(ABC):
         """Return the kernel between `rows` and the centres."""
 
     def _solve(self, rows: Any, targets: Floats, seed: int, ridge: float) -> None:
-        self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
-        features = self._kernel_dot(rows, self._whitener)
-        self._factor, coefficients, self._slack = _regress(features, targets, ridge)
-        self._dual = self._whitener @ coefficients
-        self.left_out = targets - (targets - features @ coefficients) / self._slack
+        with one_blas_thread if len(targets) < _THREADED_LABELS else nullcontext():
+            self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
+            features = self._kernel_dot(rows, self._whitener)
+            self._factor, coefficients, self._slack = _regress(features, targets, ridge)
+            self._dual = self._whitener @ coefficients
+            self.left_out = targets - (targets - features @ coefficients) / self._slack
 
     def _choose_centres(self, rows: Any, size: int, seed: int) -> Floats:
         """Set the centres, and return what turns `_kernel` into the features."""

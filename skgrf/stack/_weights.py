@@ -7,6 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 
+from skgrf._threads import one_blas_thread
 from skgrf._typing import Floats, Ints
 
 # The penalty on the squared distance of the weights from their prior values.
@@ -15,6 +16,7 @@ _PRIOR_STRENGTH = 4.0
 _BALANCE, _PSEUDO_COUNT = 0.3, 10.0
 
 
+@one_blas_thread
 def fit_weights(logits: Floats, codes: Ints, prior: Floats) -> Floats:
     """Return the w ≥ 0 with the least penalised log loss of ``softmax(w @ logits)``.
 
@@ -44,6 +46,7 @@ def fit_weights(logits: Floats, codes: Ints, prior: Floats) -> Floats:
     return result.x
 
 
+@one_blas_thread
 def fit_offsets(logits: Floats, counts: Ints) -> Floats:
     """Return a shift for each class that moves its size part of the way to `counts`.
 
