@@ -67,9 +67,12 @@ def fit_balance(
     """Balance the classes, as far as the plain `shares` have collapsed."""
     checkpoint()
     mass = reached.astype(float)
-    nodes = np.flatnonzero(reached)[sample_of(int(mass.sum()), len(counts))]
+    matched, each, sample = shares, mass, sample_of(int(mass.sum()), len(counts))
+    if not isinstance(sample, slice):
+        nodes = np.flatnonzero(reached)[sample]
+        matched = np.empty((len(counts), len(nodes)))
+        each = np.full(len(nodes), mass.sum() / len(nodes))
     level, variance = measured = np.empty((2, len(counts)))
-    matched = shares if len(nodes) == len(mass) else np.empty((len(counts), len(nodes)))
 
     def measure(rows: slice) -> None:
         measured[:, rows] = moments(shares[rows], mass)
@@ -77,7 +80,6 @@ def fit_balance(
             shares[rows].take(nodes, 1, matched[rows], mode="clip")
 
     in_blocks(measure, len(counts), len(mass), least=1)
-    each = np.full(len(nodes), mass.sum() / len(nodes))
     balanced, purity = _centre(matched, each, counts, level, variance)
     # Shares that are all but 0 or 1, or that cut the graph more cleanly than the
     # balanced ones, have not collapsed. Balancing would only inflate the rare classes.
