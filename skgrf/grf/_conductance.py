@@ -13,16 +13,20 @@ def _winners_kernel(
     shares: Floats, slope: Floats, offset: Floats, reached: Mask
 ) -> Ints:
     n_classes, n = shares.shape
-    best, winner = np.full(n, -np.inf), np.empty(n, np.int32)
+    best, second = np.full(n, -np.inf), np.full(n, -np.inf)
+    winner = np.empty(n, np.int32)
     for k in range(n_classes):
         gain, lift = slope[k], offset[k]
         for node in range(n):
-            score = gain * shares[k, node] + lift
-            leads = score > best[node] + _LEAD
-            best[node] = score if leads else best[node]
+            score, so_far = gain * shares[k, node] + lift, best[node]
+            leads = score > so_far
+            other = so_far if leads else score
+            second[node] = other if other > second[node] else second[node]
+            best[node] = score if leads else so_far
             winner[node] = k if leads else winner[node]
     for node in range(n):
-        winner[node] = winner[node] if reached[node] else -1
+        clear = winner[node] if best[node] > second[node] + _LEAD else n_classes
+        winner[node] = clear if reached[node] else -1
     return winner
 
 
@@ -30,21 +34,20 @@ def _winners_kernel(
 def winners(shares: Floats, slope: Floats, offset: Floats, reached: Mask) -> Ints:
     """Return the row of the highest ``slope * shares + offset`` in each column, or -1.
 
-    A lead within rounding error does not count, so that ties always fall alike.
+    A lead within rounding error gives ``len(shares)``, which is no class, so that the
+    order of the classes does not matter.
     """
-    best, winner = np.full(len(reached), -np.inf), np.zeros(len(reached), np.int32)
-    for k, score in enumerate(slope[:, None] * shares + offset[:, None]):
-        leads = score > best + _LEAD
-        best, winner[leads] = np.where(leads, score, best), k
-    winner[~reached] = -1
-    return winner
+    scores = slope[:, None] * shares + offset[:, None]
+    n_leaders = np.sum(scores + _LEAD >= scores.max(axis=0), axis=0)
+    winner = np.where(n_leaders > 1, len(shares), scores.argmax(axis=0))
+    return np.where(reached, winner, -1).astype(np.int32)
 
 
 @jit(nogil=True)
 def _mean_conductances_kernel(
     one: Ints, other: Ints, indptr: Ints, indices: Ints, weights: Floats, n_classes: int
 ) -> Floats:
-    volume, inside = np.zeros((2, n_classes)), np.zeros((2, n_classes))
+    volume, inside = np.zeros((2, n_classes + 1)), np.zeros((2, n_classes + 1))
     for node in range(len(one)):
         first, second = one[node], other[node]
         if first >= 0:
@@ -81,7 +84,8 @@ def mean_conductances(
         is_inside = classes.repeat(counts) == classes.take(indices)
         kept = np.add.reduceat(weights * is_inside, indptr[rows])
         volume, inside = (
-            np.bincount(classes[rows] + 1, each)[1:] for each in (degrees, kept)
+            np.bincount(classes[rows] + 1, each)[1 : n_classes + 1]
+            for each in (degrees, kept)
         )
         result[j] = 1 - (inside[volume > 0] / volume[volume > 0]).sum() / n_classes
     return result

@@ -84,3 +84,14 @@ def test_the_order_of_nodes_and_classes_does_not_matter():
     original = GRFClassifier(graph).fit(order[known], labels).label_distributions_
     moved = GRFClassifier(graph[order][:, order]).fit(known, 2 - labels)
     assert_allclose(moved.label_distributions_[:, ::-1], original[order], atol=1e-9)
+
+
+@pytest.mark.parametrize("names", [[1, 2, 0], [2, 1, 0], [0, 2, 1]])
+def test_nor_does_it_where_classes_tie(numpy_or_kernels, names):
+    path = sparse.diags_array([np.ones(4)] * 2, offsets=[1, -1])
+    grid, known = sparse.kronsum(path, path), [1, 9, 15]
+    original, renamed = (
+        GRFClassifier(grid).fit(known, labels).label_distributions_
+        for labels in ([0, 1, 2], names)
+    )
+    assert_allclose(renamed[:, names], original, atol=1e-9)
