@@ -17,10 +17,13 @@ from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
 from skgrf.active._models import FieldModel
 from skgrf.grf import Field
+from skgrf.query import ActiveSearchQuery
 
 # A step that takes less than this is not noticed, so nothing is prepared for it.
 _QUICK_SECONDS = 0.05
 _MAX_GUESSES = 12
+# In place of a code: any class that has no label yet.
+_UNSEEN = -1
 # A generous count of the vectors in a field: for each class, and besides.
 _CLASS_VECTORS, _OTHER_VECTORS = 8, 128
 
@@ -102,6 +105,10 @@ class _Guesses:
         self._row, self._node = row, session.model.nodes[row]
         self._field, self._state = session.model.field().copy(), learner._state()
         self._strategy = copy.deepcopy(learner.strategy_)
+        # The stack's folds and a search depend on what the classes are called.
+        self._is_symmetric = type(self._field) is Field and not isinstance(
+            self._strategy, ActiveSearchQuery
+        )
         self._outcomes: dict[int, _Outcome] = {}  # by the answer's code
         self._code: int | None = None  # that is being worked on
         self._is_last = False
@@ -118,36 +125,57 @@ class _Guesses:
         if self._n_steps_since(learner) != 1:
             return None
         field = session_of(learner).model.field()
-        code = int(field.codes[self._node])
-        if code < 0 or not (
-            np.array_equal(field.codes, self._codes_with(code))
-            and field.classes.dtype == self._field.classes.dtype
-            and np.array_equal(field.classes, self._field.classes)
-        ):
+        if (code := self._answer_in(field)) is None:
             return None
         self._is_last = True
         if self._code == code:
             self.thread.join()
         self.abandon.set()
-        return self._outcomes.pop(code, None)
+        outcome = self._outcomes.pop(code, None)
+        if outcome is not None and code == _UNSEEN:
+            outcome.field.set_labels(field.classes, field.codes)
+        return outcome
+
+    def _answer_in(self, field: Field) -> int | None:
+        """Return the code of the row's label, if that is all that `field` has added."""
+        old, code = self._field, int(field.codes[self._node])
+        known = np.flatnonzero(old.codes >= 0)
+        if (
+            code < 0
+            or old.codes[self._node] >= 0
+            or field.counts.sum() != len(known) + 1
+            or (field.codes[known] < 0).any()
+            or field.classes[field.codes[known]].tolist()
+            != old.classes[old.codes[known]].tolist()
+        ):
+            return None
+        if self._is_symmetric and field.counts[code] == 1:
+            return _UNSEEN
+        is_alike = field.classes.dtype == old.classes.dtype
+        return code if is_alike and np.array_equal(field.classes, old.classes) else None
 
     def _n_steps_since(self, learner: ActiveLearner) -> int | None:
         session, strategy, n_steps = self._moment
         is_same = session_of(learner) is session and learner.strategy_ is strategy
         return session.ledger.n_steps - n_steps if is_same else None
 
-    def _codes_with(self, code: int) -> Ints:
-        codes = self._field.codes.copy()
-        codes[self._node] = code
-        return codes
+    def _likeliest(self) -> list[int]:
+        """Return the codes of the answers, the likeliest first."""
+        counts = self._field.counts
+        chances = dict(enumerate(self._field.probabilities[self._node]))
+        if self._is_symmetric:
+            # The share of labels that are alone in their class (Good, 1953).
+            unseen = (np.sum(counts == 1) + 1) / (counts.sum() + 1)
+            chances = {k: p * (1 - unseen) for k, p in chances.items() if counts[k]}
+            chances[_UNSEEN] = unseen
+        return sorted(chances, key=lambda code: -chances[code])
 
     def _run(self) -> None:
         field = self._field
         n_vectors = _CLASS_VECTORS * len(field.classes) + _OTHER_VECTORS
         # If an error is not just this guess's, the real step meets it and reports it.
         with suppress(Abandoned, Exception), in_background(self.abandon):
-            order = np.argsort(-field.probabilities[self._node], kind="stable")
-            for code in order[:_MAX_GUESSES].tolist():
+            for code in self._likeliest()[:_MAX_GUESSES]:
                 self._code = code
                 # Half of the memory is left for others.
                 if self._is_last or not fits_in_memory(
@@ -158,7 +186,11 @@ class _Guesses:
 
     def _step(self, code: int) -> _Outcome:
         start, field = monotonic(), self._field.copy()
-        field.set_labels(field.classes, self._codes_with(code))
+        classes, codes = field.classes, field.codes.copy()
+        if code == _UNSEEN:
+            classes, code = np.arange(len(classes) + 1), len(classes)
+        codes[self._node] = code
+        field.set_labels(classes, codes)
         state = copy.copy(self._state)
         state.take_label(self._row, field)
         rows = self._strategy.select_batch(state, min(1, len(state.candidates)))

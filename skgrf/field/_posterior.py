@@ -186,12 +186,11 @@ def _can_sharpen(targets: Floats) -> bool:
 
 
 def _carry_over(mean: Floats, old: Floats, new: Floats) -> list[Floats] | None:
-    """Return the mean's columns for `new` targets, if only columns of zeros differ.
+    """Return the mean's columns for `new` targets, if each is an `old` one or zeros.
 
     So the first label of a class costs no more than any other.
     """
-    was_used, is_used = old.any(axis=0), np.array(new.any(axis=0))
-    if not np.array_equal(old[:, was_used], new[:, is_used]):
-        return None
-    sources, zeros = iter(np.flatnonzero(was_used)), np.zeros(len(mean))
-    return [mean[:, next(sources)] if used else zeros for used in is_used]
+    known = {column.tobytes(): mean[:, k] for k, column in enumerate(old.T)}
+    known[np.zeros(len(old)).tobytes()] = np.zeros(len(mean))
+    keys = [column.tobytes() for column in new.T]
+    return [known[key] for key in keys] if known.keys() >= set(keys) else None

@@ -10,6 +10,7 @@ from sklearn.datasets import make_blobs
 
 from skgrf import (
     ActiveLearner,
+    ActiveSearchQuery,
     AdaptiveSigmaQuery,
     GRFClassifier,
     RandomQuery,
@@ -109,6 +110,35 @@ def test_picks_and_journal_equal_a_run_without_it(estimator, script, tmp_path, q
     np.testing.assert_allclose(learner.predict_proba(X), alone.predict_proba(X), 1e-7)
 
 
+@pytest.mark.parametrize("listed", [None, list("abcdefg")])
+@pytest.mark.parametrize("solver", ["direct", "cg"])
+def test_one_guess_serves_for_any_unseen_class(solver, listed, queries, monkeypatch):
+    monkeypatch.setattr(_lookahead, "_MAX_GUESSES", 12)
+    model, strategy = GRFClassifier(solver=solver), AdaptiveSigmaQuery(2)
+    learner, alone = (
+        ActiveLearner(model, strategy, classes=listed).fit(X).teach([0, 1], ["b", "e"])
+        for _ in range(2)
+    )
+    widget = LabelingWidget(learner, classes=list("abcdefg"))
+    row = alone.query()[0]
+    for label in "cgbadd":
+        think()
+        press(widget, "label", label=label)
+        row = alone.teach(row, label).query()[0]
+        assert shown(widget)["row"] == row
+        np.testing.assert_allclose(
+            learner.predict_proba(X), alone.predict_proba(X), 1e-6
+        )
+    assert queries.count(learner) == 2  # guessing starts with the first answer
+
+
+def test_a_search_is_not_told_of_a_class_without_a_name():
+    learner = ActiveLearner(GRFClassifier(), ActiveSearchQuery(4), classes=range(5))
+    widget = under_way(learner.fit(X).teach(range(8), Y[:8]))
+    think()
+    assert press(widget, "label", label=4)["row"] == learner.query()[0]
+
+
 @pytest.mark.parametrize(
     "change",
     [
@@ -141,7 +171,7 @@ def test_a_wrong_guess_a_cell_and_closing_end_the_thread(endless, monkeypatch):
     monkeypatch.setattr(_widget, "get_ipython", lambda: SimpleNamespace(events=events))
     widget = under_way(learner := start())
     (first,) = workers()
-    press(widget, "label", index=4)
+    press(widget, "label", index=ranked(learner, shown(widget)["row"])[-1])
     assert not first.is_alive() and len(workers()) == 1
     events.trigger("pre_run_cell", None)
     assert not workers()
