@@ -4,9 +4,9 @@ These are Python's threads, made for each call and joined before it returns. num
 threading layers, of which some do not survive a fork, are never started.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ContextDecorator
+from contextlib import ContextDecorator, contextmanager
 from contextvars import copy_context
 from functools import cache
 from threading import Lock
@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import joblib
 import numba
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -39,14 +39,16 @@ class _OneBlasThread(ContextDecorator):
     def __enter__(self) -> None:
         with self._lock:
             if not self._n_inside:
-                self._limit = _blas().limit(limits=1)
+                with _from_any_thread():
+                    self._limit = _blas().limit(limits=1)
             self._n_inside += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._n_inside -= 1
             if not self._n_inside:
-                self._limit.restore_original_limits()
+                with _from_any_thread():
+                    self._limit.restore_original_limits()
 
 
 one_blas_thread = _OneBlasThread()
@@ -55,6 +57,15 @@ one_blas_thread = _OneBlasThread()
 @cache
 def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _from_any_thread() -> Iterator[None]:
+    """Undo threadpoolctl's rule, from 3.8, that only the first thread sets limits."""
+    free = getattr(OpenBLASController, "clear_controlling_thread", lambda force: None)
+    free(force=True)
+    yield
+    free(force=True)
 
 
 def in_threads(
