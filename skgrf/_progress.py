@@ -53,7 +53,8 @@ def progress(
 ) -> Iterator[Callable[[int], None]]:
     """Yield a function that counts work done. A bar appears after a few seconds.
 
-    A step within another shows no bar. ``TQDM_DISABLE=1`` turns them all off.
+    With no `unit`, it shows the time alone. A step within another shows no bar.
+    ``TQDM_DISABLE=1`` turns them all off.
     """
     if _inside.get():
         checkpoint()
@@ -74,6 +75,7 @@ def progress(
                     total=total,
                     initial=done,
                     unit=unit,
+                    bar_format=None if unit else "{desc}: {elapsed}",
                     leave=False,
                     miniters=0,
                     smoothing=0,

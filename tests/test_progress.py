@@ -40,3 +40,13 @@ def test_a_run_without_progress_shows_no_bar_at_all(is_shown, capsys, monkeypatc
     learner.run(lambda rows: rows % 2, 3, progress=is_shown)
     shown = capsys.readouterr().err
     assert "Searching" in shown if is_shown else not shown
+
+
+def test_many_short_solves_share_one_bar(capsys, monkeypatch):
+    learner = ActiveLearner(GRFClassifier(grid_graph(9), solver="cg")).fit(range(81))
+    learner.query()
+    monkeypatch.setattr(_progress, "_DELAY_SECONDS", -1)
+    learner.teach(range(6), [0, 1] * 3).query()
+    assert "Adding labels" in capsys.readouterr().err
+    learner.suspects()
+    assert "Leaving out" in capsys.readouterr().err

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints
 from skgrf.field._posterior import Posterior
 
@@ -29,11 +30,13 @@ class LeftOut:
         slack = 1 + (edges.sum(axis=1) + prior.delta[labeled]) / prior.label_shift
         flows, leaks = np.zeros((len(places), len(labeled))), np.zeros(len(places))
         size = max(_BLOCK_ENTRIES // len(prior.delta), 1)
-        for block in gen_batches(len(places), size):
-            nodes = labeled[places[block]]
-            influences = posterior.mean_given(nodes, np.eye(len(nodes)))
-            flows[block] = (edges @ influences).T / slack
-            leaks[block] = prior.delta @ influences
+        with progress("Leaving out", len(places), "label") as advance:
+            for block in gen_batches(len(places), size):
+                nodes = labeled[places[block]]
+                influences = posterior.mean_given(nodes, np.eye(len(nodes)))
+                flows[block] = (edges @ influences).T / slack
+                leaks[block] = prior.delta @ influences
+                advance(len(nodes))
         flows[np.arange(len(places)), places] = 0
         totals = flows.sum(axis=1) + leaks
         self._places = places

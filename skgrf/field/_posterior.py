@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field._covariance import Covariance
 from skgrf.field._prior import Prior
@@ -139,17 +140,21 @@ class Posterior:
         # Each update of the mean costs a solve, and solving afresh costs one a column.
         width = targets.shape[1]
         rows = means and _carry_over(means.of_targets, old.targets, targets[is_old])
-        if means is None or not rows or len(new) > width:
+        with progress("Adding labels", len(new), "label") as advance:
+            if means is None or not rows or len(new) > width:
+                for node in covariance.schedule(new):
+                    covariance.observe(node, None)
+                    advance(1)
+                return covariance, None
+            values: Any = [*rows, *means.influences.values()]
             for node in covariance.schedule(new):
-                covariance.observe(node, None)
-            return covariance, None
-        values: Any = [*rows, *means.influences.values()]
-        for node in covariance.schedule(new):
-            column = covariance.column(node)
-            residuals = -np.array([row[node] for row in values])
-            residuals[:width] += targets[np.searchsorted(nodes, node)]
-            values = self._moved(values, covariance.influence(node, column), residuals)
-            covariance.observe(node, column)
+                column = covariance.column(node)
+                residuals = -np.array([row[node] for row in values])
+                residuals[:width] += targets[np.searchsorted(nodes, node)]
+                influence = covariance.influence(node, column)
+                values = self._moved(values, influence, residuals)
+                covariance.observe(node, column)
+                advance(1)
         values = np.asarray(values)
         if len(new) and _can_sharpen(targets):
             covariance.solver.sharpen(values.T, covariance.observed)

@@ -7,6 +7,7 @@ import numpy as np
 
 from skgrf._memory import require_memory
 from skgrf._parameters import check_option
+from skgrf._progress import progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.field import Removal, removals
 from skgrf.grf._balance import Balance, LogitMap, Smoother, fit_balance
@@ -233,20 +234,23 @@ class Field(BaseField):
         codes, smoother, mean = self.codes[nodes], self._smoother, self.means.T
         others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
         is_smoothed = np.zeros(len(nodes), bool)
-        for k, removal in enumerate(each):
-            near, counts = nodes[k : k + 1], others[k]
-            if smoother is not None:
-                sources, weights = smoother.sources(int(nodes[k]))
-                near = np.concatenate([near, sources])
-            around = removal.apply(np.ascontiguousarray(mean[:, near]), near)
-            shares, reached = _shares(around, counts)
-            if not reached[0]:
-                result[k] = label_shares(counts)
-            elif smoother is None:
-                result[k, counts > 0] = shares[:, 0]
-            else:
-                local = fit(removal, counts).probabilities(shares, reached)
-                result[k, counts > 0], is_smoothed[k] = local[:, 1:] @ weights, True
+        with progress("Leaving out", len(nodes), "label") as advance:
+            for k, removal in enumerate(each):
+                near, counts = nodes[k : k + 1], others[k]
+                if smoother is not None:
+                    sources, weights = smoother.sources(int(nodes[k]))
+                    near = np.concatenate([near, sources])
+                around = removal.apply(np.ascontiguousarray(mean[:, near]), near)
+                shares, reached = _shares(around, counts)
+                if not reached[0]:
+                    result[k] = label_shares(counts)
+                elif smoother is None:
+                    result[k, counts > 0] = shares[:, 0]
+                else:
+                    local = fit(removal, counts).probabilities(shares, reached)
+                    result[k, counts > 0] = local[:, 1:] @ weights
+                    is_smoothed[k] = True
+                advance(1)
         if smoother is not None:
             # Nodes of one class have seen the same classes.
             for code in np.unique(codes[is_smoothed]):

@@ -16,7 +16,7 @@ def rehearse(field: BaseField) -> None:
     """Compile or load all that labels could ask of `field`, by labelling a toy."""
     n_nodes, solver = len(field.prior.delta), field.posterior.covariance.solver
     if solver.is_compiled:
-        with progress("Compiling", None, "step"):
+        with progress("Compiling", None, ""):
             solver.compile()
             if isinstance(field, StackedField):
                 field.stack.compile()
