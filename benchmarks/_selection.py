@@ -13,7 +13,7 @@ from unittest import mock
 
 import pandas as pd
 
-# A dotted key, such as "skgrf.field._prior._AUTO_DELTA", names something to replace.
+# A dotted key, such as "skgrf.posterior._prior._AUTO_DELTA", names what to replace.
 # Other keys are left to the function that measures.
 Setting = Mapping[str, Any]
 Measure = Callable[[Setting, str], Mapping[str, float]]

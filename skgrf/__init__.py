@@ -19,7 +19,6 @@ from skgrf.crf import (
     entity_scorer,
     position_scorer,
 )
-from skgrf.field import Covariance, Prior
 from skgrf.graph import graph_from_edges, graph_with_features, share_graph
 from skgrf.grf import (
     Field,
@@ -31,6 +30,7 @@ from skgrf.grf import (
     StackedGRFClassifier,
     TargetField,
 )
+from skgrf.posterior import Covariance, Prior
 from skgrf.query import (
     ActiveSearchQuery,
     AdaptiveSigmaQuery,

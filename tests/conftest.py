@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from skgrf import _jit
+from skgrf._runtime import _jit
 
 # Seeded, and without deadlines because the first call of a kernel compiles it.
 settings.register_profile(

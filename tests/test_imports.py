@@ -10,12 +10,12 @@ ROOT = Path(__file__).parents[1]
 FAULTS = {
     "linalg/_solver.py": "import skgrf.query",
     "active/_ledger.py": "import skgrf.active._session",
-    "query/_sigma.py": "import skgrf.field._prior",
+    "query/_sigma.py": "import skgrf.posterior._prior",
 }
 BROKEN = [
     "Imports point down the layers BROKEN",
     "No cycles BROKEN",
-    "The modules of field are private BROKEN",
+    "The modules of posterior are private BROKEN",
 ]
 
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from numba.extending import is_jitted
 
 import skgrf
+from skgrf._runtime import _jit
 
 CALLER = """
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from callee import value
 
 @jit()
@@ -19,7 +20,7 @@ def twice():
     return 2 * value()
 """
 CALLEE = """
-from skgrf._jit import jit
+from skgrf._runtime import jit
 
 @jit()
 def value():
@@ -43,7 +44,7 @@ def test_a_change_in_another_file_compiles_the_caller_again(tmp_path):
     # A package of the decorator alone, which imports faster.
     (tmp_path / "skgrf").mkdir()
     (tmp_path / "skgrf" / "__init__.py").touch()
-    shutil.copy(Path(skgrf.__file__).with_name("_jit.py"), tmp_path / "skgrf")
+    shutil.copy(_jit.__file__, tmp_path / "skgrf" / "_runtime.py")
     code = "from caller import twice; print(twice(), len(twice.stats.cache_hits))"
     (tmp_path / "caller.py").write_text(CALLER)
     (tmp_path / "callee.py").write_text(CALLEE.format(1))
@@ -82,7 +83,7 @@ def test_kernels_are_cached_by_folder_and_call_nothing_outside_it():
     functions = {kernel.py_func for kernel in kernels()}
     assert len(functions) > 50
     for function in functions:
-        assert function.__qualname__ != function.__name__, "Use skgrf._jit.jit."
+        assert function.__qualname__ != function.__name__, "Use skgrf._runtime.jit."
         used = map(function.__globals__.get, function.__code__.co_names)
         for callee in filter(is_jitted, used):
             assert callee.__module__.split(".")[1] == function.__module__.split(".")[1]

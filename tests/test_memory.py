@@ -4,8 +4,8 @@ import psutil
 import pytest
 from scipy import sparse
 
-from skgrf import ActiveLearner, GRFClassifier, _memory
-from skgrf._memory import available_memory, require_memory
+from skgrf import ActiveLearner, GRFClassifier
+from skgrf._runtime import _memory, available_memory, require_memory
 from skgrf.linalg import _iterative
 from tests.graphs import social_graph
 

@@ -1,8 +1,7 @@
 import pytest
 
-from skgrf import ActiveLearner, GRFClassifier, _progress
-from skgrf._progress import checkpoint, progress
-from skgrf._threads import in_threads
+from skgrf import ActiveLearner, GRFClassifier
+from skgrf._runtime import _progress, checkpoint, in_threads, progress
 from tests.graphs import grid_graph
 
 

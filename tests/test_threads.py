@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from skgrf._threads import one_blas_thread
+from skgrf._runtime import one_blas_thread
 
 
 def limits():

@@ -22,7 +22,7 @@ from benchmarks.performance._measure import (
     table,
     warm_up,
 )
-from skgrf.field import make_prior
+from skgrf.posterior import make_prior
 
 _SIZES = 10_000, 100_000, 1_000_000
 _PEERS = {"power_law": "Jacobi-CG solves", "square": "`splu`"}

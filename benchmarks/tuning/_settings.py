@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks._selection import Setting
-from skgrf.field import make_prior
 from skgrf.grf._balance import _centre
 from skgrf.grf._passes import moments
+from skgrf.posterior import make_prior
 
-_PRIOR, _BALANCE = "skgrf.field._prior.", "skgrf.grf._balance."
+_PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf._balance."
 _ADAPTIVE = "skgrf.query._adaptive."
 _MAKE_PRIOR = "skgrf.grf._base_field.make_prior"
 

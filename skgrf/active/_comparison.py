@@ -13,7 +13,6 @@ from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import as_labels, encode_classes, find_missing
 from skgrf._parameters import check_count, is_auto
 from skgrf._typing import Floats, Mask
 from skgrf._values import narrow
@@ -23,6 +22,7 @@ from skgrf.active._models import count_rows, missing_label_of, task_of
 from skgrf.active._numbers import read_values
 from skgrf.active._tags import TagReader, arranged
 from skgrf.active._tasks import Task
+from skgrf.labels import as_labels, encode_classes, find_missing
 from skgrf.query import QueryStrategy
 
 Metric = Callable[[ActiveLearner, Any, Any], float]

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from skgrf._parameters import check_count, restored_on_error
-from skgrf._progress import hidden
+from skgrf._runtime import hidden
 from skgrf._typing import Floats, Ints
 from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner

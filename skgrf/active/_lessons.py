@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from skgrf._labels import find_missing
 from skgrf._typing import Ints
 from skgrf._values import as_values, narrow, show
+from skgrf.labels import find_missing
 
 _ROWS_OF_IDS = "To find the rows of ids, use pandas.Index(ids).get_indexer(wanted)."
 

@@ -10,8 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from skgrf._memory import fits_in_memory
-from skgrf._progress import Abandoned, in_background
+from skgrf._runtime import Abandoned, fits_in_memory, in_background
 from skgrf._typing import Ints
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner

@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from skgrf._frames import warn_of_other_order
+from skgrf._runtime import interrupts_deferred
 from skgrf._typing import Ints
 from skgrf._values import show
 from skgrf.active._answers import ANSWERS, Answers
 from skgrf.active._ids import check_ids, warn_of_retyped
-from skgrf.active._interrupts import interrupts_deferred
 from skgrf.active._journal import Journal, difference, fingerprint, header_line
 from skgrf.active._ledger import Draw, Ledger, Step, plain
 from skgrf.active._lessons import Lesson

@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
+from skgrf._runtime import interrupts_deferred
 from skgrf.active._answers import Answers
-from skgrf.active._interrupts import interrupts_deferred
 from skgrf.active._ledger import Changes, Entry
 from skgrf.active._tags import arranged
 

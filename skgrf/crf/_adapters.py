@@ -10,9 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf._labels import as_labels, find_missing
 from skgrf._parameters import is_auto
-from skgrf._sequences import join_labels
 from skgrf._values import narrow
 from skgrf.crf._dicts import holds_dicts
 from skgrf.crf._example import GraphExample
@@ -23,6 +21,7 @@ from skgrf.crf._lists import (
     stack,
     unstack,
 )
+from skgrf.labels import as_labels, find_missing, join_labels
 
 
 class PositionTransformer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]

@@ -10,10 +10,8 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 from tqdm import tqdm
 
-from skgrf._labels import resolve_missing_label
 from skgrf._parameters import restored_on_error
-from skgrf._progress import progress
-from skgrf._sequences import warn_of_doubtful_ids
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
 from skgrf.crf._estimation import Estimate
 from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch, warn_of_other_orders
@@ -28,6 +26,7 @@ from skgrf.crf._symmetry import to_tables
 from skgrf.crf._tagger import make_tagger
 from skgrf.crf._targets import Targets, read_targets
 from skgrf.crf._warm_start import resume
+from skgrf.labels import resolve_missing_label, warn_of_doubtful_ids
 
 
 class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):

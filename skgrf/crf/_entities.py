@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._sequences import join_labels
 from skgrf._values import is_gap, show
 from skgrf.crf._inputs import read_batch
+from skgrf.labels import join_labels
 
 
 def entity_scorer(estimator: Any, X: Any, y: Any) -> float:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from skgrf._memory import require_memory
 from skgrf._parameters import check_count, check_number, check_option
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.crf._gram import Columns, Gram, Matrix
 from skgrf.exceptions import UnreachedWarning

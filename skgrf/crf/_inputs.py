@@ -8,9 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_array, check_consistent_length
 
 from skgrf._frames import advice_on_text, warn_of_other_order
-from skgrf._labels import as_labels
-from skgrf._memory import require_memory
-from skgrf._sequences import join_labels, number_sequences, split_table
+from skgrf._runtime import require_memory
 from skgrf._typing import Ints
 from skgrf.crf._dicts import Vocabulary, encode, holds_dicts
 from skgrf.crf._example import GraphExample, read_edges, stored_once
@@ -23,6 +21,7 @@ from skgrf.crf._lists import (
     unstack,
 )
 from skgrf.inference import Structure
+from skgrf.labels import as_labels, join_labels, number_sequences, split_table
 
 ROWS, CHAINS = "independent rows", "chains"
 DIRECTED, UNDIRECTED = "directed graphs", "undirected graphs"

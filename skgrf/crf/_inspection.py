@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._parameters import check_count
-from skgrf._sequences import column_index
 from skgrf._typing import Floats
 from skgrf.crf._prediction import PredictionMixin
+from skgrf.labels import column_index
 
 
 class InspectionMixin(PredictionMixin):

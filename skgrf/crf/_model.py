@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skgrf._memory import require_memory
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.crf._basis import Basis
 from skgrf.crf._gram import Matrix

@@ -8,7 +8,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgrf._labels import find_missing
 from skgrf._parameters import check_count, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
@@ -25,6 +24,7 @@ from skgrf.inference import (
     marginals,
     n_best,
 )
+from skgrf.labels import find_missing
 
 
 class PredictionMixin:

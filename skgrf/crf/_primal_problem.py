@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skgrf._memory import require_memory
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.crf._centring import moved
 from skgrf.crf._inputs import UNDIRECTED, Batch

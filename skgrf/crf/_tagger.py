@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
 from skgrf.crf._constraints import Constraints
 from skgrf.crf._dicts import Vocabulary, look_up

@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array
 
-from skgrf._labels import encode_labels
 from skgrf._typing import Floats, Ints
 from skgrf.crf._constraints import (
     Constraints,
@@ -17,6 +16,7 @@ from skgrf.crf._constraints import (
 from skgrf.crf._copies import hash_entries, hash_groups
 from skgrf.crf._gram import Matrix, blocks
 from skgrf.crf._inputs import CHAINS, ROWS, Batch
+from skgrf.labels import encode_labels
 
 
 class Targets(NamedTuple):

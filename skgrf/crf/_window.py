@@ -9,13 +9,13 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from skgrf._memory import require_memory
 from skgrf._parameters import check_count, check_option
-from skgrf._sequences import column_index, split_table
+from skgrf._runtime import require_memory
 from skgrf.crf._dicts import holds_dicts
 from skgrf.crf._gram import Matrix
 from skgrf.crf._inputs import CHAINS, Batch, read_batch
 from skgrf.crf._lists import side_by_side
+from skgrf.labels import column_index, split_table
 
 
 class SlidingWindow(TransformerMixin, BaseEstimator):

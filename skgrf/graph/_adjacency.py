@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csr_array
 
-from skgrf._jit import compiled_if_large, jit
+from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
 from skgrf._values import show
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skgrf._jit import is_small
-from skgrf._threads import in_threads, n_threads, one_blas_thread
+from skgrf._runtime import in_threads, is_small, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.exceptions import EstimateWarning
 from skgrf.graph._index import ExactIndex, Neighbors

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics import pairwise_distances_chunked
 
-from skgrf._memory import require_memory
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
 from skgrf.graph._index import ExactIndex, Index

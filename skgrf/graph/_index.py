@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import row_norms
 
-from skgrf._progress import progress
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
 from skgrf.graph._origin import Origin
 

@@ -10,8 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms
 
-from skgrf._jit import jit
-from skgrf._progress import progress
+from skgrf._runtime import jit, progress
 from skgrf._typing import Floats, Ints
 from skgrf.graph._index import Neighbors
 

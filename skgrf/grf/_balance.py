@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._progress import checkpoint
-from skgrf._threads import in_threads, n_threads
+from skgrf._runtime import checkpoint, in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._conductance import mean_conductances, winners
 from skgrf.grf._passes import logits, match_sizes, moments, walk_twice

@@ -10,13 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import as_labels, encode_labels, resolve_missing_label, score_labeled
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.exceptions import UnreachedWarning
 from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out
 from skgrf.grf._field import Field
 from skgrf.grf._rows import average, merge_copies, uphold_labels
+from skgrf.labels import as_labels, encode_labels, resolve_missing_label, score_labeled
 
 F = TypeVar("F", bound=Field)
 

@@ -8,10 +8,10 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from skgrf._parameters import check_number, check_option
-from skgrf._progress import checkpoint
-from skgrf.field import Covariance, Posterior, make_prior
+from skgrf._runtime import checkpoint
 from skgrf.graph import Network, as_network, locate
 from skgrf.linalg import SOLVERS
+from skgrf.posterior import Covariance, Posterior, make_prior
 
 T = TypeVar("T")
 # About how many solves a session of labelling takes, for the choice of solver.

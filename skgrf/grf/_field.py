@@ -5,16 +5,15 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from skgrf._memory import require_memory
 from skgrf._parameters import check_option
-from skgrf._progress import progress
+from skgrf._runtime import progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field import Removal, removals
 from skgrf.grf._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf._base_field import N_SOLVES, BaseField
 from skgrf.grf._passes import normalise
 from skgrf.grf._sampled import draw_by_variance
 from skgrf.linalg import in_blocks
+from skgrf.posterior import Removal, removals
 
 # Below this total, a node's means have lost their digits to underflow.
 FAINT = 1e-290

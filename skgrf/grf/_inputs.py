@@ -7,8 +7,8 @@ from scipy.sparse import csr_array, issparse
 from sklearn.utils.validation import validate_data
 
 from skgrf._frames import advice_on_text
-from skgrf._memory import require_memory
 from skgrf._parameters import is_auto
+from skgrf._runtime import require_memory
 from skgrf._typing import Ints
 from skgrf.graph import (
     AffinityGraph,

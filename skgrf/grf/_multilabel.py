@@ -8,20 +8,21 @@ from sklearn.metrics import accuracy_score, f1_score
 from sklearn.utils import Bunch, Tags
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import (
-    as_labels,
-    encode_labels,
-    resolve_missing_label,
-    rows_to_score,
-    score_labeled,
-)
 from skgrf._parameters import restored_on_error
-from skgrf._targets import as_indicators, is_table
 from skgrf._typing import Floats
 from skgrf._values import as_values, is_gap, narrow
 from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._tag_field import TagField
 from skgrf.grf._target_estimator import TargetEstimator
+from skgrf.labels import (
+    as_indicators,
+    as_labels,
+    encode_labels,
+    is_table,
+    resolve_missing_label,
+    rows_to_score,
+    score_labeled,
+)
 
 # A given label's distance from certainty, which keeps a log loss finite.
 _EPSILON = 1e-9

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._jit import compiled_if_large, jit
+from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
 
 _FAST: dict[str, Any] = {

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance, LeftOut, LowRankCovariance
 from skgrf.grf._target_field import TargetField
+from skgrf.posterior import Covariance, LeftOut, LowRankCovariance
 from skgrf.stack import Features, Trend, fit_average, fit_variances
 
 # Catching up with more new labels than this is slower than starting afresh.

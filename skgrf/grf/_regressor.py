@@ -8,13 +8,12 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Bunch, Tags
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import rows_to_score
 from skgrf._parameters import restored_on_error
-from skgrf._targets import as_numbers
 from skgrf._typing import Floats
 from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._regression_field import RegressionField
 from skgrf.grf._target_estimator import TargetEstimator
+from skgrf.labels import as_numbers, rows_to_score
 
 
 class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):

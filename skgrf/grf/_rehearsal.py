@@ -5,8 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.sparse import diags_array
 
-from skgrf import _jit
-from skgrf._progress import progress
+from skgrf._runtime import is_small, largest_small, progress
 from skgrf.grf._base_field import BaseField
 from skgrf.grf._field import Field
 from skgrf.grf._stacked_field import StackedField
@@ -21,7 +20,7 @@ def rehearse(field: BaseField) -> None:
             if isinstance(field, StackedField):
                 field.stack.compile()
             # The toy must be large if the field is, to take the same turns.
-            _label_a_path(3 if _jit.is_small(n_nodes) else _jit.SMALL + 3, solver.name)
+            _label_a_path(3 if is_small(n_nodes) else largest_small() + 3, solver.name)
 
 
 @cache

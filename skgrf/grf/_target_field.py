@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import LeftOut
 from skgrf.grf._base_field import BaseField
 from skgrf.grf._judged import choose_judged
+from skgrf.posterior import LeftOut
 from skgrf.stack import Features
 
 

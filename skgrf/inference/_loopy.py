@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._messages import send, softmax, subtract_max
 

@@ -6,7 +6,7 @@ except at a vertex whose product of messages would underflow.
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._loopy import Propagation
 

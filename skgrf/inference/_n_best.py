@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import jit
-from skgrf._memory import require_memory
+from skgrf._runtime import jit, require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.inference._potentials import as_compiled
 from skgrf.inference._structure import Structure

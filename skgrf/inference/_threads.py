@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from skgrf._threads import in_threads, n_threads
+from skgrf._runtime import in_threads, n_threads
 from skgrf._typing import Ints
 from skgrf.inference._structure import Structure
 

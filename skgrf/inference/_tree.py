@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
 from skgrf.inference._messages import send, softmax, subtract_max
 

@@ -13,7 +13,7 @@ from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from skgrf._threads import one_blas_thread
+from skgrf._runtime import one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._levels import find_components, sum_rows
 from skgrf.linalg._solver import Solver

@@ -10,9 +10,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from skgrf import _jit
-from skgrf._progress import checkpoint
-from skgrf._threads import in_threads, n_threads, one_blas_thread
+from skgrf._runtime import (
+    checkpoint,
+    in_threads,
+    largest_small,
+    n_threads,
+    one_blas_thread,
+)
 from skgrf._typing import Floats, Ints
 
 Result = TypeVar("Result")
@@ -45,7 +49,7 @@ def in_blocks(
         checkpoint()
         function(slice(0, length))
         return
-    size = max(_BLOCK_ENTRIES // width, least or _jit.SMALL + 1)
+    size = max(_BLOCK_ENTRIES // width, least or largest_small() + 1)
     n_blocks = max(length // size, 1)
 
     blocks = [

@@ -14,8 +14,7 @@ import math
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import is_small
-from skgrf._memory import available_memory
+from skgrf._runtime import available_memory, is_small
 from skgrf._typing import Floats
 from skgrf.linalg._banded import BandedSolver
 from skgrf.linalg._direct import USE_CG, DirectSolver

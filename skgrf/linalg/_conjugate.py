@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import HELPER, jit
+from skgrf._runtime import HELPER, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._lanes import Width, broadcast, load, prefetch, store
 from skgrf.linalg._levels import read_ahead

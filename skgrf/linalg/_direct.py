@@ -9,9 +9,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._memory import require_memory
-from skgrf._progress import checkpoint, progress
-from skgrf._threads import one_blas_thread
+from skgrf._runtime import checkpoint, one_blas_thread, progress, require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._factor import assemble, factorise
 from skgrf.linalg._greedy import Greedy, pick_greedily

@@ -11,7 +11,7 @@ The kernels also run on complex numbers, to differentiate by a complex step.
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._spans import (

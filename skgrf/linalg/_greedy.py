@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg._pattern import Pattern
 from skgrf.linalg._spans import FAST

@@ -6,7 +6,7 @@ subtracts nothing and also runs on complex numbers.
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Ints
 from skgrf.linalg._factor import is_regular, is_wide
 from skgrf.linalg._pattern import Pattern

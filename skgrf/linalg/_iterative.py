@@ -8,9 +8,14 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.exceptions import ConvergenceWarning
 
-from skgrf._memory import fits_in_memory, require_memory
-from skgrf._progress import checkpoint, progress
-from skgrf._threads import in_threads, n_threads
+from skgrf._runtime import (
+    checkpoint,
+    fits_in_memory,
+    in_threads,
+    n_threads,
+    progress,
+    require_memory,
+)
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg._conjugate import (
     GOAL,

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from skgrf._jit import HELPER, is_small, jit
+from skgrf._runtime import HELPER, is_small, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._lanes import prefetch
 

@@ -8,7 +8,7 @@ merged into one, whose weight counts them.
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._spans import FAST, INNER
 

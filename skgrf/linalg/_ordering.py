@@ -7,7 +7,7 @@ cannot be interrupted.
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._progress import progress
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._levels import Levels
 from skgrf.linalg._minimum_degree import (

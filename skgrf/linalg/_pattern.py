@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Ints
 
 # Wide enough for matrix products to run at full speed, and narrow enough that the

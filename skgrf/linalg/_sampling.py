@@ -9,7 +9,7 @@ Edge e is the half-edges 2e and 2e + 1, each in the linked list of the node it l
 
 import numpy as np
 
-from skgrf._jit import HELPER, jit
+from skgrf._runtime import HELPER, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._conjugate import Rows, SampledFactor
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._jit import HELPER, jit
+from skgrf._runtime import HELPER, jit
 from skgrf._typing import Ints
 
 # Sums may be reordered for vector instructions. Infinity keeps its meaning.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import jit
+from skgrf._runtime import jit
 from skgrf._typing import Floats
 from skgrf.linalg._factor import is_regular
 from skgrf.linalg._pattern import Pattern

@@ -8,10 +8,9 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator, check_cv
 from sklearn.utils import check_consistent_length
 
-from skgrf._labels import as_labels, encode_labels
-from skgrf._targets import as_indicators, as_numbers, is_table
 from skgrf._typing import Ints, Mask
 from skgrf._values import is_gap, narrow
+from skgrf.labels import as_indicators, as_labels, as_numbers, encode_labels, is_table
 
 
 class SemiSupervisedSplit(BaseCrossValidator):

@@ -8,9 +8,14 @@ from scipy import sparse
 from sklearn.model_selection import BaseCrossValidator, KFold
 from sklearn.utils import check_consistent_length
 
-from skgrf._labels import as_labels, find_missing
-from skgrf._sequences import join_labels, number_sequences, split_table
 from skgrf._typing import Ints
+from skgrf.labels import (
+    as_labels,
+    find_missing,
+    join_labels,
+    number_sequences,
+    split_table,
+)
 
 
 class SequenceKFold(BaseCrossValidator):

@@ -4,11 +4,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from skgrf._labels import find_missing
 from skgrf._typing import Floats
 from skgrf._values import as_values
 from skgrf.active import ActiveLearner, last_step, template_of
 from skgrf.crf import KernelCRF
+from skgrf.labels import find_missing
 from skgrf.notebook._axes import axes_or_new
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import first_best
+from skgrf.posterior import first_best
 from skgrf.query._state import QueryState
 
 

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from skgrf._jit import compiled_if_large, jit
 from skgrf._parameters import check_count
-from skgrf._progress import progress
+from skgrf._runtime import compiled_if_large, jit, progress
 from skgrf._typing import Floats, Ints
 from skgrf.grf import Field
 from skgrf.query._base import QueryStrategy

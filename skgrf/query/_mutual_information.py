@@ -3,11 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import is_small
-from skgrf._memory import require_memory
+from skgrf._runtime import is_small, require_memory
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance, LowRankCovariance
 from skgrf.linalg import make_solver
+from skgrf.posterior import Covariance, LowRankCovariance
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import safe_sparse_dot
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import first_best
+from skgrf.posterior import first_best
 from skgrf.query._base import QueryStrategy, checked_scores
 from skgrf.query._state import QueryState
 

@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance
+from skgrf.posterior import Covariance
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 

@@ -1,8 +1,8 @@
 """Σ-optimality."""
 
-from skgrf._progress import progress
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance
+from skgrf.posterior import Covariance
 from skgrf.query._risk import RiskQuery
 from skgrf.query._state import QueryState
 

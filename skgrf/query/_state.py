@@ -8,8 +8,8 @@ import numpy as np
 from sklearn.utils import Bunch
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance
 from skgrf.grf import BaseField, Field, TargetField
+from skgrf.posterior import Covariance
 
 
 class QueryState:

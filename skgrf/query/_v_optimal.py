@@ -3,7 +3,7 @@
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field import Covariance, first_best
+from skgrf.posterior import Covariance, first_best
 from skgrf.query._risk import RiskQuery
 
 # Where the scores are estimates, this many of the best are scored exactly.

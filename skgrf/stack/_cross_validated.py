@@ -11,8 +11,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
-from skgrf._jit import is_small
-from skgrf._progress import checkpoint
+from skgrf._runtime import checkpoint, is_small
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.stack._packed_trees import MAX_NODES, PackedTrees, add_up, pack
 

@@ -11,8 +11,7 @@ from scipy.linalg import cho_factor, cho_solve, eigh
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
-from skgrf._progress import checkpoint
-from skgrf._threads import one_blas_thread
+from skgrf._runtime import checkpoint, one_blas_thread
 from skgrf._typing import Floats, Ints
 from skgrf.stack._kernel_rows import KernelRows
 

@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.optimize import nnls
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
-from skgrf._memory import require_memory
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.stack._cross_validated import RegressionTrees
 from skgrf.stack._features import Features

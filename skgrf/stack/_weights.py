@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 from sklearn.exceptions import ConvergenceWarning
 
-from skgrf._threads import one_blas_thread
+from skgrf._runtime import one_blas_thread
 from skgrf._typing import Floats, Ints
 
 # The penalty on the squared distance of the weights from their prior values.

@@ -182,6 +182,6 @@ def test_progress_is_shown_on_request(capsys):
 
 
 def test_a_long_fit_shows_a_bar(capsys, monkeypatch):
-    monkeypatch.setattr("skgrf._progress._DELAY_SECONDS", 0.0)
+    monkeypatch.setattr("skgrf._runtime._progress._DELAY_SECONDS", 0.0)
     KernelCRF(max_cliques=20).fit(*chains())
     assert "10/20" in capsys.readouterr().err

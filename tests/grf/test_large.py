@@ -10,10 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array
 from sklearn.datasets import make_blobs
 
-from skgrf import ActiveLearner, Field, GRFClassifier, StackedGRFClassifier, _jit
-from skgrf.field import Posterior
+from skgrf import ActiveLearner, Field, GRFClassifier, StackedGRFClassifier
+from skgrf._runtime import _jit
 from skgrf.grf import _balance, _sampled
 from skgrf.linalg import Buffers, _blocks
+from skgrf.posterior import Posterior
 from skgrf.stack import _kernel_rows
 from skgrf.stack._cross_validated import Trees, _as_logits
 from skgrf.stack._ridge import RidgeClassifier

@@ -10,8 +10,8 @@ from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV
 
 from skgrf import MultiLabelGRFClassifier
-from skgrf.field import _posterior
 from skgrf.model_selection import SemiSupervisedSplit
+from skgrf.posterior import _posterior
 
 X = np.random.default_rng(0).uniform(-1, 1, (200, 3))
 TRUTH = np.c_[X[:, 0] > 0, X[:, 1] > 0.5, abs(X[:, 2]) < 0.3, np.zeros(200)].astype(int)

@@ -17,7 +17,7 @@ from skgrf import (
     StackedGRFClassifier,
     read_journal,
 )
-from skgrf._progress import Abandoned, checkpoint, in_background
+from skgrf._runtime import Abandoned, checkpoint, in_background
 from skgrf.active import _lookahead
 from skgrf.notebook import LabelingWidget, _widget
 from tests.notebook.page import InOrder, press, shown

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import ActiveLearner, GRFClassifier, QueryStrategy, SigmaOptimalQuery
-from skgrf.field import first_best
+from skgrf.posterior import first_best
 from tests import dense
 from tests.graphs import random_graph
 from tests.test_manual import run_page

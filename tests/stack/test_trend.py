@@ -7,7 +7,7 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
 from sklearn.gaussian_process.kernels import Matern
 
-from skgrf.field import LowRankCovariance, make_prior
+from skgrf.posterior import LowRankCovariance, make_prior
 from skgrf.stack import _ridge, _trend, fit_average, fit_variances
 from skgrf.stack._gaussian_process import GaussianProcess
 

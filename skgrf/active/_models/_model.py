@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import ANSWERS, Answers
@@ -19,6 +18,7 @@ from skgrf.active._tally import Tally
 from skgrf.active._tasks import Task
 from skgrf.graph import Network
 from skgrf.grf import Field
+from skgrf.labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 
 
 class Model(ABC):

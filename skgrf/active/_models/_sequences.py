@@ -11,8 +11,6 @@ from sklearn.preprocessing import normalize
 from sklearn.utils import Bunch
 
 from skgrf._frames import warn_of_other_order
-from skgrf._labels import find_missing, score_labeled
-from skgrf._sequences import join_labels
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import as_values, is_gap
 from skgrf.active._lessons import Lesson
@@ -31,6 +29,7 @@ from skgrf.crf import (
     stack,
 )
 from skgrf.inference import Structure
+from skgrf.labels import find_missing, join_labels, score_labeled
 
 
 class SequenceModel(RefitModel):

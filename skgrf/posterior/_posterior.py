@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skgrf._progress import progress
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field._covariance import Covariance
-from skgrf.field._prior import Prior
 from skgrf.linalg import Buffers, Solver, in_blocks
+from skgrf.posterior._covariance import Covariance
+from skgrf.posterior._prior import Prior
 
 # From about this many new labels at once, starting afresh is the cheaper way.
 _MAX_UPDATES = 200

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._jit import compiled_if_large, jit
+from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
-from skgrf.field._posterior import Posterior
+from skgrf.posterior._posterior import Posterior
 
 # Entries of the influences that are solved for at once, and that may be kept.
 _BLOCK_ENTRIES, _KEPT_ENTRIES = 2**22, 2**24

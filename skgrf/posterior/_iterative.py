@@ -8,12 +8,12 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.exceptions import EstimateWarning
-from skgrf.field._bounds import Level
-from skgrf.field._prior import Prior
-from skgrf.field._route import Entries, FactoredRoute, Route, Scorer
-from skgrf.field._search import Search
-from skgrf.field._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
 from skgrf.linalg import IterativeSolver, Solver, make_solver
+from skgrf.posterior._bounds import Level
+from skgrf.posterior._prior import Prior
+from skgrf.posterior._route import Entries, FactoredRoute, Route, Scorer
+from skgrf.posterior._search import Search
+from skgrf.posterior._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
 
 # Past this many nodes times edges, which is about half a minute, entries are estimated.
 _MAX_EXACT_WORK = 5e8

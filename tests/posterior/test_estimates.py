@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import GRFClassifier, VOptimalQuery
 from skgrf.exceptions import EstimateWarning
-from skgrf.field import _iterative
-from skgrf.field._sketch import ERROR
-from tests.field.test_search import start, unlabelled
+from skgrf.posterior import _iterative
+from skgrf.posterior._sketch import ERROR
 from tests.graphs import expander, grid_graph, social_graph
+from tests.posterior.test_search import start, unlabelled
 
 SOCIAL = social_graph(600)
 announced = pytest.mark.filterwarnings("ignore::skgrf.exceptions.EstimateWarning")

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._jit import compiled_if_large, jit
+from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats
 
 # Estimates are drawn again once more than this share of them have halved.

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import ActiveLearner, AdaptiveSigmaQuery, GRFClassifier, SigmaOptimalQuery
-from skgrf.field import Covariance, _search, first_best, make_prior
 from skgrf.graph import _table, as_adjacency
 from skgrf.linalg import IterativeSolver
+from skgrf.posterior import Covariance, _search, first_best, make_prior
 from tests import dense
 from tests.graphs import core_with_chain, graphs, grid_graph, social_graph
 

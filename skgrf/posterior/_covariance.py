@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field._downdated import DowndatedVector
-from skgrf.field._iterative import make_route
-from skgrf.field._prior import Prior
-from skgrf.field._route import Scorer
-from skgrf.field._ties import TIE, first_best, first_best_gain
 from skgrf.linalg import Greedy, Solver
+from skgrf.posterior._downdated import DowndatedVector
+from skgrf.posterior._iterative import make_route
+from skgrf.posterior._prior import Prior
+from skgrf.posterior._route import Scorer
+from skgrf.posterior._ties import TIE, first_best, first_best_gain
 
 _VECTORS = "_diagonal", "_sums", "_squares", "_weighted"
 

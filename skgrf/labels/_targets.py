@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from skgrf._labels import as_labels
 from skgrf._typing import Floats
 from skgrf._values import as_values, is_gap, show
+from skgrf.labels._missing import as_labels
 
 _RENUMBERED = " For probabilities, cross_val_predict renumbers those: leave them out."
 

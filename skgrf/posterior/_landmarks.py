@@ -3,8 +3,8 @@
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field._bounds import Level, Matrix
 from skgrf.linalg import IterativeSolver
+from skgrf.posterior._bounds import Level, Matrix
 
 
 class Landmarks:

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from skgrf.field import Posterior, make_prior
 from skgrf.graph import as_adjacency
-from tests.field.targets import set_classes
+from skgrf.posterior import Posterior, make_prior
 from tests.graphs import grid_graph
+from tests.posterior.targets import set_classes
 
 
 @pytest.mark.parametrize(("delta", "noise"), [(0, 0), ("auto", "auto")])

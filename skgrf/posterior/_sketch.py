@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from skgrf._jit import jit
-from skgrf._progress import progress
+from skgrf._runtime import jit, progress
 from skgrf._typing import Floats, Ints
 from skgrf.linalg import IterativeSolver
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from skgrf._jit import compiled_if_large, jit
+from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints, Mask
 
 # Scores this close to the best, relative to it, differ only by rounding.

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skgrf._jit import HELPER, jit
+from skgrf._runtime import HELPER, jit
 from skgrf._typing import Floats, Ints, Mask
 
 # A ball's iteration stops when a step adds less than this share to the bound.

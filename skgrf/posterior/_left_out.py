@@ -3,9 +3,9 @@
 import numpy as np
 from sklearn.utils import gen_batches
 
-from skgrf._progress import progress
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
-from skgrf.field._posterior import Posterior
+from skgrf.posterior._posterior import Posterior
 
 # Entries of the influences that are solved for at once.
 _BLOCK_ENTRIES = 2**22

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from skgrf._labels import as_labels
 from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap, narrow
+from skgrf.labels._missing import as_labels
 
 
 def split_table(X: Any, column: Any) -> tuple[Any, np.ndarray]:

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, VOptimalQuery
-from skgrf.field import Posterior, make_prior
 from skgrf.graph import as_adjacency
+from skgrf.posterior import Posterior, make_prior
 from tests import dense
-from tests.field.targets import set_classes
 from tests.graphs import graphs
+from tests.posterior.targets import set_classes
 
 EPS = 1e-8
 RISKS = [(SigmaOptimalQuery(), dense.sigma_risk), (VOptimalQuery(), dense.v_risk)]

@@ -5,21 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._jit import jit
-from skgrf._progress import checkpoint, progress
-from skgrf._threads import in_threads, n_threads
+from skgrf._runtime import checkpoint, in_threads, jit, n_threads, progress
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field._bounds import (
+from skgrf.linalg import IterativeSolver
+from skgrf.posterior._bounds import (
     Level,
     Matrix,
     bound_by_balls,
     bound_by_stars,
     measure_stars,
 )
-from skgrf.field._landmarks import Landmarks
-from skgrf.field._route import Scorer
-from skgrf.field._ties import TIE, first_best
-from skgrf.linalg import IterativeSolver
+from skgrf.posterior._landmarks import Landmarks
+from skgrf.posterior._route import Scorer
+from skgrf.posterior._ties import TIE, first_best
 
 # The edges in the first ball around a contender, and the factor to the next.
 _FIRST_VOLUME, _GROWTH = 256, 8

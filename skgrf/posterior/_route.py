@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import ClassVar, NamedTuple, Self
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.field._prior import Prior
-from skgrf.field._ties import first_best
 from skgrf.linalg import Solver
+from skgrf.posterior._prior import Prior
+from skgrf.posterior._ties import first_best
 
 # The scores of the candidates at some positions, which fall as their variances rise.
 Scorer = Callable[[Ints | slice, Floats], Floats]

@@ -3,11 +3,11 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import connected_components
 
-from skgrf.field import Covariance, Posterior, make_prior
 from skgrf.graph import as_adjacency
+from skgrf.posterior import Covariance, Posterior, make_prior
 from tests import dense
-from tests.field.targets import set_classes
 from tests.graphs import grid_graph, random_graph
+from tests.posterior.targets import set_classes
 
 CLOSE = {"rtol": 1e-7, "atol": 1e-9}
 

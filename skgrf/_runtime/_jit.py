@@ -43,6 +43,11 @@ def jit(**options: Any) -> Callable[[Callable[..., Result]], Callable[..., Resul
     return decorate
 
 
+def largest_small() -> int:
+    """Return the most nodes that a small graph has."""
+    return SMALL
+
+
 def is_small(n_nodes: int) -> bool:
     """Tell whether a graph is too small to gain from kernels."""
     return n_nodes <= SMALL

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.field._covariance import Covariance
-from skgrf.field._prior import Prior
-from skgrf.field._ties import first_best
+from skgrf.posterior._covariance import Covariance
+from skgrf.posterior._prior import Prior
+from skgrf.posterior._ties import first_best
 
 
 class LowRankCovariance(Covariance):

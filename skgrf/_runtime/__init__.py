@@ -1,0 +1,33 @@
+"""Threads, compilation, memory, progress and Ctrl-C."""
+
+from skgrf._runtime._interrupts import interrupts_deferred
+from skgrf._runtime._jit import HELPER, compiled_if_large, is_small, jit, largest_small
+from skgrf._runtime._memory import available_memory, fits_in_memory, require_memory
+from skgrf._runtime._progress import (
+    Abandoned,
+    checkpoint,
+    hidden,
+    in_background,
+    progress,
+)
+from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
+
+__all__ = [
+    "HELPER",
+    "Abandoned",
+    "available_memory",
+    "checkpoint",
+    "compiled_if_large",
+    "fits_in_memory",
+    "hidden",
+    "in_background",
+    "in_threads",
+    "interrupts_deferred",
+    "is_small",
+    "jit",
+    "largest_small",
+    "n_threads",
+    "one_blas_thread",
+    "progress",
+    "require_memory",
+]
