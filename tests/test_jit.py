@@ -13,19 +13,35 @@ from skgrf._runtime import _jit
 
 CALLER = """
 from skgrf._runtime import jit
-from callee import value
+from skgrf import constants
+from skgrf.other.callee import value
 
 @jit()
-def twice():
-    return 2 * value()
+def total():
+    return value() + constants.TABLE[0]
 """
 CALLEE = """
 from skgrf._runtime import jit
+from skgrf.constants import FACTOR
 
 @jit()
 def value():
-    return {}
+    return FACTOR * {}
 """
+CONSTANTS = "import numpy as np; FACTOR, TABLE, UNUSED = {}, np.array([{}]), {}"
+TOTAL = "from skgrf.caller import total; print(total(), len(total.stats.cache_hits))"
+
+
+def write_package(folder, value=1, factor=2, entry=100, unused=0):
+    """Write a package of the decorator and two kernels, which imports fast."""
+    package = folder / "skgrf"
+    if not package.exists():
+        (package / "other").mkdir(parents=True)
+        (package / "__init__.py").touch()
+        shutil.copy(_jit.__file__, package / "_runtime.py")
+        (package / "caller.py").write_text(CALLER)
+    (package / "other" / "callee.py").write_text(CALLEE.format(value))
+    (package / "constants.py").write_text(CONSTANTS.format(factor, entry, unused))
 
 
 def run(code, folder, **variables):
@@ -40,18 +56,16 @@ def run(code, folder, **variables):
     return done.stdout.split()
 
 
-def test_a_change_in_another_file_compiles_the_caller_again(tmp_path):
-    # A package of the decorator alone, which imports faster.
-    (tmp_path / "skgrf").mkdir()
-    (tmp_path / "skgrf" / "__init__.py").touch()
-    shutil.copy(_jit.__file__, tmp_path / "skgrf" / "_runtime.py")
-    code = "from caller import twice; print(twice(), len(twice.stats.cache_hits))"
-    (tmp_path / "caller.py").write_text(CALLER)
-    (tmp_path / "callee.py").write_text(CALLEE.format(1))
-    assert run(code, tmp_path) == ["2", "0"]
-    assert run(code, tmp_path) == ["2", "1"]
-    (tmp_path / "callee.py").write_text(CALLEE.format(5))
-    assert run(code, tmp_path) == ["10", "0"]
+def test_a_kernel_is_compiled_again_only_if_something_that_it_uses_changes(tmp_path):
+    for changes, printed in [
+        ({}, ["102", "0"]),
+        ({"unused": 1}, ["102", "1"]),
+        ({"value": 5}, ["110", "0"]),
+        ({"factor": 3}, ["103", "0"]),
+        ({"entry": 200}, ["202", "0"]),
+    ]:
+        write_package(tmp_path, **changes)
+        assert run(TOTAL, tmp_path) == printed
 
 
 def test_the_package_runs_where_nothing_is_writable_and_there_is_no_home(tmp_path):
@@ -79,14 +93,16 @@ def kernels():
             yield from filter(is_jitted, names.values())
 
 
-def test_kernels_are_cached_by_folder_and_call_nothing_outside_it():
-    functions = {kernel.py_func for kernel in kernels()}
-    assert len(functions) > 50
-    for function in functions:
-        assert function.__qualname__ != function.__name__, "Use skgrf._runtime.jit."
-        used = map(function.__globals__.get, function.__code__.co_names)
-        for callee in filter(is_jitted, used):
-            assert callee.__module__.split(".")[1] == function.__module__.split(".")[1]
+def digests():
+    return [_jit._digest(kernel) for kernel in kernels()]
+
+
+def test_every_kernel_is_cached_under_a_key_that_another_process_finds():
+    assert all(isinstance(kernel._cache, _jit._Cache) for kernel in kernels())
+    code = "from tests.test_jit import digests; print(*digests())"
+    printed = run(code, Path(__file__).parents[1], PYTHONHASHSEED="1")
+    assert len(printed) > 50
+    assert printed == digests()
 
 
 def test_no_kernel_starts_a_threading_layer_of_numba():
