@@ -140,10 +140,8 @@ def _without_an_audit(
     learner: ActiveLearner, y: np.ndarray, accuracy: float
 ) -> dict[str, float]:
     shares, truth = estimate_class_shares(learner), np.bincount(y) / len(y)
-    inside = (shares["lower"] <= truth) & (truth <= shares["upper"])
     left_out = learner.estimator_.leave_one_out().accuracy
     return {
         "leave-one-out less the accuracy": left_out - accuracy,
-        "estimate_class_shares: coverage": inside.mean(),
-        "estimate_class_shares: width": np.mean(shares["upper"] - shares["lower"]),
+        "estimate_class_shares: error": np.abs(shares["share"] - truth).mean(),
     }

@@ -7,6 +7,9 @@ from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats
+from skgrf.active._audit import Audit
+from skgrf.active._base import session_of
+from skgrf.active._learner import ActiveLearner
 from skgrf.active._models import last_step, task_of
 from skgrf.active._tasks import LABELS
 from skgrf.grf import Field
@@ -17,23 +20,25 @@ _MAX_EFFICIENCY = 5
 
 
 def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, Any]:
-    """Estimate each class's share of the graph's nodes, with an interval.
+    """Estimate each class's share of a pool, or of a network's nodes.
 
-    This is the survey whose error `SigmaOptimalQuery` minimises. The interval is
-    Wilson's, for the number of random labels that the field's posterior variance says
-    the given ones are worth. A class with no label has no row unless the learner's
-    `classes` lists it.
+    On features, shares and bounds are those of the learner's latest audit of this pool
+    that has no row pending, as from `Audit.class_shares`. Without one, the shares are
+    the field's rough estimate, and the bounds are NaN.
 
-    The interval is no guarantee. It rests on the model and on picked rows, so it
-    misses any bias that these have, and on some pools it covers far less than it
-    says. For intervals that keep their promise, use `ActiveLearner.audit`.
+    On a network, this is the survey whose error `SigmaOptimalQuery` minimises. Its
+    bounds are Wilson's, for the number of random labels that the field's posterior
+    variance says the given ones are worth. They hold as far as the model does, so they
+    are rough too: only those of an audit have a guarantee.
+
+    A class with no label has no row unless the learner's `classes` lists it.
 
     Parameters
     ----------
     model : GRFClassifier, GRFClassifierCV, or a Pipeline or ActiveLearner of one
         Fitted, with at least one label.
     confidence : float, default=0.95
-        The nominal coverage of each interval.
+        The coverage of each interval.
 
     Returns
     -------
@@ -48,9 +53,16 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
     >>> learner = ActiveLearner().fit(X).run(lambda rows: y[rows], 20, progress=False)
     >>> estimate_class_shares(learner)["share"].round(1)
     array([0.7, 0.3])
+    >>> audit = learner.audit(100, random_state=0)
+    >>> shares = estimate_class_shares(learner.teach(audit.rows, y[audit.rows]))
+    >>> bool(shares["lower"][0] <= 0.7 <= shares["upper"][0])
+    True
     """
     if not 0 < confidence < 1:
         raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")
+    check_is_fitted(model)
+    if audit := _finished_audit(last_step(model)):
+        return audit.class_shares(confidence)
     field = _field_of(model)
     counts, unlabeled = field.counts, field.codes < 0
     rest = np.zeros((3, len(counts)))
@@ -65,12 +77,32 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
             ) / 2
         rest[:] = shares, *_wilson(shares, n_effective, confidence)
     share, lower, upper = (counts + unlabeled.sum() * rest) / len(unlabeled)
+    if field.network is None and unlabeled.any():
+        # A graph of features can be far from the classes, and no variance shows that.
+        lower[:] = upper[:] = np.nan
     classes = field.classes.copy()
     return {"class": classes, "share": share, "lower": lower, "upper": upper}
 
 
+def _finished_audit(learner: Any) -> Audit | None:
+    """Return the latest audit that describes a learner's pool of features."""
+    if not isinstance(learner, ActiveLearner):
+        return None
+    session = session_of(learner)
+    if session.model.network is not None:
+        return None
+    pool = np.arange(session.model.n_rows)
+    for audit, draw in zip(
+        learner.audits_[::-1], session.ledger.draws[::-1], strict=True
+    ):
+        is_answered = np.isin(audit.rows, learner.labeled_).any()
+        is_current = np.array_equal(np.sort(draw.rows), pool)
+        if is_answered and is_current and not len(audit.pending):
+            return audit
+    return None
+
+
 def _field_of(model: Any) -> Field:
-    check_is_fitted(model)
     classifier = last_step(getattr(last_step(model), "estimator_", last_step(model)))
     if (task := task_of(classifier)) != "classification":
         raise TypeError(
@@ -80,7 +112,7 @@ def _field_of(model: Any) -> Field:
     if not hasattr(classifier, "field_"):
         raise TypeError(
             f"Class shares come from the field of a GRFClassifier, not {classifier!r}. "
-            "Fit one on the same labels."
+            "Fit one on the same labels, or complete an audit."
         )
     if not classifier.field_.counts.any():
         raise ValueError("There is no label to estimate from yet. Teach some.")

@@ -65,12 +65,13 @@ def test_a_fully_labelled_graph_leaves_no_doubt():
     assert_allclose([table[k] for k in ("lower", "share", "upper")], [[0.8, 0.2]] * 3)
 
 
-def test_the_intervals_cover_the_shares_of_digits():
+def test_the_intervals_cover_the_shares_of_a_network():
     X, y = load_digits(return_X_y=True)
+    model, X = GRFClassifier(GRFClassifier().fit(X, y).graph_), np.arange(len(y))
     truth, covered = np.bincount(y) / len(y), []
     for seed in range(8):
         learner = ActiveLearner(
-            None, RandomQuery(), classes=range(10), random_state=seed
+            model, RandomQuery(), classes=range(10), random_state=seed
         )
         learner.fit(X).run(y.__getitem__, 50, batch_size=50, progress=False)
         table = estimate_class_shares(learner)

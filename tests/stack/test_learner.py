@@ -28,7 +28,7 @@ def test_the_default_is_the_stack_and_equals_a_fresh_fit():
     assert learner.estimator_.weights_ == pytest.approx(fresh.weights_, abs=1e-5)
     assert_allclose(learner.predict_proba(MOONS), fresh.predict_proba(MOONS), atol=1e-5)
     shares = skgrf.estimate_class_shares(learner)
-    assert (shares["lower"] < 0.5).all() and (shares["upper"] > 0.5).all()
+    assert_allclose(shares["share"], skgrf.estimate_class_shares(fresh)["share"], 1e-4)
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
