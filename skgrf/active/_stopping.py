@@ -8,6 +8,7 @@ import numpy as np
 
 from skgrf._parameters import check_count, check_number
 from skgrf.active._base import BaseLearner, session_of
+from skgrf.query import ActiveSearchQuery
 
 Rule = Callable[[Any], bool]
 
@@ -45,6 +46,12 @@ class _WindowStop(ABC):
 
     def __call__(self, learner: BaseLearner) -> bool:
         """Take note of the learner, and tell whether it should stop."""
+        if isinstance(getattr(learner, "strategy_", None), ActiveSearchQuery):
+            raise ValueError(
+                f"{type(self).__name__} cannot end a search: it may say stop while "
+                "every pick is a target. Give a budget, or a function such as "
+                "lambda learner: learner.strategy_.count_found(learner.labels_) >= 50."
+            )
         n_labels, owner = len(learner.labeled_), session_of(learner).ledger
         # Measures of another session, or of labels since undone, say nothing.
         measures = self._measures if owner is self._owner else {}
@@ -71,9 +78,8 @@ class RiskReductionStop(_WindowStop):
     """Stop when the last few labels have hardly lowered the risk.
 
     The risk is that of Σ-optimality, the sum of all entries of the posterior
-    covariance. It says how well the labels cover the graph, whatever they are. So it
-    can stop while the accuracy is poor and still rising: measure that with
-    `ActiveLearner.audit`.
+    covariance. It says how well the labels cover the graph, whatever they are. The
+    accuracy is measured by `ActiveLearner.audit`. A search refuses this rule.
 
     Parameters
     ----------
@@ -112,9 +118,9 @@ class RiskReductionStop(_WindowStop):
 class StablePredictionsStop(_WindowStop):
     """Stop when the last few labels have hardly changed the predictions on the pool.
 
-    It never stops while all labels are alike. Otherwise it errs on the early
-    side: predictions can be stable and wrong, above all while a class has not been
-    met. Measure the accuracy with `ActiveLearner.audit`.
+    It never stops while all labels are alike. From two different ones on, the estimator
+    must be able to predict. Stable predictions need not be right: the accuracy is
+    measured by `ActiveLearner.audit`. A search refuses this rule.
 
     Parameters
     ----------
@@ -145,10 +151,7 @@ class StablePredictionsStop(_WindowStop):
         self._is_regression = model.task == "regression"
         if not model.labels_differ:
             return None
-        try:
-            guesses = model.guesses(np.arange(model.n_rows))
-        except ValueError:  # too few labels for this estimator
-            return None
+        guesses = model.guesses(np.arange(model.n_rows))
         if model.task == "multilabel":  # as sets, since a new tag moves the columns
             return (
                 np.fromiter(map(frozenset, guesses), object) if any(guesses) else None

@@ -58,6 +58,7 @@ class SearchDisplay:
             A fitted one.
         target : label, default=None
             The class to count. By default, that of the learner's `ActiveSearchQuery`.
+            One that has not been found gives a flat line.
         name : str, default=None
             The curve's name in the legend. By default, the target.
         ax, **line_kw
@@ -69,12 +70,8 @@ class SearchDisplay:
         """
         labels, search = learner.labels_, learner.strategy_
         if target is not None:
-            search, classes = ActiveSearchQuery(target), learner.classes_.tolist()
-            if target not in classes:
-                raise ValueError(
-                    f"The target {show(target)} is not one of the learner's classes, "
-                    f"{classes}. Pass one of them as it is written there."
-                )
+            _check_target(target, learner)
+            search = ActiveSearchQuery(target)
         if not isinstance(search, ActiveSearchQuery):
             raise ValueError(
                 "The learner's strategy is no ActiveSearchQuery, so say which class to "
@@ -104,8 +101,22 @@ class SearchDisplay:
         style = {"label": self.name, "drawstyle": "steps-post"} | line_kw
         (self.line_,) = ax.plot(np.arange(len(self.n_found)), self.n_found, **style)
         ax.set(xlabel="Labels", ylabel="Targets found")
+        # With room for one label and one target, a flat line has whole ticks too.
+        ax.update_datalim([(1, 1)])
+        ax.autoscale_view()
         ax.locator_params(integer=True)
         # Matplotlib names a line that has no label "_child" and a number.
         lines = [line for line in ax.lines if not line.get_label().startswith("_child")]
         add_legend(ax, lines, [line.get_label() for line in lines], loc="upper left")
         return self
+
+
+def _check_target(target: Any, learner: ActiveLearner) -> None:
+    """Refuse a target that is misspelt or not listed. Any other may yet turn up."""
+    classes = learner.classes_.tolist()
+    *spellings, own = (str(each).strip().casefold() for each in [*classes, target])
+    if target not in classes and (learner.classes is not None or own in spellings):
+        raise ValueError(
+            f"The target {show(target)} is not one of the learner's classes, "
+            f"{classes}. Pass one of them as it is written there."
+        )

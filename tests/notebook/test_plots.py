@@ -158,6 +158,6 @@ def test_a_search_is_plotted_as_its_labels_stand():
     assert display.n_found.tolist() == [0, 0, 0, 1, 1]
     assert legend_of(display) == ["_b", r"$\a$"]
     with pytest.raises(ValueError, match="not one of the learner's classes"):
-        SearchDisplay.from_learner(learner, target="c")
+        SearchDisplay.from_learner(learner, target="_B")
     with pytest.raises(ValueError, match="which class to count"):
         SearchDisplay.from_learner(learner.set_params(strategy=RandomQuery()))
