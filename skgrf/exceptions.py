@@ -12,7 +12,7 @@ class JournalError(ValueError):
 
 
 class PoorGraphWarning(UserWarning):
-    """A learner's labels show that the graph alone predicts them badly."""
+    """The graph predicts a learner's labels badly, or its rows share no feature."""
 
 
 class UnreachedWarning(UserWarning):

@@ -29,7 +29,10 @@ def jobs(folder: Path) -> Iterator[tuple[str, Pipeline, Any, pd.Series]]:
     model = make_pipeline("passthrough", StackedGRFClassifier())
     yield "banking77, embeddings", model, embeddings.astype(float), messages["category"]
     model = make_pipeline(TfidfVectorizer(), StackedGRFClassifier())
-    yield "banking77, tf-idf", model, messages["text"], messages["category"]
+    yield "banking77, words", model, messages["text"], messages["category"]
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3))
+    model = make_pipeline(characters, StackedGRFClassifier())
+    yield "banking77, characters", model, messages["text"], messages["category"]
 
 
 def main() -> None:

@@ -8,6 +8,8 @@ from scipy.sparse import csr_array
 from sklearn.utils.extmath import row_norms
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf._warnings import warn
+from skgrf.exceptions import PoorGraphWarning
 from skgrf.graph._adjacency import symmetrise
 from skgrf.graph._features import FeatureGraph
 from skgrf.graph._hashing import hash_rows
@@ -41,6 +43,7 @@ class TableGraph:
             hash_rows(X), return_index=True, return_inverse=True
         )
         self.copies = self._owners[inverse]  # the first row that equals each row
+        _warn_if_disjoint(X, self._owners)
         self._is_normalised = _is_normalised(X)
         rows = np.flatnonzero(self._is_filled(X))
         self._built, groups = np.unique(
@@ -124,6 +127,23 @@ class _Copies:
             step = k + (sizes[own] - k - 1) ** (k / self._n_copies)
             ahead = starts[own] + (own - starts[own] + step.astype(int)) % sizes[own]
             yield self._rows[own], self._rows[ahead], np.ones(len(own))
+
+
+def _warn_if_disjoint(X: Any, distinct: Ints) -> None:
+    """Warn if many rows are nonzero only in columns where all other rows are zero."""
+    is_used = (X != 0)[distinct]
+    n_users = np.asarray(is_used.sum(axis=0)).ravel()
+    n_alone = np.count_nonzero((is_used @ (n_users > 0)) & ~(is_used @ (n_users > 1)))
+    # Any collection of texts has a few such rows, and so has a one-hot column.
+    if n_alone > max(X.shape[0] / 5, 10):
+        warn(
+            f"{n_alone:,} of the {X.shape[0]:,} rows share no feature with any other "
+            "row, so their neighbours and predictions are arbitrary. For text without "
+            "spaces, such as Chinese or Japanese, count characters: "
+            'TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3)). For a table, '
+            "drop the columns that only name a row.",
+            PoorGraphWarning,
+        )
 
 
 def _is_normalised(X: Any) -> bool:
