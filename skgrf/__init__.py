@@ -30,6 +30,7 @@ from skgrf.grf import (
     StackedGRFClassifier,
     TargetField,
 )
+from skgrf.model_selection import probability_scorer
 from skgrf.posterior import Covariance, Prior
 from skgrf.query import (
     ActiveSearchQuery,
@@ -84,6 +85,7 @@ __all__ = [
     "graph_from_edges",
     "graph_with_features",
     "position_scorer",
+    "probability_scorer",
     "read_journal",
     "share_graph",
     "take_over_journal",

@@ -5,7 +5,8 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import BaseCrossValidator, check_cv
+from scipy.sparse import issparse
+from sklearn.model_selection import BaseCrossValidator, PredefinedSplit, check_cv
 from sklearn.utils import check_consistent_length
 
 from skgrf._typing import Ints, Mask
@@ -16,13 +17,14 @@ from skgrf.labels import as_indicators, as_labels, as_numbers, encode_labels, is
 class SemiSupervisedSplit(BaseCrossValidator):
     """Split the labelled rows, and keep every unlabelled row in training.
 
-    Test folds hold only labelled rows, so every stock scorer works on them.
+    Test folds hold only labelled rows. To score probabilities where a fold may lack a
+    class, use `~skgrf.probability_scorer`.
 
     Parameters
     ----------
     cv : int or splitter, default=3
         How to split the labelled rows. An integer means that many folds, which are
-        stratified for classes.
+        stratified for classes, however rare.
     missing_label : object, default="auto"
         The value that marks an unlabelled row, as for `GRFClassifier`. Measurements
         and indicator matrices are read as their estimators read them. Measurements
@@ -92,18 +94,28 @@ class SemiSupervisedSplit(BaseCrossValidator):
         if not len(labeled):
             raise ValueError("y has no labelled row to test on. Label some rows first.")
         groups = None if groups is None else np.asarray(groups)[labeled]
-        # Whole numbers that hardly repeat are measurements, and cannot be stratified.
-        repeats = np.unique(targets[labeled], return_counts=True)[1].max()
-        are_classes = not isinstance(self.cv, Integral) or repeats >= int(self.cv)
-        cv = check_cv(self.cv, targets[labeled], classifier=are_classes)
+        cv = self._splitter(targets[labeled])
         return cv, (labeled, targets[labeled], groups), np.flatnonzero(~is_labeled)
+
+    def _splitter(self, targets: np.ndarray) -> Any:
+        if not isinstance(self.cv, Integral) or targets.dtype.kind == "f":
+            return check_cv(self.cv)
+        n_splits, counts = int(self.cv), np.bincount(targets)
+        if counts.min() >= n_splits or not 2 <= n_splits <= len(targets):
+            return check_cv(n_splits, targets, classifier=True)
+        # StratifiedKFold objects to classes with fewer rows than there are folds. So
+        # the rows are dealt out in turn, class after class.
+        ranks = np.argsort(np.argsort(targets, kind="stable"))
+        return PredefinedSplit(ranks % n_splits)
 
     def _read(self, y: Any) -> tuple[np.ndarray, Mask]:
         """Return indicators, measurements or class numbers, and the labelled rows."""
         if is_table(y) and np.shape(y)[1] > 1:
             indicators = as_indicators(y)[0]
             return indicators, ~np.isnan(indicators[:, 0])
-        labels = as_labels(y)
+        if issparse(y):
+            y = y.toarray()
+        labels = as_labels(np.ravel(y) if is_table(y) else y)  # such as a single tag
         known = narrow(labels[~is_gap(labels)])
         if known.dtype.kind == "f" and (known != np.round(known)).any():
             numbers = as_numbers(labels)
