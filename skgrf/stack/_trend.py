@@ -40,11 +40,13 @@ class Trend:
         rows = features.pool["centred"]
         if features.n_features <= _MAX_NARROW:
             rows = _dense(rows)
-            self._ranks = QuantileTransformer(
-                n_quantiles=min(len(rows), 1000), random_state=seed
-            ).fit(rows)
+            self._ranks = (
+                QuantileTransformer(n_quantiles=min(len(rows), 1000), random_state=seed)
+                .set_output(transform="default")
+                .fit(rows)
+            )
             self._scalers = [
-                StandardScaler().fit(each)
+                StandardScaler().set_output(transform="default").fit(each)
                 for each in (self._ranks.transform(rows), rows)
             ]
             self._processes: tuple[str, ...] = _NARROW
