@@ -14,7 +14,7 @@ from skgrf import (
     UncertaintyQuery,
     VOptimalQuery,
 )
-from skgrf.grf._rehearsal import _label_a_path
+from skgrf.grf.fields._warm_up import _label_a_path
 from skgrf.linalg import IterativeSolver
 from skgrf.linalg._direct import DirectSolver
 from tests.graphs import core_with_chain

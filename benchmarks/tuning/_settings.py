@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks._selection import Setting
-from skgrf.grf._balance import _centre
-from skgrf.grf._passes import moments
+from skgrf.grf.balance._balance import _centre
+from skgrf.grf.balance._passes import moments
 from skgrf.posterior import make_prior
 
-_PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf._balance."
+_PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf.balance._balance."
 _ADAPTIVE = "skgrf.query._adaptive."
-_MAKE_PRIOR = "skgrf.grf._base_field.make_prior"
+_MAKE_PRIOR = "skgrf.grf.fields._base.make_prior"
 
 
 class Constant(NamedTuple):

@@ -14,8 +14,8 @@ from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.exceptions import UnreachedWarning
 from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out
-from skgrf.grf._field import Field
 from skgrf.grf._rows import average, merge_copies, uphold_labels
+from skgrf.grf.fields._classes import Field
 from skgrf.labels import as_labels, encode_labels, resolve_missing_label, score_labeled
 
 F = TypeVar("F", bound=Field)

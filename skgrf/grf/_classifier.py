@@ -4,9 +4,9 @@ from typing import Any, Self
 
 from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
-from skgrf.grf._base_field import N_SOLVES
-from skgrf.grf._field import Field
 from skgrf.grf._inputs import POOL_VECTORS, require_room
+from skgrf.grf.fields._base import N_SOLVES
+from skgrf.grf.fields._classes import Field
 
 
 class GRFClassifier(BaseGRF):

@@ -10,7 +10,7 @@ from skgrf._parameters import check_number, is_auto, restored_on_error
 from skgrf._typing import Ints
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._estimator import enough_to_leave_out
-from skgrf.grf._field import Field
+from skgrf.grf.fields._classes import Field
 
 
 class GRFClassifierCV(BaseGRF):

@@ -13,8 +13,8 @@ from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_count, check_number, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
-from skgrf.grf._base_field import BaseField
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
+from skgrf.grf.fields._base import BaseField
 from skgrf.linalg import SOLVERS
 
 F = TypeVar("F", bound=BaseField)

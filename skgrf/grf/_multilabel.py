@@ -12,8 +12,8 @@ from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
 from skgrf._values import as_values, is_gap, narrow
 from skgrf.grf._estimator import enough_to_leave_out
-from skgrf.grf._tag_field import TagField
 from skgrf.grf._target_estimator import TargetEstimator
+from skgrf.grf.fields._tags import TagField
 from skgrf.labels import (
     as_indicators,
     as_labels,

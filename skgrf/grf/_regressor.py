@@ -11,8 +11,8 @@ from skgrf._frames import warn_of_other_order
 from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
 from skgrf.grf._estimator import enough_to_leave_out
-from skgrf.grf._regression_field import RegressionField
 from skgrf.grf._target_estimator import TargetEstimator
+from skgrf.grf.fields._numbers import RegressionField
 from skgrf.labels import as_numbers, rows_to_score
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._field import FAINT, label_shares
+from skgrf.grf.fields._classes import FAINT, label_shares
 
 
 def uphold_labels(probabilities: Floats, codes: Ints) -> Floats:

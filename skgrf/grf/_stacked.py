@@ -15,9 +15,9 @@ from skgrf.grf._features import (
     takes_features,
 )
 from skgrf.grf._inputs import validate
-from skgrf.grf._judged import max_judged
 from skgrf.grf._rows import average, merge_copies
-from skgrf.grf._stacked_field import StackedField
+from skgrf.grf.fields._stacked import StackedField
+from skgrf.grf.fields._validation import max_judged
 from skgrf.stack import BUILT_IN, Stack
 
 

@@ -9,7 +9,6 @@ from sklearn.exceptions import NotFittedError
 from skgrf._parameters import check_number, is_auto, restored_on_error
 from skgrf._typing import Floats
 from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._base_field import N_SOLVES
 from skgrf.grf._estimator import GraphEstimator
 from skgrf.grf._features import (
     add_features,
@@ -18,9 +17,10 @@ from skgrf.grf._features import (
     takes_features,
 )
 from skgrf.grf._inputs import POOL_VECTORS, require_room, validate
-from skgrf.grf._judged import max_judged
 from skgrf.grf._rows import Rows
-from skgrf.grf._target_field import TargetField
+from skgrf.grf.fields._base import N_SOLVES
+from skgrf.grf.fields._targets import TargetField
+from skgrf.grf.fields._validation import max_judged
 
 F = TypeVar("F", bound=TargetField)
 

@@ -11,9 +11,9 @@ from scipy.special import logit
 from skgrf._typing import Floats, Ints
 from skgrf.grf import Field
 from skgrf.query._base import QueryStrategy
+from skgrf.query._search_target import target_code
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
-from skgrf.query._target import target_code
 
 # The field's mean where no label reaches.
 _PRIOR_MEAN = 0.05

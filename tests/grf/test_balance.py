@@ -8,8 +8,8 @@ from sklearn.datasets import make_blobs
 
 from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
-from skgrf.grf import _passes
-from skgrf.grf._conductance import mean_conductances, winners
+from skgrf.grf.balance import _passes
+from skgrf.grf.balance._conductance import mean_conductances, winners
 from tests.graphs import expander, graphs, random_graph
 
 

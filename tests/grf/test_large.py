@@ -12,7 +12,7 @@ from sklearn.datasets import make_blobs
 
 from skgrf import ActiveLearner, Field, GRFClassifier, StackedGRFClassifier
 from skgrf._runtime import _jit
-from skgrf.grf import _balance, _sampled
+from skgrf.grf.balance import _balance, _sampled
 from skgrf.linalg import Buffers, _blocks
 from skgrf.posterior import Posterior
 from skgrf.stack import _kernel_rows

@@ -14,7 +14,7 @@ from skgrf.active._models._pipelines import fit_transformers, last_step
 from skgrf.active._models._rows import take_rows
 from skgrf.active._tally import Tally
 from skgrf.exceptions import PoorGraphWarning
-from skgrf.grf import Field, FieldEstimator, rehearse
+from skgrf.grf import Field, FieldEstimator, warm_up
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 
@@ -47,7 +47,7 @@ class FieldModel(Model):
 
     def prepare(self) -> None:
         if not self._is_prepared:
-            rehearse(self.field())
+            warm_up(self.field())
             self._is_prepared = True
 
     def warn_if_unsuited(self) -> None:

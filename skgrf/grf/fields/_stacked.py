@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.grf._field import Field
-from skgrf.grf._judged import choose_judged
+from skgrf.grf.fields._classes import Field
+from skgrf.grf.fields._validation import choose_judged
 from skgrf.linalg import in_blocks, is_large
 from skgrf.stack import Pooling, Stack, allow_for_unseen
 

@@ -6,12 +6,12 @@ import numpy as np
 from scipy.sparse import diags_array
 
 from skgrf._runtime import is_small, largest_small, progress
-from skgrf.grf._base_field import BaseField
-from skgrf.grf._field import Field
-from skgrf.grf._stacked_field import StackedField
+from skgrf.grf.fields._base import BaseField
+from skgrf.grf.fields._classes import Field
+from skgrf.grf.fields._stacked import StackedField
 
 
-def rehearse(field: BaseField) -> None:
+def warm_up(field: BaseField) -> None:
     """Compile or load all that labels could ask of `field`, by labelling a toy."""
     n_nodes, solver = len(field.prior.delta), field.posterior.covariance.solver
     if solver.is_compiled:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.grf._target_field import TargetField
+from skgrf.grf.fields._targets import TargetField
 from skgrf.posterior import Covariance, LeftOut, LowRankCovariance
 from skgrf.stack import Features, Trend, fit_average, fit_variances
 

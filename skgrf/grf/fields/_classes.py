@@ -8,10 +8,10 @@ import numpy as np
 from skgrf._parameters import check_option
 from skgrf._runtime import progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._balance import Balance, LogitMap, Smoother, fit_balance
-from skgrf.grf._base_field import N_SOLVES, BaseField
-from skgrf.grf._passes import normalise
-from skgrf.grf._sampled import draw_by_variance
+from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
+from skgrf.grf.balance._passes import normalise
+from skgrf.grf.balance._sampled import draw_by_variance
+from skgrf.grf.fields._base import N_SOLVES, BaseField
 from skgrf.linalg import in_blocks
 from skgrf.posterior import Removal, removals
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._balance import Balance
+from skgrf.grf.balance._balance import Balance
 from skgrf.linalg import in_blocks
 
 # About so many nodes stand for the graph.

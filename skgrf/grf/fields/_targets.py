@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf.grf._base_field import BaseField
-from skgrf.grf._judged import choose_judged
+from skgrf.grf.fields._base import BaseField
+from skgrf.grf.fields._validation import choose_judged
 from skgrf.posterior import LeftOut
 from skgrf.stack import Features
 

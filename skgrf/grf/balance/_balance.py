@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 
 from skgrf._runtime import checkpoint, in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf._conductance import mean_conductances, winners
-from skgrf.grf._passes import logits, match_sizes, moments, walk_twice
-from skgrf.grf._walk import Walk
+from skgrf.grf.balance._conductance import mean_conductances, winners
+from skgrf.grf.balance._passes import logits, match_sizes, moments, walk_twice
+from skgrf.grf.balance._walk import Walk
 from skgrf.linalg import Buffers, in_blocks, is_blocked, sample_of
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats
-from skgrf.grf._target_field import TargetField
+from skgrf.grf.fields._targets import TargetField
 from skgrf.stack import TagPooling
 
 

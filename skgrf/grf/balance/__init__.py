@@ -1,0 +1,1 @@
+"""Balancing, smoothing and calibrating the harmonic function."""

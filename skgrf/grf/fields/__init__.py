@@ -1,0 +1,1 @@
+"""Fields: a posterior with its labels, which the learner updates."""
