@@ -10,7 +10,8 @@ import numpy as np
 from numba import njit
 
 from skgrf._typing import Floats
-from skgrf.linalg._conjugate import (
+from skgrf.linalg._lanes import Width
+from skgrf.linalg.iterative._conjugate import (
     _ALPHA,
     _BETA,
     _NEW,
@@ -19,7 +20,6 @@ from skgrf.linalg._conjugate import (
     _advance,
     _divide,
 )
-from skgrf.linalg._lanes import Width
 
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy"}
 
@@ -46,7 +46,7 @@ def iterate_gauss_seidel(
     tolerance: float,
     steps: tuple[int, int],
 ) -> bool:
-    """Do as the kernel of this name in `skgrf.linalg._conjugate` does."""
+    """Do as the kernel of this name in `skgrf.linalg.iterative._conjugate` does."""
     x, r, p, t = solution.ravel(), work[0].ravel(), work[1].ravel(), work[2].ravel()
     n, size = len(diagonal), np.uint64(len(width))
     row, total = np.empty(len(width)), np.zeros(len(width))

@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks import _plain_conjugate, _synthetic
 from benchmarks.performance._measure import duration, row, table
-from skgrf.linalg import _iterative
+from skgrf.linalg.iterative import _solver
 
 GRAPHS = ("power_law", 10_000), ("blobs", 20_000), ("power_law", 300_000)
 
@@ -34,11 +34,11 @@ def main() -> None:
     """Print both times for each graph and each width of block."""
     table("graph", "columns", "vector type", "plain numba", "ratio")
     as_plain = patch.object(
-        _iterative, "iterate_gauss_seidel", _plain_conjugate.iterate_gauss_seidel
+        _solver, "iterate_gauss_seidel", _plain_conjugate.iterate_gauss_seidel
     )
     for name, n in GRAPHS:
         weights = getattr(_synthetic, name)(n)[0]
-        solver = _iterative.IterativeSolver(weights, np.full(n, 0.01))
+        solver = _solver.IterativeSolver(weights, np.full(n, 0.01))
         for width in 1, 4, 8:
             solve = partial(solver.solve, np.eye(n, width))
             ours, plain = in_turns(solve, as_plain(solve))
@@ -47,5 +47,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with patch.object(_iterative, "n_threads", lambda: 1):
+    with patch.object(_solver, "n_threads", lambda: 1):
         main()

@@ -16,7 +16,7 @@ from skgrf import (
 )
 from skgrf.grf.fields._warm_up import _label_a_path
 from skgrf.linalg import IterativeSolver
-from skgrf.linalg._direct import DirectSolver
+from skgrf.linalg.direct._solver import DirectSolver
 from tests.graphs import core_with_chain
 from tests.test_jit import kernels
 

@@ -6,7 +6,7 @@ from scipy import sparse
 
 from skgrf import ActiveLearner, GRFClassifier
 from skgrf._runtime import _memory, available_memory, require_memory
-from skgrf.linalg import _iterative
+from skgrf.linalg.iterative import _solver
 from tests.graphs import social_graph
 
 GB = 10**9
@@ -89,7 +89,7 @@ def test_a_graph_too_large_to_pick_on_is_refused_before_it_is_read(system):
 def test_short_memory_narrows_the_blocks_and_keeps_the_picks(n_lanes, monkeypatch):
     model = GRFClassifier(social_graph(500), solver="cg")
     expected = ActiveLearner(model).fit(range(500)).query(9)
-    monkeypatch.setattr(_iterative, "fits_in_memory", lambda n: n < n_lanes * 500 * 50)
+    monkeypatch.setattr(_solver, "fits_in_memory", lambda n: n < n_lanes * 500 * 50)
     learner = ActiveLearner(model).fit(range(500))
     assert learner.query(9).tolist() == expected.tolist()
     assert learner.estimator_.field_.covariance.solver.block_size == n_lanes

@@ -43,7 +43,7 @@ def accuracy(alpha: float | str, case: tuple, seeds: range) -> tuple[float, floa
 def choose_folds() -> None:
     """Print the accuracy of each number of folds, on draws that `main` does not use."""
     for n_folds in 3, 5, 8:
-        with patched({"skgrf.crf._penalty._N_FOLDS": n_folds}):
+        with patched({"skgrf.crf.cliques._penalty._N_FOLDS": n_folds}):
             results = np.array([accuracy("auto", c, range(100, 108)) for c in CASES])
         scores, seconds = results.T
         print(

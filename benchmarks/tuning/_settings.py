@@ -38,7 +38,7 @@ CONSTANTS = [
     Constant(_ADAPTIVE + "_MIN_DOUBT", (0, 0.2), "score"),
     Constant(_ADAPTIVE + "_SCATTER", (0, 2), "score"),
     Constant("n_explore", (0, 20), "score"),
-    Constant("skgrf.graph._features._DECAY", (0, 3, 12), "score", True),
+    Constant("skgrf.graph.neighbors._features._DECAY", (0, 3, 12), "score", True),
     Constant("n_neighbors", (5, 20), "score", True),
     Constant(_BALANCE + "_CONTRAST", (5, 20), "accuracy"),
     Constant(_BALANCE + "_TRUST", (10, 90), "accuracy"),

@@ -95,7 +95,8 @@ class _Cache(NullCache):
 
 def _digest(kernel: Any) -> str:
     """Hash a kernel's bytecode and options, and the functions and constants it uses."""
-    package, digest, seen = kernel.__module__.split(".")[0], hashlib.sha256(), set()
+    package, digest = kernel.__module__.split(".")[0], hashlib.sha256()
+    seen: set[object] = set()
 
     def add(value: Any, scope: dict[str, Any], names: tuple[str, ...] = ()) -> None:
         parts: Any = ()

@@ -13,19 +13,19 @@ from tqdm import tqdm
 from skgrf._parameters import restored_on_error
 from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
-from skgrf.crf._estimation import Estimate
-from skgrf.crf._inputs import UNDIRECTED, Batch, read_batch, warn_of_other_orders
 from skgrf.crf._inspection import InspectionMixin
 from skgrf.crf._model import Model
-from skgrf.crf._monomials import LinearScores
 from skgrf.crf._prediction import check_propagation, class_numbers
-from skgrf.crf._primal_problem import PrimalProblem, choose_kernel
-from skgrf.crf._problem import Problem
 from skgrf.crf._settings import Settings, read_settings
-from skgrf.crf._symmetry import to_tables
 from skgrf.crf._tagger import make_tagger
-from skgrf.crf._targets import Targets, read_targets
-from skgrf.crf._warm_start import resume
+from skgrf.crf.cliques._estimation import Estimate
+from skgrf.crf.cliques._problem import Problem
+from skgrf.crf.cliques._warm_start import resume
+from skgrf.crf.inputs._batch import UNDIRECTED, Batch, read_batch, warn_of_other_orders
+from skgrf.crf.inputs._targets import Targets, read_targets
+from skgrf.crf.objective._symmetry import to_tables
+from skgrf.crf.primal._monomials import LinearScores
+from skgrf.crf.primal._problem import PrimalProblem, choose_kernel
 from skgrf.labels import resolve_missing_label, warn_of_doubtful_ids
 
 

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from skgrf._runtime import require_memory
-from skgrf._typing import Floats, Ints
-from skgrf.crf._basis import Basis
-from skgrf.crf._gram import Matrix
-from skgrf.crf._inputs import ROWS, UNDIRECTED, Batch
-from skgrf.crf._symmetry import to_tables
+from skgrf._typing import Floats, Ints, Matrix
+from skgrf.crf.inputs._batch import ROWS, UNDIRECTED, Batch
+from skgrf.crf.objective._symmetry import to_tables
 
 GRID_SHIFT = 1.5 * 2**22
 
@@ -24,15 +22,6 @@ class Term:
     expansion: Callable[[Matrix], Floats] | None = None
     # The inputs of the selected cliques, from which a warm start finds them again.
     inputs: Matrix | None = None
-
-    @classmethod
-    def from_basis(cls, basis: Basis, weights: Floats, selected: Ints) -> "Term":
-        """Rewrite weights of the orthonormal basis in the dual form."""
-        constant, coef = weights[0] * basis.features[0, 0], basis.dual_coef(weights[1:])
-        if basis.gram is None or not len(coef):
-            return cls(constant, coef)
-        expansion = basis.gram.expansion(basis.centres, coef)
-        return cls(constant, coef, expansion, basis.gram.inputs[selected])
 
     def __call__(self, inputs: Matrix) -> Floats:
         if self.expansion is None:
@@ -93,3 +82,12 @@ def on_grid(potentials: Floats) -> Floats:
     must not decide between labellings that tie.
     """
     return potentials + GRID_SHIFT - GRID_SHIFT
+
+
+def relabel(weights: Floats, n_old: int, old_class: Ints, order: int) -> Floats:
+    """Move weights to the new class numbers, with zeros for a new class."""
+    tables = weights.reshape(len(weights), *[n_old] * order)
+    tables = np.pad(tables, [(0, 0)] + [(0, 1)] * order)
+    for axis in range(1, order + 1):
+        tables = tables.take(old_class, axis=axis)
+    return tables.reshape(len(weights), -1)

@@ -11,12 +11,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skgrf._parameters import check_count, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
-from skgrf.crf._constraints import Constraints
-from skgrf.crf._dicts import Vocabulary, holds_dicts
-from skgrf.crf._inputs import Batch, read_batch, read_sentences, warn_of_other_orders
-from skgrf.crf._lists import PerExample, unstack
 from skgrf.crf._model import Model
 from skgrf.crf._settings import DECODERS, read_propagation
+from skgrf.crf.inputs._batch import (
+    Batch,
+    read_batch,
+    read_sentences,
+    warn_of_other_orders,
+)
+from skgrf.crf.inputs._constraints import Constraints
+from skgrf.crf.inputs._dicts import Vocabulary, holds_dicts
+from skgrf.crf.inputs._lists import PerExample, unstack
 from skgrf.inference import (
     Marginals,
     best_labels,

@@ -6,13 +6,24 @@ from typing import Any, NamedTuple
 from sklearn.metrics.pairwise import kernel_metrics
 
 from skgrf._parameters import check_count, check_number, check_option, is_auto
-from skgrf.crf._constraints import check_constraints
-from skgrf.crf._graph_kernel import GraphKernel
-from skgrf.crf._kernels import KernelSpec
-from skgrf.crf._training import Plan
+from skgrf.crf.inputs._constraints import check_constraints
+from skgrf.crf.kernels._graph_kernel import GraphKernel
+from skgrf.crf.kernels._spec import KernelSpec
 from skgrf.inference import Propagation
 
 DECODERS = ("auto", "marginal", "viterbi")
+DEFAULT_ALPHA = 0.1  # what alpha="auto" starts from
+
+
+class Plan(NamedTuple):
+    """How cliques are selected, and when training stops."""
+
+    selection: str
+    budget: int
+    batch_size: int  # 0 for automatic, which grows with the model
+    n_candidates: int  # 0 for automatic, which grows with the batch
+    tol: float
+    max_iter: int
 
 
 class Settings(NamedTuple):

@@ -10,11 +10,12 @@ import numpy as np
 
 from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
-from skgrf.crf._constraints import Constraints
-from skgrf.crf._dicts import Vocabulary, look_up
-from skgrf.crf._lists import PerExample, unstack
 from skgrf.crf._model import GRID_SHIFT, Model, on_grid
-from skgrf.crf._monomials import LinearScores
+from skgrf.crf.inputs._constraints import Constraints
+from skgrf.crf.inputs._dicts import Vocabulary, look_up
+from skgrf.crf.inputs._lists import PerExample, unstack
+from skgrf.crf.primal._monomials import LinearScores
+from skgrf.inference import tree_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +33,7 @@ class Tagger:
         *entries, lengths = look_up(X, self.vocabulary)
         unary = _scores(*entries, vertex.expansion.weights, vertex.constant)
         pairwise += rules.pairs
-        labels = _viterbi(lengths, unary, pairwise, rules.first, rules.last)
+        labels = _decode(lengths, unary, pairwise[None], rules.first, rules.last)
         return unstack(classes[labels].tolist(), lengths.tolist())
 
 
@@ -63,24 +64,23 @@ def _scores(
 
 
 @jit(nogil=True)
-def _viterbi(
-    lengths: Ints, below: Floats, pairwise: Floats, first: Floats, last: Floats
+def _decode(
+    lengths: Ints, unary: Floats, pairwise: Floats, first: Floats, last: Floats
 ) -> Ints:
-    """Overwrite the unary potentials in `below`. Ties fall as in `best_labels`."""
-    labels, k, stop = np.zeros(len(below), dtype=np.int64), len(first), 0
-    for length in lengths:
-        start, stop = stop, stop + length
-        for t in range(stop - 1, start - 1, -1):
-            for i in range(k):
-                top = last[i]
-                if t + 1 < stop:
-                    top = -np.inf
-                    for j in range(k):
-                        top = max(top, pairwise[i, j] + below[t + 1, j])
-                below[t, i] += top
-        for t in range(start, stop):
-            for j in range(k):
-                below[t, j] += pairwise[labels[t - 1], j] if t > start else first[j]
-                if below[t, j] > below[t, labels[t]]:
-                    labels[t] = j
+    """Do as `best_labels` does on chains, without building a `Structure`."""
+    n = len(unary)
+    offsets, edges = np.zeros(len(lengths) + 1, np.int64), np.empty((n, 2), np.int64)
+    parent_edge, labels = np.arange(n), np.empty(n, np.int64)
+    for t in range(n):
+        edges[t, 0], edges[t, 1] = t - 1, t
+    for i in range(len(lengths)):
+        start = offsets[i]
+        stop = offsets[i + 1] = start + lengths[i]
+        if stop > start:
+            parent_edge[start] = -1
+            for j in range(len(first)):
+                unary[start, j] += first[j]
+                unary[stop - 1, j] += last[j]
+    chains, order = np.arange(len(lengths)), np.arange(n)
+    tree_labels(chains, offsets, order, parent_edge, edges, pairwise, unary, labels)
     return labels

@@ -1,17 +1,18 @@
 """Building and converting graphs. The public names are exported by `skgrf`."""
 
 from skgrf.graph._adjacency import as_adjacency
-from skgrf.graph._approximate import ApproximateIndex
 from skgrf.graph._attributed import add_neighbors, align_features, graph_with_features
-from skgrf.graph._distances import GivenDistances
 from skgrf.graph._edges import graph_from_edges
-from skgrf.graph._features import FeatureGraph, KernelGraph, NeighborGraph
-from skgrf.graph._index import ExactIndex
 from skgrf.graph._network import Network, as_network, locate
-from skgrf.graph._origin import Origin
 from skgrf.graph._precomputed import AffinityGraph
 from skgrf.graph._shared import share_graph
-from skgrf.graph._table import TableGraph
+from skgrf.graph.neighbors._approximate import ApproximateIndex
+from skgrf.graph.neighbors._centring import Origin, centred, find_origin
+from skgrf.graph.neighbors._distances import GivenDistances
+from skgrf.graph.neighbors._duplicates import first_equal_rows
+from skgrf.graph.neighbors._features import FeatureGraph, KernelGraph, NeighborGraph
+from skgrf.graph.neighbors._index import ExactIndex
+from skgrf.graph.neighbors._table import TableGraph
 
 __all__ = [
     "AffinityGraph",
@@ -28,6 +29,9 @@ __all__ = [
     "align_features",
     "as_adjacency",
     "as_network",
+    "centred",
+    "find_origin",
+    "first_equal_rows",
     "graph_from_edges",
     "graph_with_features",
     "locate",

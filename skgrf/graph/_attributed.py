@@ -12,8 +12,8 @@ from sklearn.utils import check_array
 from skgrf._parameters import check_count, check_number, check_option
 from skgrf._typing import Floats
 from skgrf.graph._adjacency import as_adjacency
-from skgrf.graph._features import NeighborGraph
 from skgrf.graph._network import Network, as_network, locate
+from skgrf.graph.neighbors._features import NeighborGraph
 
 
 def graph_with_features(

@@ -11,11 +11,11 @@ from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, show
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
-from skgrf.graph._cells import as_floats, blank_rows
-from skgrf.graph._edge_table import read_columns
 from skgrf.graph._network import Network
-from skgrf.graph._networkx import is_networkx, read_networkx
-from skgrf.graph._node_ids import number_nodes
+from skgrf.graph.reading._cells import as_floats, blank_rows
+from skgrf.graph.reading._edge_table import read_columns
+from skgrf.graph.reading._networkx import is_networkx, read_networkx
+from skgrf.graph.reading._node_ids import number_nodes
 
 
 def graph_from_edges(

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from skgrf._typing import Ints
 from skgrf._values import as_values, narrow, show
 from skgrf.graph._adjacency import as_adjacency
-from skgrf.graph._adjacency_table import read_frame
-from skgrf.graph._networkx import is_networkx, read_networkx
+from skgrf.graph.reading._adjacency_table import read_frame
+from skgrf.graph.reading._networkx import is_networkx, read_networkx
 
 
 class Network:

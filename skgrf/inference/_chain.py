@@ -5,9 +5,9 @@ import numpy as np
 from skgrf._runtime import jit
 from skgrf._typing import Floats, Ints
 
-# With zeros in a table, a path that has underflowed may later be the best one. Within
-# these bounds on the forward and backward factors, that has not happened.
-_MIN_SCALE, _MAX_BEHIND = 1e-100, 1e150
+# With forbidden transitions, a path whose probability has underflowed may later become
+# the best one. That cannot happen while the scaling factors stay within these bounds.
+_MIN_SCALE, _MAX_BACKWARD = 1e-100, 1e150
 
 
 # Reassociation lets the short inner products use vector instructions.
@@ -25,7 +25,7 @@ def forward_backward(
     """Write the examples' log-partitions and vertex marginals; add to `edge`.
 
     `tables` holds the exponentials of the pairwise potentials, and `weights` each
-    example's factor in `edge`. A log-partition of NaN asks for the log domain.
+    example's factor in `edge`. A NaN log-partition means: redo it in the log domain.
     """
     k = unary.shape[1]
     step = 1 if len(tables) > 1 else 0
@@ -33,46 +33,46 @@ def forward_backward(
     for example in examples:
         longest = max(longest, offsets[example + 1] - offsets[example])
     emission = np.empty((longest, k))
-    ahead, behind = np.empty(k), np.empty(k)
+    forward, backward = np.empty(k), np.empty(k)
 
     for example in examples:
         start, stop = offsets[example], offsets[example + 1]
         total = 0.0
         for t in range(start, stop):
-            ahead[:] = 1.0 if t == start else 0.0
+            forward[:] = 1.0 if t == start else 0.0
             if t > start:
                 e = (t - 1 - example) * step
                 for i in range(k):
                     weight = vertex[t - 1, i]
                     for j in range(k):
-                        ahead[j] += weight * tables[e, i, j]
+                        forward[j] += weight * tables[e, i, j]
             top = unary[t, 0]
             for j in range(k):
                 top = max(top, unary[t, j])
             scale = 0.0
             for j in range(k):
                 emission[t - start, j] = np.exp(unary[t, j] - top)
-                scale += emission[t - start, j] * ahead[j]
+                scale += emission[t - start, j] * forward[j]
             total += top + np.log(scale) if scale > _MIN_SCALE else np.nan
             inverse = 1.0 / scale
             for j in range(k):
                 emission[t - start, j] *= inverse
-                vertex[t, j] = emission[t - start, j] * ahead[j]
+                vertex[t, j] = emission[t - start, j] * forward[j]
         log_partition[example] = total
 
-        behind[:] = 1.0
+        backward[:] = 1.0
         for t in range(stop - 2, start - 1, -1):
             e = (t - example) * step
             for j in range(k):
-                ahead[j] = behind[j] * emission[t + 1 - start, j]
+                forward[j] = backward[j] * emission[t + 1 - start, j]
             for i in range(k):
                 weight, mass = vertex[t, i], 0.0
-                share = weight * weights[example]
+                weighted = weight * weights[example]
                 for j in range(k):
-                    flow = tables[e, i, j] * ahead[j]
+                    flow = tables[e, i, j] * forward[j]
                     mass += flow
-                    edge[e, i, j] += share * flow
-                behind[i] = mass
-                if mass > _MAX_BEHIND:
+                    edge[e, i, j] += weighted * flow
+                backward[i] = mass
+                if mass > _MAX_BACKWARD:
                     log_partition[example] = np.nan
                 vertex[t, i] = weight * mass

@@ -4,7 +4,7 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._loopy import Propagation, loopy_max_marginals
-from skgrf.inference._potentials import as_compiled, centre
+from skgrf.inference._potentials import as_contiguous, centre_tables
 from skgrf.inference._structure import Structure
 from skgrf.inference._threads import over_examples
 from skgrf.inference._tree import tree_labels
@@ -17,12 +17,12 @@ def best_labels(
 
     Exact on chains and trees; by max-product belief propagation on other graphs.
     """
-    unary, pairwise = as_compiled(unary, pairwise)
-    # Trees keep their potentials. Centring rounds them, so it would break a tie in one
-    # way beside an example with a loop, and in another way without.
+    unary, pairwise = as_contiguous(unary, pairwise)
+    # Centre only for examples with loops. The rounding would otherwise make a tree's
+    # ties depend on which other examples are in the batch.
     centred = unary, pairwise
     if structure.has_loops:
-        centred = centre(structure.edges, unary, pairwise)
+        centred = centre_tables(structure.edges, unary, pairwise)
     offsets, edges = structure.offsets, structure.edges
     order, parent_edge, is_tree = structure.forest
     beliefs = unary.copy()

@@ -122,15 +122,15 @@ def _propagate(
     emission: Floats,
     tables: Floats,
     settings: Propagation,
-    hint: Floats,
+    initial: Floats,
 ) -> tuple[float, bool, Floats, Floats]:
-    """Sweep from the beliefs `hint` or, if it is empty, from uniform messages.
+    """Sweep from the beliefs `initial` or, if it is empty, from uniform messages.
 
     Return Bethe's log-partition, whether it converged, the messages and the beliefs.
     """
     messages, beliefs = np.ones((len(edges), 2, unary.shape[1])), np.empty_like(unary)
-    if len(hint):
-        _sweep(edges, tables, hint, 0.0, messages)
+    if len(initial):
+        _sweep(edges, tables, initial, 0.0, messages)
     masses, change = _multiply(edges, unary, emission, messages, beliefs), np.inf
     for _ in range(settings.max_iter):
         change = _sweep(edges, tables, beliefs, settings.damping, messages)
@@ -153,14 +153,14 @@ def scaled_loopy_marginals(
     tables: Floats,
     settings: Propagation,
     converged: Mask,
-    hint: Floats,
+    initial: Floats,
     log_partition: Floats,
     vertex: Floats,
     edge: Floats,
 ) -> None:
     """Do as `loopy_marginals` does, given the exponentials of the edge potentials.
 
-    Unless `hint` is empty it is a second start, and the better fixed point is kept.
+    Any `initial` beliefs are a second start, and the better fixed point is kept.
     """
     k = unary.shape[1]
     step = 1 if len(tables) > 1 else 0
@@ -180,10 +180,10 @@ def scaled_loopy_marginals(
                 shifted[v, i] = unary[start + v, i] - top
                 emission[v, i] = np.exp(shifted[v, i])
 
-        best = _propagate(own, shifted, emission, links, settings, hint[:0])
-        if len(hint):
+        best = _propagate(own, shifted, emission, links, settings, initial[:0])
+        if len(initial):
             other = _propagate(
-                own, shifted, emission, links, settings, hint[start:stop]
+                own, shifted, emission, links, settings, initial[start:stop]
             )
             best = other if other[0] > best[0] else best
         total, converged[example], messages, beliefs = best

@@ -10,7 +10,7 @@ from skgrf._typing import Floats, Ints, Mask
 from skgrf.inference._chain import forward_backward
 from skgrf.inference._loopy import Propagation, loopy_marginals
 from skgrf.inference._loopy_scaled import scaled_loopy_marginals
-from skgrf.inference._potentials import as_compiled, centre, exponentiate
+from skgrf.inference._potentials import as_contiguous, centre_tables, exponentiate
 from skgrf.inference._structure import Structure
 from skgrf.inference._threads import over_examples
 from skgrf.inference._tree import tree_marginals
@@ -30,29 +30,29 @@ def marginals(
     unary: Floats,
     pairwise: Floats,
     settings: Propagation,
-    hint: Floats | None = None,
+    initial: Floats | None = None,
     weights: Floats | None = None,
 ) -> Marginals:
     """Infer exactly on chains and trees, and by belief propagation on other graphs.
 
-    `hint` holds vertex marginals from which propagation may start a second time. Of
-    two fixed points, that with the larger log-partition is the better estimate.
+    `initial` holds vertex marginals from which propagation starts a second time. Of
+    the two fixed points, the one with the larger log-partition is kept.
     `weights` holds each example's factor in the sum over edges that share a table.
     """
     n_tables = len(pairwise)
     weights = weights if n_tables == 1 else None
-    unary, pairwise = as_compiled(unary, pairwise)
+    unary, pairwise = as_contiguous(unary, pairwise)
     result = _on_chains(structure, unary, pairwise, weights)
     if result is not None:
         edge = result.edge
     elif weights is None or not len(structure.edges):
-        result = _on_graphs(structure, unary, pairwise, settings, hint)
+        result = _on_graphs(structure, unary, pairwise, settings, initial)
         edge = result.edge
     else:
-        apart = pairwise.repeat(len(structure.edges), axis=0)
-        result = _on_graphs(structure, unary, apart, settings, hint)
-        shares = weights.repeat(np.diff(structure.edge_offsets))
-        edge = np.tensordot(shares, result.edge, 1)[None]
+        per_edge = pairwise.repeat(len(structure.edges), axis=0)
+        result = _on_graphs(structure, unary, per_edge, settings, initial)
+        edge_weights = weights.repeat(np.diff(structure.edge_offsets))
+        edge = np.tensordot(edge_weights, result.edge, 1)[None]
     return result._replace(edge=edge[:n_tables])
 
 
@@ -64,7 +64,7 @@ def _on_chains(
     if scaled is None:
         return None
     (tables, shift), n, ends = scaled, structure.n_examples, structure.edge_offsets
-    result = _blank(n, np.empty_like(unary), pairwise)
+    result = _allocate(n, np.empty_like(unary), pairwise)
     weights = np.ones(n) if weights is None else weights
     _run(structure, result, forward_backward, np.arange(n), unary, tables, weights)
     result.log_partition[:] += shift * (ends[1:] - ends[:-1])
@@ -76,11 +76,11 @@ def _on_graphs(
     unary: Floats,
     pairwise: Floats,
     settings: Propagation,
-    hint: Floats | None,
+    initial: Floats | None,
 ) -> Marginals:
     if structure.has_loops:
-        unary, pairwise = centre(structure.edges, unary, pairwise)
-    result = _blank(structure.n_examples, unary.copy(), pairwise)
+        unary, pairwise = centre_tables(structure.edges, unary, pairwise)
+    result = _allocate(structure.n_examples, unary.copy(), pairwise)
     run = partial(_run, structure, result)
     scaled = exponentiate(pairwise)
     tables, shift = scaled or (pairwise, 0.0)
@@ -90,15 +90,15 @@ def _on_graphs(
     graph = structure.edge_offsets, structure.edges
     inputs = *graph, unary, tables, settings, result.converged
     if scaled:
-        hint = unary[:0] if hint is None else hint
-        run(scaled_loopy_marginals, loopy, *inputs, hint, sweeps=30)
+        initial = unary[:0] if initial is None else initial
+        run(scaled_loopy_marginals, loopy, *inputs, initial, sweeps=30)
     else:
         run(loopy_marginals, loopy, *inputs, sweeps=30)
     result.log_partition[loopy] += shift * np.diff(structure.edge_offsets)[loopy]
     return result
 
 
-def _blank(n: int, vertex: Floats, pairwise: Floats) -> Marginals:
+def _allocate(n: int, vertex: Floats, pairwise: Floats) -> Marginals:
     return Marginals(np.empty(n), vertex, np.zeros(pairwise.shape), np.ones(n, bool))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from skgrf._runtime import jit, require_memory
 from skgrf._typing import Floats, Ints
-from skgrf.inference._potentials import as_compiled
+from skgrf.inference._potentials import as_contiguous
 from skgrf.inference._structure import Structure
 from skgrf.inference._threads import over_examples
 
@@ -16,7 +16,7 @@ def n_best(
 
     The best comes first. Where a chain has too few labellings, scores are -inf.
     """
-    unary, pairwise = as_compiled(unary, pairwise)
+    unary, pairwise = as_contiguous(unary, pairwise)
     k, longest = unary.shape[1], int(np.diff(structure.offsets).max(initial=0))
     n = min(n, k ** min(longest, 64))
     require_memory(

@@ -16,7 +16,7 @@ def clamp(unary: Floats, labels: Ints) -> Floats:
     return np.where(allowed, unary, -np.inf)
 
 
-def as_compiled(unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
+def as_contiguous(unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
     """Convert to the one array type for which the kernels are compiled."""
     unary = np.ascontiguousarray(unary, dtype=np.float64)
     if not len(pairwise):
@@ -35,11 +35,13 @@ def exponentiate(pairwise: Floats) -> tuple[Floats, float] | None:
     return np.exp(tables, out=tables), shift
 
 
-def centre(edges: Ints, unary: Floats, pairwise: Floats) -> tuple[Floats, Floats]:
+def centre_tables(
+    edges: Ints, unary: Floats, pairwise: Floats
+) -> tuple[Floats, Floats]:
     """Move the tables' row and column means into the unary potentials.
 
-    The distribution stays the same. Belief propagation then starts from beliefs
-    that do not depend on which of the two holds a label's bias.
+    The distribution stays the same. Belief propagation then starts from the same
+    beliefs, whether a label's bias was in the unary or the pairwise potentials.
     """
     rows = pairwise.mean(axis=2)
     columns = pairwise.mean(axis=1) - rows.mean(axis=1, keepdims=True)

@@ -2,10 +2,9 @@
 
 from skgrf.linalg._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
 from skgrf.linalg._choice import SOLVERS, make_solver
-from skgrf.linalg._greedy import Greedy
-from skgrf.linalg._iterative import IterativeSolver
 from skgrf.linalg._levels import Levels, find_components, sum_rows
-from skgrf.linalg._solver import Solver
+from skgrf.linalg._solver import Greedy, Solver
+from skgrf.linalg.iterative._solver import IterativeSolver
 
 __all__ = [
     "SOLVERS",

@@ -1,4 +1,4 @@
-"""Passes over arrays with many numbers for each node, which memory's speed limits."""
+"""Passes over large per-node arrays, whose speed is limited by memory bandwidth."""
 
 import math
 import weakref
@@ -21,9 +21,9 @@ from skgrf._typing import Floats, Ints
 
 Result = TypeVar("Result")
 
-# A block of this many entries stays in a core's cache. Few blocks gain nothing.
+# A block of this many entries fits in a core's cache. Split only into many blocks.
 _BLOCK_ENTRIES, _MIN_BLOCKS = 2**16, 32
-# Arrays of these sizes are used again, and so many of them wait for that at most.
+# The sizes of array that `Buffers` recycles, and the most that it keeps unused.
 _REUSED_ENTRIES, _MAX_SPARE = range(2**21, 2**25), 6
 # docs/large-pools.md lists what changes beyond so many nodes.
 _LARGE = 20_000
@@ -42,8 +42,8 @@ def in_blocks(
 ) -> None:
     """Call `function` on slices that cover `length` rows of `width` entries each.
 
-    They run on threads, but do not depend on how many. Each has at least `least` rows:
-    by default, enough for kernels.
+    The calls run on threads, and the slices do not depend on the number of threads.
+    Each has at least `least` rows: by default, too many for `is_small`.
     """
     if not is_blocked(length * width):
         checkpoint()

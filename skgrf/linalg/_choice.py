@@ -16,26 +16,26 @@ from scipy.sparse import csr_array
 
 from skgrf._runtime import available_memory, is_small
 from skgrf._typing import Floats
-from skgrf.linalg._banded import BandedSolver
-from skgrf.linalg._direct import USE_CG, DirectSolver
-from skgrf.linalg._iterative import LANES, IterativeSolver
 from skgrf.linalg._levels import Levels, search_levels
-from skgrf.linalg._ordering import order_nodes
-from skgrf.linalg._pattern import analyse
 from skgrf.linalg._solver import Solver
+from skgrf.linalg.direct._banded import BandedSolver
+from skgrf.linalg.direct._ordering import order_nodes
+from skgrf.linalg.direct._pattern import analyse
+from skgrf.linalg.direct._solver import USE_CG, DirectSolver
+from skgrf.linalg.iterative._solver import LANES, IterativeSolver
 
 SOLVERS = ("auto", "direct", "cg")
-# The factor, its selected inverse or a copy, and the row numbers.
+# An entry of the factor, one of its selected inverse or a copy, and a row index.
 _BYTES_PER_ENTRY = 20
-# Set low, since a factor is also inverted and conjugate gradients run on threads.
+# Deliberately low: the factor is inverted too, and conjugate gradients use threads.
 _FLOPS_PER_NANOSECOND = 6
-# Where the set-up costs less than this, the budget is at least as much: a factor is
-# more accurate, and the time is too short to matter.
+# If a factor's set-up costs less than this, allow it this much anyway: it is more
+# accurate, and the time is too short to matter.
 _NEGLIGIBLE_COST = 4e6
-# The ordering is wasted if its factor is turned down, so iterating must cost this many
-# times a factor's set-up before one is tried.
+# The ordering is wasted if its factor proves too large. So try it only if iterating
+# would cost this many times the set-up.
 _MIN_COST_RATIO = 3
-# From this many times, that waste is too small to matter, however wide the graph is.
+# Above this ratio the waste is negligible, so try it even on a wide graph.
 _SURE_COST_RATIO = 30
 
 
@@ -97,8 +97,8 @@ def _flops_to_break_even(weights: csr_array, levels: Levels, n_solves: int) -> f
     """Return the most that a factor may cost, or 0 if no factor is likely to pay."""
     n = weights.shape[0]
     sweep = 4 * weights.nnz + 8 * n
-    # Past a few blocks, count one in four: solves take time with a factor too, and
-    # most learners stop before they have made as many as they allowed for.
+    # Beyond four blocks of right-hand sides, count a quarter of them: a factor's solves
+    # take time too, and `n_solves` is usually an overestimate.
     n_blocks = math.ceil(n_solves / LANES)
     iterative = sweep * _count_sweeps(weights, levels, min(n_blocks, 3 + n_blocks // 4))
     setup = 250 * weights.nnz + 700 * n

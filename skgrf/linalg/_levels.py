@@ -10,7 +10,7 @@ from skgrf._runtime import HELPER, is_small, jit
 from skgrf._typing import Floats, Ints
 from skgrf.linalg._lanes import prefetch
 
-# A graph with fewer entries stays in the cache.
+# A graph with fewer entries fits in the CPU's cache, and needs no prefetching.
 _CACHED_ENTRIES = 500_000
 
 
@@ -20,7 +20,7 @@ class Levels(NamedTuple):
     order: Ints  # the nodes as visited, component by component
     component_start: Ints  # where each component begins in `order`, and then its length
     depth: int  # the most levels in a component
-    width: int  # the most nodes in one level that close a cycle with the level before
+    width: int  # the most nodes in one level with several neighbours in the one before
 
 
 def search_levels(weights: csr_array) -> Levels:
@@ -30,7 +30,7 @@ def search_levels(weights: csr_array) -> Levels:
 
 
 def find_components(weights: csr_array) -> tuple[Ints, Levels | None]:
-    """Return the number of each node's component, and the levels if they gave it."""
+    """Return the number of each node's component, and the levels if searched."""
     if is_small(weights.shape[0]):
         # The graph is symmetric, and the strong search needs no transpose.
         components = connected_components(weights, connection="strong")[1]
@@ -42,7 +42,7 @@ def find_components(weights: csr_array) -> tuple[Ints, Levels | None]:
 
 
 def sum_rows(weights: csr_array) -> Floats:
-    """Return the degrees. A product with ones would jump about in memory."""
+    """Return the degrees. Faster than a product with ones, which reads at random."""
     starts, degrees = weights.indptr[:-1], np.zeros(weights.shape[0])
     has_edges = starts < weights.indptr[1:]
     degrees[has_edges] = np.add.reduceat(weights.data, starts[has_edges])

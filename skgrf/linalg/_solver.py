@@ -2,13 +2,27 @@
 
 import copy
 from abc import ABC, abstractmethod
-from typing import ClassVar, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import csr_array
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.linalg._greedy import Greedy
+
+
+class Greedy(NamedTuple):
+    """The row sums and diagonal of ``C = A⁻¹ / beta``, which greedy picks update."""
+
+    sums: Floats
+    diagonal: Floats
+    # Picking stops once an entry falls below these: cancellation has spoilt it.
+    least_sums: Floats
+    least_diagonal: Floats
+    observed: Mask
+    beta: float
+    noise: float
+    label_shift: float  # what a label adds to its node's shift
+    tie: float  # gains within this relative distance count as equal
 
 
 class Solver(ABC):
@@ -66,9 +80,9 @@ class Solver(ABC):
 
     def copy(self) -> Self:
         """Return a solver whose shifts can change without changing this one's."""
-        twin = copy.copy(self)
-        twin.shift = self.shift.copy()
-        return twin
+        other = copy.copy(self)
+        other.shift = self.shift.copy()
+        return other
 
     def column(self, node: int) -> Floats:
         """Return one column of ``A⁻¹``."""
@@ -83,8 +97,8 @@ class Solver(ABC):
         return self.solve(units.T).T
 
     def sharpen(self, solution: Floats, sources: Mask) -> None:  # noqa: B027
-        """Make even the tiny rows of a solution accurate for their size, in place.
+        """Refine a solution in place, until tiny rows have a small relative error.
 
         The solution, of shape (n, k), is not negative, and its right-hand side is zero
-        except at `sources`. A factor gives such accuracy to begin with.
+        except at `sources`. A direct solver needs no refinement.
         """

@@ -7,12 +7,12 @@ from scipy.special import logsumexp
 from sklearn.metrics.pairwise import rbf_kernel
 
 from skgrf import KernelCRF
-from skgrf.crf._inputs import read_batch
-from skgrf.crf._preconditioner import Preconditioner
-from skgrf.crf._problem import Problem
-from skgrf.crf._selection import functional_derivative, steepest
 from skgrf.crf._settings import read_settings
-from skgrf.crf._targets import read_targets
+from skgrf.crf.cliques._preconditioner import Preconditioner
+from skgrf.crf.cliques._problem import Problem
+from skgrf.crf.cliques._selection import functional_derivative, steepest
+from skgrf.crf.inputs._batch import read_batch
+from skgrf.crf.inputs._targets import read_targets
 from skgrf.inference import Propagation
 from tests.crf.data import chains, graphs, hide
 from tests.inference.enumeration import all_scores

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import kneighbors_graph
 
 from skgrf import GraphKernel, KernelCRF
-from skgrf.crf._graph_kernel import GraphGram
+from skgrf.crf.kernels._graph_kernel import GraphGram
 from skgrf.datasets import make_galaxy
 from skgrf.model_selection import SequenceKFold
 from tests.crf.data import chains, flat_proba
@@ -21,7 +21,7 @@ def galaxy():
 
 @pytest.mark.parametrize("cache", [0, 10**6])
 def test_it_is_the_inverse_of_the_shifted_laplacian(cache, monkeypatch):
-    monkeypatch.setattr("skgrf.crf._graph_kernel._CACHE_ENTRIES", cache)
+    monkeypatch.setattr("skgrf.crf.kernels._graph_kernel._CACHE_ENTRIES", cache)
     X, training = np.vstack(chains()[0]), np.arange(10, 40)
     links = kneighbors_graph(X, 5).toarray()
     precision = 0.3 * (laplacian(np.maximum(links, links.T)) + 0.02 * np.eye(len(X)))

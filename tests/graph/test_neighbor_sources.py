@@ -19,8 +19,9 @@ from sklearn.pipeline import make_pipeline
 
 from skgrf import ActiveLearner, GRFClassifier
 from skgrf.exceptions import EstimateWarning, UnreachedWarning
-from skgrf.graph import ApproximateIndex, ExactIndex, _approximate, _index
-from skgrf.graph._inverted_file import InvertedFile
+from skgrf.graph import ApproximateIndex, ExactIndex
+from skgrf.graph.neighbors import _approximate, _index
+from skgrf.graph.neighbors._inverted_file import InvertedFile
 
 GIVEN = "precomputed_nearest_neighbors"
 X, Y = make_blobs(300, centers=3, cluster_std=3, n_features=4, random_state=0)

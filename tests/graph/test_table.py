@@ -6,7 +6,8 @@ from sklearn.preprocessing import normalize
 
 from skgrf import GRFClassifier
 from skgrf.exceptions import UnreachedWarning
-from skgrf.graph import NeighborGraph, _table
+from skgrf.graph import NeighborGraph
+from skgrf.graph.neighbors import _table
 
 both_forms = pytest.mark.parametrize("form", [np.array, sparse.csr_array])
 

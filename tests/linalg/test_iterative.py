@@ -9,9 +9,10 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from skgrf.graph import as_adjacency
-from skgrf.linalg import IterativeSolver, _iterative, make_solver
-from skgrf.linalg._conjugate import split_triangles
-from skgrf.linalg._sampling import sample_factor
+from skgrf.linalg import IterativeSolver, make_solver
+from skgrf.linalg.iterative import _solver
+from skgrf.linalg.iterative._conjugate import split_triangles
+from skgrf.linalg.iterative._sampled_factor import sample_factor
 from tests import dense
 from tests.graphs import (
     core_with_chain,
@@ -27,14 +28,14 @@ from tests.linalg.test_solvers import GRAPHS, assert_inverts, dense_inverse
 @pytest.fixture
 def stalled(monkeypatch):
     """Make Gauss-Seidel give up at once."""
-    monkeypatch.setattr(_iterative, "_PATIENCE", 1)
-    monkeypatch.setattr(_iterative, "_STEPS", 1)
+    monkeypatch.setattr(_solver, "_PATIENCE", 1)
+    monkeypatch.setattr(_solver, "_STEPS", 1)
 
 
 def count_steps(monkeypatch, kernel):
-    calls, iterate = [], getattr(_iterative, kernel)
-    monkeypatch.setattr(_iterative, "_STEPS", 1)
-    monkeypatch.setattr(_iterative, kernel, lambda *a: calls.append(1) or iterate(*a))
+    calls, iterate = [], getattr(_solver, kernel)
+    monkeypatch.setattr(_solver, "_STEPS", 1)
+    monkeypatch.setattr(_solver, kernel, lambda *a: calls.append(1) or iterate(*a))
     return calls
 
 
@@ -55,8 +56,8 @@ def multiplied_out(graph, shift):
 
 @pytest.mark.parametrize("n_columns", [1, 2, 4, 5, 8, 9, 37])
 def test_threads_and_blocks_of_any_width_equal_dense(n_columns, monkeypatch):
-    monkeypatch.setattr(_iterative, "_THREADED_ENTRIES", 0)
-    monkeypatch.setattr(_iterative, "n_threads", lambda: 3)
+    monkeypatch.setattr(_solver, "_THREADED_ENTRIES", 0)
+    monkeypatch.setattr(_solver, "n_threads", lambda: 3)
     graph, shift = grounded(random_graph((60,)))
     scales = np.logspace(-200, 200, n_columns)
     rhs = np.random.default_rng(0).random((60, n_columns))
@@ -112,7 +113,7 @@ def test_meshes_and_chains_take_few_steps_once_it_stalls(graph, monkeypatch):
 
 
 def test_running_out_of_steps_is_reported(stalled, monkeypatch):
-    monkeypatch.setattr(_iterative, "_MAX_ITERATIONS", 2)
+    monkeypatch.setattr(_solver, "_MAX_ITERATIONS", 2)
     with pytest.warns(ConvergenceWarning, match='solver="direct"'):
         IterativeSolver(*grounded(grid_graph(20))).column(399)
 
@@ -143,8 +144,8 @@ def _solve_path():
 )
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_a_process_can_fork_after_threads_ran(monkeypatch):
-    monkeypatch.setattr(_iterative, "_THREADED_ENTRIES", 0)
-    monkeypatch.setattr(_iterative, "n_threads", lambda: 2)
+    monkeypatch.setattr(_solver, "_THREADED_ENTRIES", 0)
+    monkeypatch.setattr(_solver, "n_threads", lambda: 2)
     here = _solve_path()
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert_array_equal(pool.apply_async(_solve_path).get(60), here)

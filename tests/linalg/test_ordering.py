@@ -5,8 +5,8 @@ from scipy.sparse.linalg import splu
 
 from skgrf.graph import as_adjacency
 from skgrf.linalg._levels import search_levels
-from skgrf.linalg._ordering import order_nodes
-from skgrf.linalg._pattern import analyse
+from skgrf.linalg.direct._ordering import order_nodes
+from skgrf.linalg.direct._pattern import analyse
 from tests import dense
 from tests.graphs import expander, graphs, grid_graph, random_graph
 

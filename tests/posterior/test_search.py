@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import ActiveLearner, AdaptiveSigmaQuery, GRFClassifier, SigmaOptimalQuery
-from skgrf.graph import _table, as_adjacency
+from skgrf.graph import as_adjacency
+from skgrf.graph.neighbors import _table
 from skgrf.linalg import IterativeSolver
 from skgrf.posterior import Covariance, _search, first_best, make_prior
 from tests import dense

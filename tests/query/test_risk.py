@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from skgrf import ActiveLearner, GRFClassifier, SigmaOptimalQuery, VOptimalQuery
-from skgrf.linalg import _direct
+from skgrf.linalg.direct import _solver
 from tests import dense
 from tests.graphs import grid_graph, random_graph
 
@@ -116,7 +116,7 @@ def test_the_defaults_do_not_spend_queries_on_crumbs(strategy, risk):
 @pytest.mark.parametrize("delta", [0, 1e-9, 0.05])
 def test_a_run_of_picks_in_one_call_equals_single_picks(delta, noise, monkeypatch):
     # Tiny deltas and fresh factors both cut a run short.
-    monkeypatch.setattr(_direct, "_MAX_UPDATES", 7)
+    monkeypatch.setattr(_solver, "_MAX_UPDATES", 7)
     graph = sparse.block_diag([grid_graph(6), random_graph((20, 3))])
     model = GRFClassifier(
         graph, beta=2, delta=delta, label_noise=noise, solver="direct"

@@ -12,11 +12,10 @@ from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._answers import ANSWERS, Answers
 from skgrf.active._lessons import Lesson, check_labels
-from skgrf.active._models._rows import first_copies
 from skgrf.active._models._wrappers import innermost, missing_label_of
 from skgrf.active._tally import Tally
 from skgrf.active._tasks import Task
-from skgrf.graph import Network
+from skgrf.graph import Network, first_equal_rows
 from skgrf.grf import Field
 from skgrf.labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps
 
@@ -113,7 +112,7 @@ class Model(ABC):
             isinstance(graph, str) and "precomputed" in graph
         ):
             return rows
-        return first_copies(self.X if self.lengths is None else self.items(rows))
+        return first_equal_rows(self.X if self.lengths is None else self.items(rows))
 
     def copies(self) -> Ints:
         """Return the first row that equals each row."""

@@ -1,0 +1,1 @@
+"""Training in the dual, with kernels centred on greedily selected cliques."""

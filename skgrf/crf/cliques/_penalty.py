@@ -1,0 +1,77 @@
+"""Choosing `alpha` for chains, by cross-validating a small model on a sample."""
+
+from copy import copy
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+from skgrf.crf._settings import DEFAULT_ALPHA
+from skgrf.crf.cliques._basis import Basis
+from skgrf.crf.cliques._estimation import estimate
+from skgrf.crf.cliques._risk import Risk
+from skgrf.crf.kernels._gram import FeatureGram
+from skgrf.inference import Structure
+
+_ALPHAS = DEFAULT_ALPHA, 0.3, 1.0, 3.0, 10.0, 30.0
+_N_FOLDS = 3
+# These bound the cost: the sample's positions, the longest piece of a chain in it, and
+# the model's cliques. The cliques are random, so that no held-out label shapes them.
+_POSITIONS, _PIECE, _CLIQUES = 2000, 100, 200
+_TOL, _MAX_ITER = 1e-3, 30
+# Fewer labels than this in a fold tell nothing.
+_FEWEST = 10
+
+
+def choose_alpha(risk: Risk, gram: FeatureGram, constant: float) -> float:
+    """Raise alpha while that lowers the Brier score of held-out marginals."""
+    # Its own stream, so that the fit is that of the same alpha given as a number.
+    rng = np.random.RandomState(0)
+    rows, lengths, folds = _sample(risk.structure, risk.labels, rng)
+    structure, labels = Structure.chains(lengths), risk.labels[rows]
+    known = np.flatnonzero(labels >= 0)
+    known_folds = folds[structure.vertex_example[known]]
+    if np.bincount(known_folds, minlength=_N_FOLDS).min() < _FEWEST:
+        return DEFAULT_ALPHA
+    shares = risk.likelihood.by_vertex(np.ones(len(risk.labels)))[rows]
+    gram = copy(gram)
+    gram.inputs = gram.inputs[rows]
+    basis = Basis(gram, _CLIQUES, np.float64, constant)
+    basis.extend(rng.permutation(len(rows))[:_CLIQUES])
+    bases, truth = [basis, Basis(None)], np.eye(risk.n_labels)[labels[known]]
+
+    best, least_error = DEFAULT_ALPHA, np.inf
+    starts: dict[int, list[Floats]] = {}
+    for alpha in _ALPHAS:
+        held_out = np.empty_like(truth)
+        for fold in range(_N_FOLDS):
+            weights = shares[structure.offsets[:-1]] * (folds != fold)
+            arguments = risk.n_labels, bases, alpha, False, risk.propagation
+            part = Risk(structure, labels, *arguments, weights=weights)
+            start = part(starts.get(fold) or part.zeros())
+            state = estimate(part, start, _TOL, _MAX_ITER, rng).state
+            starts[fold], is_held = state.weights, known_folds == fold
+            held_out[is_held] = state.expected.vertex[known[is_held]]
+        error = shares[known] @ ((held_out - truth) ** 2).sum(axis=1)
+        if error >= least_error:
+            break
+        best, least_error = alpha, error
+    return best
+
+
+def _sample(
+    structure: Structure, labels: Ints, rng: np.random.RandomState
+) -> tuple[Ints, Ints, Ints]:
+    """Return the positions of some pieces of the chains, their lengths and folds."""
+    n, example = structure.n_vertices, structure.vertex_example
+    size = min(_PIECE, max(n // _N_FOLDS, 2))
+    starts = np.flatnonzero((np.arange(n) - structure.offsets[example]) % size == 0)
+    lengths = np.diff(starts, append=n)
+    order = rng.permutation(np.flatnonzero(np.maximum.reduceat(labels, starts) >= 0))
+    kept = np.sort(order[lengths[order].cumsum() <= _POSITIONS])
+    # A chain's positions share their noise, so it stays in one fold if it can.
+    owners = np.unique(example[starts[kept]], return_inverse=True)[1]
+    folds = owners % _N_FOLDS
+    if owners.max() + 1 < _N_FOLDS:
+        folds = np.arange(len(kept)) * _N_FOLDS // len(kept)
+    rows = np.concatenate([np.arange(lengths[i]) + starts[i] for i in kept.tolist()])
+    return rows, lengths[kept], folds

@@ -1,0 +1,1 @@
+"""Reading the five forms of X, the labels, and the constraints on them."""

@@ -1,0 +1,1 @@
+"""Training with a weight for each sparse feature, as on text."""

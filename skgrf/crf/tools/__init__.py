@@ -1,0 +1,1 @@
+"""Transformers and scorers for lists of examples."""

@@ -1,0 +1,1 @@
+"""Graphs that join each row of a feature table to its nearest neighbours."""

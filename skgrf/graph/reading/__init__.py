@@ -1,0 +1,1 @@
+"""Reading tables of edges, adjacency DataFrames and networkx graphs."""

@@ -1,0 +1,1 @@
+"""Solving by factorisation: banded for a small graph, and otherwise sparse."""
