@@ -1,5 +1,7 @@
 """Sphinx settings. Building the manual runs its notebooks, and needs no network."""
 
+import re
+
 import skgrf
 
 project = "skgrf"
@@ -44,6 +46,13 @@ def escape_shapes(app, what, name, member, options, lines):
     lines[:] = [line.replace("_in_,)", r"_in\_,)") for line in lines]
 
 
+def name_outside_files(app, page, source):
+    """Write a link to a file that is not in the built manual as that file's path."""
+    link = r"\[([^\]]+)\]\(\.\./([^)#]+)[^)]*\)"
+    source[0] = re.sub(link, r"\1 (`\2`)", source[0])
+
+
 def setup(app):
+    app.connect("source-read", name_outside_files)
     app.connect("autodoc-process-docstring", escape_shapes)
     app.connect("autodoc-skip-member", skip_foreign)

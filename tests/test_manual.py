@@ -12,7 +12,8 @@ import pytest
 from skgrf import graph_from_edges
 from tests.active.pools import start
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
 # The pages whose code needs no download.
 PAGES = [
     "../README",
@@ -80,3 +81,21 @@ def test_the_recipe_for_a_damaged_journal(tmp_path):
 def test_a_notebook_has_no_outputs(path):
     cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
     assert not any(cell.get("outputs") for cell in cells)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_links_lead_somewhere():
+    """Sphinx checks no link that starts or ends outside the manual."""
+    broken = []
+    pages = [*ROOT.glob("*.md"), *DOCS.glob("*.md"), *ROOT.glob("benchmarks/**/*.md")]
+    for page in pages:
+        text = page.read_text(encoding="utf-8")
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", text):
+            target = page.parent / (name or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {name}#{anchor}")
+    assert not broken

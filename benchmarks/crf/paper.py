@@ -134,7 +134,7 @@ def main() -> None:
     experiments = {"galaxy": galaxy, "mixture": mixture, "rs126": proteins}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=experiments, default=experiments)
-    parser.add_argument("--plots", type=Path, default=Path("docs/images"))
+    parser.add_argument("--plots", type=Path, default=Path(__file__).parent)
     arguments = parser.parse_args()
     arguments.plots.mkdir(parents=True, exist_ok=True)
     for name in arguments.only:

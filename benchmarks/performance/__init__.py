@@ -1,1 +1,1 @@
-"""Speed and memory beside peers. docs/performance.md reports a run."""
+"""Speed and memory beside peers."""

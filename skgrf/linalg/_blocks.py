@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 _BLOCK_ENTRIES, _MIN_BLOCKS = 2**16, 32
 # The sizes of array that `Buffers` recycles, and the most that it keeps unused.
 _REUSED_ENTRIES, _MAX_SPARE = range(2**21, 2**25), 6
-# docs/large-pools.md lists what changes beyond so many nodes.
+# docs/scaling.md lists what changes beyond so many nodes.
 _LARGE = 20_000
 _SAMPLED_ENTRIES, _MIN_SAMPLED = 2**20, 10_000
 

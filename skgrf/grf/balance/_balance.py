@@ -1,7 +1,7 @@
 """Undoing the harmonic function's collapse to one class, and calibrating the result.
 
 Arrays hold one class a row, since numpy is much faster along long rows. The constants
-are one setting for all data: docs/tuning.md says how they were chosen.
+are one setting for all data: benchmarks/tuning chooses them.
 """
 
 from functools import cached_property

@@ -145,7 +145,7 @@ def load_graphs(download: bool) -> dict[str, Bunch]:
 def main() -> None:
     """Run the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=Path("docs/images"))
+    parser.add_argument("--out", type=Path, default=Path(__file__).parent)
     parser.add_argument("--trials", type=int, default=12, help="on real labels")
     parser.add_argument("--draws", type=int, default=120, help="of simulated labels")
     parser.add_argument("--jobs", type=int, default=1)

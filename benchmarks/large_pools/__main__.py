@@ -16,8 +16,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import NearestNeighbors
 from threadpoolctl import ThreadpoolController
 
-from benchmarks._embeddings import embeddings
 from benchmarks._selection import patched
+from benchmarks.large_pools._embeddings import embeddings
 from skgrf import ActiveLearner, GRFClassifier, StackedGRFClassifier
 from skgrf.stack import Stack
 

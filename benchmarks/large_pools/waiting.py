@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks._embeddings import embeddings
+from benchmarks.large_pools._embeddings import embeddings
 from skgrf import ActiveLearner, GRFClassifier, StackedGRFClassifier
 from skgrf.notebook import LabelingWidget
 

@@ -1,0 +1,1 @@
+"""Waits on a large pool of embeddings, and on one of repeated rows."""

@@ -1,0 +1,1 @@
+"""The cost of GRFClassifierCV beside a generic search."""

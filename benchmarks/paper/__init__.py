@@ -1,0 +1,1 @@
+"""The experiments of the Σ-optimality paper, redrawn."""
