@@ -9,7 +9,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 FAULTS = {
     "linalg/_solver.py": "import skgrf.query",
-    "active/_ledger.py": "import skgrf.active._session",
+    "active/ledger/_ledger.py": "import skgrf.active._session",
     "query/_sigma.py": "import skgrf.posterior._prior",
 }
 BROKEN = [

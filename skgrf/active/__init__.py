@@ -1,14 +1,9 @@
 """The active learning loop. The public names are exported by `skgrf`."""
 
-from skgrf.active._audit import Audit
 from skgrf.active._base import session_of, template_of
 from skgrf.active._comparison import compare_strategies
-from skgrf.active._items import item_getter, positions_of
-from skgrf.active._journal import offer_journal, read_journal, take_over_journal
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._ledger import plain
 from skgrf.active._lookahead import Lookahead, stop_lookaheads
-from skgrf.active._models import Model, last_step
 from skgrf.active._numbers import read_number
 from skgrf.active._session import Session
 from skgrf.active._spelling import matching, tidy, whole_number
@@ -19,6 +14,11 @@ from skgrf.active._stopping import (
     first_to_stop,
 )
 from skgrf.active._survey import estimate_class_shares
+from skgrf.active.adapters import Model, last_step
+from skgrf.active.evaluation._audit import Audit
+from skgrf.active.identity._items import item_getter, positions_of
+from skgrf.active.journal import offer_journal, read_journal, take_over_journal
+from skgrf.active.ledger._ledger import plain
 
 __all__ = [
     "ActiveLearner",

@@ -9,10 +9,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats, Ints
-from skgrf.active._models import last_step
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
-from skgrf.active._suspects import rank_suspects
+from skgrf.active.adapters import last_step
+from skgrf.active.evaluation._suspects import rank_suspects
 from skgrf.grf import StackedGRFClassifier
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]

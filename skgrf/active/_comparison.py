@@ -18,10 +18,10 @@ from skgrf._typing import Floats, Mask
 from skgrf._values import narrow
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._models import count_rows, missing_label_of, task_of
 from skgrf.active._numbers import read_values
 from skgrf.active._tags import TagReader, arranged
 from skgrf.active._tasks import Task
+from skgrf.active.adapters import count_rows, missing_label_of, task_of
 from skgrf.labels import as_labels, encode_classes, find_missing
 from skgrf.query import QueryStrategy
 

@@ -13,14 +13,14 @@ from tqdm.auto import tqdm
 from skgrf._parameters import check_count, restored_on_error
 from skgrf._runtime import hidden
 from skgrf._typing import Floats, Ints
-from skgrf.active._audit import Audit, start_audit
 from skgrf.active._base import BaseLearner
 from skgrf.active._lessons import check_rows
-from skgrf.active._models import Model, innermost, make_model, warn_of_lost_training
 from skgrf.active._session import Session
-from skgrf.active._sheet_answers import read_sheet
-from skgrf.active._sheets import make_sheet
 from skgrf.active._stopping import as_rules, first_to_stop
+from skgrf.active.adapters import Model, innermost, make_model, warn_of_lost_training
+from skgrf.active.evaluation._audit import Audit, start_audit
+from skgrf.active.sheets._answers import read_sheet
+from skgrf.active.sheets._writing import make_sheet
 from skgrf.crf import KernelCRF
 from skgrf.query import (
     ActiveSearchQuery,

@@ -14,7 +14,7 @@ from skgrf._runtime import Abandoned, fits_in_memory, in_background
 from skgrf._typing import Ints
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._models import FieldModel
+from skgrf.active.adapters import FieldAdapter
 from skgrf.grf import Field
 from skgrf.query import ActiveSearchQuery
 
@@ -199,7 +199,7 @@ class _Guesses:
 def _can_guess(learner: ActiveLearner, row: int) -> bool:
     session = session_of(learner)
     model = session.model
-    if type(model) is not FieldModel or row in session.ledger.entries:
+    if type(model) is not FieldAdapter or row in session.ledger.entries:
         return False
     # A user's own code may keep a state, or not expect a thread.
     parts = learner, learner.strategy_, model.field()

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats
-from skgrf.active._models import Model, TargetModel
 from skgrf.active._session import Session
 from skgrf.active._tasks import LABELS
+from skgrf.active.adapters import Model, TargetModel
 
 
 def require_one_class_a_row(model: Model, method: str) -> None:

@@ -11,14 +11,14 @@ from skgrf._frames import warn_of_other_order
 from skgrf._runtime import interrupts_deferred
 from skgrf._typing import Ints
 from skgrf._values import show
-from skgrf.active._answers import ANSWERS, Answers
-from skgrf.active._ids import check_ids, warn_of_retyped
-from skgrf.active._journal import Journal, difference, fingerprint, header_line
-from skgrf.active._ledger import Draw, Ledger, Step, plain
 from skgrf.active._lessons import Lesson
-from skgrf.active._models import Model
-from skgrf.active._tally import Tally, Update
 from skgrf.active._tasks import ESTIMATORS, LABELS
+from skgrf.active.adapters import Model
+from skgrf.active.identity._ids import check_ids, warn_of_retyped
+from skgrf.active.journal import Journal, difference, fingerprint, header_line
+from skgrf.active.ledger._answers import ANSWERS, Answers
+from skgrf.active.ledger._cache import Tally, Update
+from skgrf.active.ledger._ledger import Draw, Ledger, Step, plain
 from skgrf.exceptions import JournalError
 
 # Jupyter may handle a widget's click in one thread while a cell runs in another.

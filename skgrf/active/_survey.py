@@ -7,11 +7,11 @@ from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._typing import Floats
-from skgrf.active._audit import Audit
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._models import last_step, task_of
 from skgrf.active._tasks import LABELS
+from skgrf.active.adapters import last_step, task_of
+from skgrf.active.evaluation._audit import Audit
 from skgrf.grf import Field
 
 # Labels that happen to agree perfectly with the graph would claim to be worth any

@@ -10,8 +10,8 @@ from scipy.sparse import issparse
 
 from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, is_gap, show
-from skgrf.active._ledger import plain
 from skgrf.active._lessons import Lesson
+from skgrf.active.ledger._ledger import plain
 
 _NAME_THEM = "Pass a DataFrame with the tags as its columns, or a set for each row."
 

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from skgrf import ActiveLearner, Field, GRFClassifier, RandomQuery, SigmaOptimalQuery
-from skgrf.active._models import _graph_check
+from skgrf.active.adapters import _graph_check
 from skgrf.exceptions import PoorGraphWarning
 from tests.active.pools import snapshot
 

@@ -28,7 +28,7 @@ from skgrf import (
     read_journal,
 )
 from skgrf.active import read_number, session_of
-from skgrf.active._journal._lines import sealed, unsealed
+from skgrf.active.journal._lines import sealed, unsealed
 from skgrf.exceptions import JournalError
 from tests.active.pools import GRAPH, POOL
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, MultiLabelGRFClassifier
 from skgrf.active import session_of
-from skgrf.active._answers import Answers
+from skgrf.active.ledger._answers import Answers
 from tests.active.pools import GRAPH, POOL, start
 
 KINDS = {

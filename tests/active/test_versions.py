@@ -15,7 +15,7 @@ from skgrf import (
     MultiLabelGRFClassifier,
     read_journal,
 )
-from skgrf.active._journal._lines import sealed, unsealed
+from skgrf.active.journal._lines import sealed, unsealed
 from skgrf.exceptions import JournalError
 
 # These files were written by the release that brought their version. Never write them

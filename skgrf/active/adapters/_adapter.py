@@ -10,11 +10,11 @@ import numpy as np
 from skgrf._frames import warn_of_other_order
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import ANSWERS, Answers
 from skgrf.active._lessons import Lesson, check_labels
-from skgrf.active._models._wrappers import innermost, missing_label_of
-from skgrf.active._tally import Tally
 from skgrf.active._tasks import Task
+from skgrf.active.adapters._wrappers import innermost, missing_label_of
+from skgrf.active.ledger._answers import ANSWERS, Answers
+from skgrf.active.ledger._cache import Tally
 from skgrf.graph import Network, first_equal_rows
 from skgrf.grf import Field
 from skgrf.labels import as_labels, find_missing, score_labeled, warn_of_doubtful_gaps

@@ -6,7 +6,7 @@ import re
 import zlib
 from typing import Any
 
-from skgrf.active._ledger import plain
+from skgrf.active.ledger._ledger import plain
 
 OPENING = b'{"format":"skgrf-journal",'
 _SEAL = re.compile(rb',"crc":"([0-9a-f]{8})"\}')

@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from skgrf.active._journal._lines import (
+from skgrf.active._tags import check_tags
+from skgrf.active._tasks import LABELS, Task
+from skgrf.active.journal._lines import (
     OPENING,
     from_json,
     sealed,
@@ -15,9 +17,7 @@ from skgrf.active._journal._lines import (
     to_json,
     unsealed,
 )
-from skgrf.active._ledger import ACTIONS, Draw, Ledger, Step
-from skgrf.active._tags import check_tags
-from skgrf.active._tasks import LABELS, Task
+from skgrf.active.ledger._ledger import ACTIONS, Draw, Ledger, Step
 from skgrf.exceptions import JournalError
 
 # Version 2 brought ids, audits and tasks. A journal with none is written as version 1.

@@ -10,16 +10,16 @@ from typing import Any, BinaryIO
 
 from sklearn.utils import Bunch
 
-from skgrf.active._answers import ANSWERS
-from skgrf.active._journal._format import (
+from skgrf.active._tasks import Task
+from skgrf.active.journal._format import (
     Contents,
     migrated,
     parse,
     step_line,
 )
-from skgrf.active._journal._lock import Lock
-from skgrf.active._ledger import Draw, Step
-from skgrf.active._tasks import Task
+from skgrf.active.journal._lock import Lock
+from skgrf.active.ledger._answers import ANSWERS
+from skgrf.active.ledger._ledger import Draw, Step
 from skgrf.exceptions import JournalError
 
 # This much of the end of the file, with its size, shows that no one else has written.

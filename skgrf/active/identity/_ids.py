@@ -10,7 +10,7 @@ from uuid import UUID
 import numpy as np
 
 from skgrf._values import as_values, is_gap, show
-from skgrf.active._ledger import plain
+from skgrf.active.ledger._ledger import plain
 
 
 def check_ids(ids: Any, n_rows: int) -> tuple[list, list]:

@@ -9,7 +9,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import safe_sparse_dot
 
 from skgrf._typing import Ints
-from skgrf.active._models._rows import take_rows
+from skgrf.active.adapters._rows import take_rows
 from skgrf.grf import Field
 
 # The numbers of labels at which to test, and the level of each one-sided test.

@@ -8,15 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from skgrf._parameters import check_option
-from skgrf.active._ledger import plain
 from skgrf.active._session import Session
-from skgrf.active._sheet_formulas import (
-    check_formulas,
-    unguarded,
-    warn_of_lost_formulas,
-)
-from skgrf.active._sheet_lines import Line, answered_lines, column, read_file, some
-from skgrf.active._sheet_targets import read_numbers, split_tags
 from skgrf.active._spelling import (
     gist,
     matching,
@@ -26,6 +18,14 @@ from skgrf.active._spelling import (
 )
 from skgrf.active._tags import arranged
 from skgrf.active._tasks import Task
+from skgrf.active.ledger._ledger import plain
+from skgrf.active.sheets._formulas import (
+    check_formulas,
+    unguarded,
+    warn_of_lost_formulas,
+)
+from skgrf.active.sheets._lines import Line, answered_lines, column, read_file, some
+from skgrf.active.sheets._targets import read_numbers, split_tags
 
 _HOW_TO_READ = "Read the file with dtype=str and keep_default_na=False."
 

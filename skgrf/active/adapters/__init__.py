@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from skgrf.active._models._field import FieldModel
-from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import check_steps, last_step, unlabeled_features
-from skgrf.active._models._refit import RefitModel
-from skgrf.active._models._rows import count_rows
-from skgrf.active._models._sequences import SequenceModel
-from skgrf.active._models._targets import (
+from skgrf.active.adapters._adapter import Model
+from skgrf.active.adapters._field import FieldAdapter
+from skgrf.active.adapters._pipelines import check_steps, last_step, unlabeled_features
+from skgrf.active.adapters._refit import RefitModel
+from skgrf.active.adapters._rows import count_rows
+from skgrf.active.adapters._sequences import SequenceModel
+from skgrf.active.adapters._targets import (
     TargetFieldModel,
     TargetModel,
     TargetRefitModel,
 )
-from skgrf.active._models._wrappers import (
+from skgrf.active.adapters._wrappers import (
     innermost,
     is_frozen,
     missing_label_of,
@@ -24,7 +24,7 @@ from skgrf.active._models._wrappers import (
 from skgrf.crf import KernelCRF, is_example_list
 
 __all__ = [
-    "FieldModel",
+    "FieldAdapter",
     "Model",
     "TargetModel",
     "count_rows",
@@ -46,7 +46,7 @@ def make_model(estimator: Any, X: Any) -> Model:
     if task_of(estimator) != "classification":
         return (TargetFieldModel if is_field else TargetRefitModel)(estimator, X)
     if is_field:
-        return FieldModel(estimator, X)
+        return FieldAdapter(estimator, X)
     if isinstance(last, KernelCRF):
         features = unlabeled_features(unwrapped(estimator), X)
         if last.sequence_column is not None or is_example_list(features):

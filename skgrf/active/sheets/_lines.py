@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from skgrf._values import as_values, is_gap
-from skgrf.active._ledger import plain
 from skgrf.active._session import Session
-from skgrf.active._sheets import ID_PREFIX, as_cell, id_key, key_of
 from skgrf.active._spelling import gist, whole_number
+from skgrf.active.ledger._ledger import plain
+from skgrf.active.sheets._writing import ID_PREFIX, as_cell, id_key, key_of
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from skgrf.active._numbers import OTHER_MARK, read_number, read_values, readings
-from skgrf.active._sheet_lines import Line
 from skgrf.active._spelling import gist, is_error, matching, tidy
+from skgrf.active.sheets._lines import Line
 
 # From the strongest, so that a tag may hold a weaker one.
 _SEPARATORS = "\n", ";", ","

@@ -10,8 +10,8 @@ from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf.active._models._pipelines import last_step, transformers
 from skgrf.active._tasks import Task
+from skgrf.active.adapters._pipelines import last_step, transformers
 from skgrf.grf import GraphEstimator, MultiLabelGRFClassifier
 
 _OF_TAGS = MultiLabelGRFClassifier, MultiOutputClassifier, ClassifierChain

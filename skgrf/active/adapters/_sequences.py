@@ -14,10 +14,10 @@ from skgrf._frames import warn_of_other_order
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import as_values, is_gap
 from skgrf.active._lessons import Lesson
-from skgrf.active._models._model import flat_y
-from skgrf.active._models._refit import RefitModel
-from skgrf.active._models._rows import count_rows, take_rows
-from skgrf.active._models._wrappers import innermost
+from skgrf.active.adapters._adapter import flat_y
+from skgrf.active.adapters._refit import RefitModel
+from skgrf.active.adapters._rows import count_rows, take_rows
+from skgrf.active.adapters._wrappers import innermost
 from skgrf.crf import (
     KernelCRF,
     PerExample,

@@ -10,12 +10,12 @@ import numpy as np
 
 from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap
-from skgrf.active._items import item_getter, positions_of
-from skgrf.active._journal import row_key
-from skgrf.active._ledger import plain
-from skgrf.active._models import Model
 from skgrf.active._session import Session
 from skgrf.active._spelling import FORMULA, gist, is_error
+from skgrf.active.adapters import Model
+from skgrf.active.identity._items import item_getter, positions_of
+from skgrf.active.journal import row_key
+from skgrf.active.ledger._ledger import plain
 
 ID_PREFIX = "id"
 _OWN_COLUMNS = "row", "position", "label", "key"

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.pipeline import Pipeline
 
 from skgrf._frames import advice_on_text
-from skgrf.active._models._rows import count_rows
+from skgrf.active.adapters._rows import count_rows
 
 
 def last_step(estimator: Any) -> Any:

@@ -7,19 +7,19 @@ import numpy as np
 
 from skgrf._typing import Ints
 from skgrf._values import show
-from skgrf.active._answers import Answers
-from skgrf.active._models._graph_check import GraphCheck
-from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import fit_transformers, last_step
-from skgrf.active._models._rows import take_rows
-from skgrf.active._tally import Tally
+from skgrf.active.adapters._adapter import Model
+from skgrf.active.adapters._graph_check import GraphCheck
+from skgrf.active.adapters._pipelines import fit_transformers, last_step
+from skgrf.active.adapters._rows import take_rows
+from skgrf.active.ledger._answers import Answers
+from skgrf.active.ledger._cache import Tally
 from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import Field, FieldEstimator, warm_up
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 
 
-class FieldModel(Model):
+class FieldAdapter(Model):
     """The estimator and the strategies share one field, which labels update."""
 
     _is_prepared = False

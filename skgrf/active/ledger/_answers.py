@@ -10,9 +10,9 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, is_gap, narrow, show
-from skgrf.active._ledger import Changes
 from skgrf.active._tags import arranged, check_tags
 from skgrf.active._tasks import Task
+from skgrf.active.ledger._ledger import Changes
 from skgrf.labels import encode_classes
 
 _NO_INTS: Any = partial(np.empty, 0, np.intp)

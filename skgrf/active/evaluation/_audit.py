@@ -9,9 +9,9 @@ from sklearn.utils import Bunch, check_random_state
 from skgrf._typing import Ints, Mask
 from skgrf._values import as_values
 from skgrf.active._base import BaseLearner, session_of
-from skgrf.active._ledger import Draw, Ledger, plain
 from skgrf.active._results import predict_pool, require_one_class_a_row
-from skgrf.active._sheets import make_sheet
+from skgrf.active.ledger._ledger import Draw, Ledger, plain
+from skgrf.active.sheets._writing import make_sheet
 from skgrf.labels import encode_classes
 from skgrf.sampling import UNKNOWN, FrozenSample
 

@@ -6,14 +6,14 @@ import numpy as np
 from sklearn.base import clone
 
 from skgrf._typing import Floats, Ints
-from skgrf.active._models import (
+from skgrf.active._results import require_one_class_a_row
+from skgrf.active.adapters import (
     Model,
     TargetFieldModel,
     TargetModel,
     last_step,
     make_model,
 )
-from skgrf.active._results import require_one_class_a_row
 
 _N_FOLDS = 10
 

@@ -3,8 +3,8 @@
 import warnings
 from typing import Any
 
-from skgrf.active._sheet_lines import Line, column, is_blank, some
 from skgrf.active._spelling import FORMULA, gist, is_error, matching, tidy
+from skgrf.active.sheets._lines import Line, column, is_blank, some
 
 _HOW_TO_TYPE = (
     "A spreadsheet takes a label that starts with =, +, - or @ for a formula, unless "

@@ -19,16 +19,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skgrf._frames import advice_on_text
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import Answers
-from skgrf.active._models._field import FieldModel
-from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import (
+from skgrf.active.adapters._adapter import Model
+from skgrf.active.adapters._field import FieldAdapter
+from skgrf.active.adapters._pipelines import (
     fit_transformers,
     last_step,
     unlabeled_features,
 )
-from skgrf.active._models._rows import count_rows, take_rows
-from skgrf.active._models._wrappers import innermost, is_frozen, unwrapped
+from skgrf.active.adapters._rows import count_rows, take_rows
+from skgrf.active.adapters._wrappers import innermost, is_frozen, unwrapped
+from skgrf.active.ledger._answers import Answers
 from skgrf.crf import GraphKernel, KernelCRF
 from skgrf.grf import BaseGRF, Field, GraphEstimator, GRFClassifier
 
@@ -45,7 +45,7 @@ class RefitModel(Model):
     when one first asks for it.
     """
 
-    _field_model = FieldModel
+    _field_model = FieldAdapter
 
     def __init__(self, estimator: Any, X: Any) -> None:
         super().__init__(estimator, X)
@@ -53,7 +53,7 @@ class RefitModel(Model):
         self._fit: tuple[Answers, Any] | None = None
         # The class for each number, if the fitted estimator was given numbers.
         self._names: np.ndarray | None = None
-        self._field: FieldModel | None = None
+        self._field: FieldAdapter | None = None
         self._last, self._inner = last_step(estimator), innermost(estimator)
         self._pool_description = self._describe_pool(X)
         if is_frozen(estimator):
@@ -235,7 +235,7 @@ class RefitModel(Model):
     def _field_estimator(self) -> Any:
         return GRFClassifier()
 
-    def _make_field(self) -> FieldModel:
+    def _make_field(self) -> FieldAdapter:
         estimator = self._field_estimator()
         if isinstance(self._inner, GraphEstimator):
             own = self._inner.get_params(deep=False)

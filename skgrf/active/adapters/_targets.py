@@ -11,16 +11,16 @@ from sklearn.utils.validation import check_consistent_length
 
 from skgrf._frames import warn_of_other_order
 from skgrf._typing import Floats, Ints
-from skgrf.active._answers import Answers, TargetAnswers
 from skgrf.active._lessons import Lesson
-from skgrf.active._models._field import FieldModel
-from skgrf.active._models._model import Model
-from skgrf.active._models._pipelines import last_step
-from skgrf.active._models._refit import RefitModel
-from skgrf.active._models._rows import count_rows
-from skgrf.active._models._wrappers import is_frozen, task_of
 from skgrf.active._numbers import read_values
 from skgrf.active._tags import TagReader
+from skgrf.active.adapters._adapter import Model
+from skgrf.active.adapters._field import FieldAdapter
+from skgrf.active.adapters._pipelines import last_step
+from skgrf.active.adapters._refit import RefitModel
+from skgrf.active.adapters._rows import count_rows
+from skgrf.active.adapters._wrappers import is_frozen, task_of
+from skgrf.active.ledger._answers import Answers, TargetAnswers
 from skgrf.grf import GRFRegressor, MultiLabelGRFClassifier, TargetField
 
 
@@ -101,7 +101,7 @@ class TargetModel(Model):
         return Lesson(rows[is_given].tolist(), values[is_given].tolist())
 
 
-class TargetFieldModel(TargetModel, FieldModel):
+class TargetFieldModel(TargetModel, FieldAdapter):
     """A GRFRegressor or a MultiLabelGRFClassifier, which labels update."""
 
     def target_field(self) -> TargetField:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skgrf._runtime import interrupts_deferred
-from skgrf.active._answers import Answers
-from skgrf.active._ledger import Changes, Entry
 from skgrf.active._tags import arranged
+from skgrf.active.ledger._answers import Answers
+from skgrf.active.ledger._ledger import Changes, Entry
 
 # The answers may be read in one thread while a step is taken in another.
 _LOCK = threading.RLock()

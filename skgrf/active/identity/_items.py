@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._values import show
-from skgrf.active._models import Model, count_rows
 from skgrf.active._session import Session
+from skgrf.active.adapters import Model, count_rows
 
 
 def item_getter(items: Any, session: Session) -> Callable[[int], Any]:
