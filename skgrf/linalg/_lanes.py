@@ -4,7 +4,7 @@ A sweep over a sparse matrix spends its time finding rows, not on arithmetic, so
 can carry eight right-hand sides, one in each SIMD lane, for little more than the
 price of one. Plain numba neither vectorises so short a loop nor prefetches. Here
 `load` gives a row of an (n, width) array as one value, with ``+``, ``-`` and ``*``.
-``benchmarks/kernels.py`` measures the gain.
+``benchmarks/performance/kernels.py`` measures the gain.
 
 The width must be known at compile time, so kernels take it as the length of a tuple.
 """

@@ -10,7 +10,8 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks import _plain_conjugate, _synthetic
+from benchmarks import _synthetic
+from benchmarks.performance import _plain_conjugate
 from benchmarks.performance._measure import duration, row, table
 from skgrf.linalg.iterative import _solver
 
