@@ -124,16 +124,18 @@ def test_it_does_not_matter_where_a_bias_is_held():
     assert_allclose(after.vertex, before.vertex, atol=1e-12)
 
 
-def test_a_hint_is_used_only_if_it_leads_to_a_better_fixed_point():
+def test_initial_beliefs_are_used_only_if_they_lead_to_a_better_fixed_point():
     # Four weak votes for 0 spread first, but the one for 1 outweighs them.
     clique = np.transpose(np.triu_indices(5, 1))
     unary = np.array([[0.0, -2.0]] * 4 + [[0.0, 9.0]])
     field = Structure.graphs([5], [clique]), unary, 4 * np.eye(2)[None], TIGHT
     cold = marginals(*field)
-    worse, better = (marginals(*field, hint=np.eye(2)[[k] * 5]) for k in (0, 1))
+    worse, better = (marginals(*field, initial=np.eye(2)[[k] * 5]) for k in (0, 1))
     assert (cold.vertex.argmax(axis=1) == 0).all()
     assert (better.vertex.argmax(axis=1) == 1).all()
     assert better.log_partition == pytest.approx(cold.log_partition + 1, abs=0.01)
     assert_allclose(worse.vertex, cold.vertex, atol=1e-8)
     unary[4, 1] = 7.0
-    assert (marginals(*field, hint=np.eye(2)[[1] * 5]).vertex.argmax(axis=1) == 0).all()
+    assert (
+        marginals(*field, initial=np.eye(2)[[1] * 5]).vertex.argmax(axis=1) == 0
+    ).all()
