@@ -16,7 +16,7 @@ from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
 from skgrf.active.adapters import FieldAdapter
 from skgrf.grf import Field
-from skgrf.query import ActiveSearchQuery
+from skgrf.stack import unseen_share
 
 # A step that takes less than this is not noticed, so nothing is prepared for it.
 _QUICK_SECONDS = 0.05
@@ -30,7 +30,7 @@ _lookaheads: "WeakSet[Lookahead]" = WeakSet()
 
 
 class _Outcome(NamedTuple):
-    """What a step comes to."""
+    """The field after an answer, the next pick, and the time that both took."""
 
     field: Field
     rows: Ints
@@ -69,8 +69,7 @@ class Lookahead:
             self._seconds = monotonic() - start
             return rows
         model = session_of(self._learner).model
-        # In place and in one go: the estimator holds this field, and Ctrl-C may come.
-        model.field().__dict__ = vars(outcome.field)
+        model.field().adopt(outcome.field)
         self._seconds = outcome.seconds
         model.warn_if_unsuited()
         return outcome.rows
@@ -100,17 +99,17 @@ class _Guesses:
 
     def __init__(self, learner: ActiveLearner, row: int) -> None:
         session = session_of(learner)
-        self._moment = session, learner.strategy_, session.ledger.n_steps
+        self._origin = session, learner.strategy_, session.ledger.n_steps
         self._row, self._node = row, session.model.nodes[row]
         self._field, self._state = session.model.field().copy(), learner._state()
         self._strategy = copy.deepcopy(learner.strategy_)
-        # The stack's folds and a search depend on what the classes are called.
-        self._is_symmetric = type(self._field) is Field and not isinstance(
-            self._strategy, ActiveSearchQuery
+        # Whether one guess serves for every class that has no label yet.
+        self._merges_unseen = not (
+            self._field.reads_class_names or self._strategy.reads_class_names
         )
         self._outcomes: dict[int, _Outcome] = {}  # by the answer's code
         self._code: int | None = None  # that is being worked on
-        self._is_last = False
+        self._is_answered = False
         self.abandon = threading.Event()
         self.thread = threading.Thread(target=self._run, name="skgrf", daemon=True)
         self.thread.start()
@@ -126,7 +125,7 @@ class _Guesses:
         field = session_of(learner).model.field()
         if (code := self._answer_in(field)) is None:
             return None
-        self._is_last = True
+        self._is_answered = True
         if self._code == code:
             self.thread.join()
         self.abandon.set()
@@ -148,13 +147,13 @@ class _Guesses:
             != old.classes[old.codes[known]].tolist()
         ):
             return None
-        if self._is_symmetric and field.counts[code] == 1:
+        if self._merges_unseen and field.counts[code] == 1:
             return _UNSEEN
         is_alike = field.classes.dtype == old.classes.dtype
         return code if is_alike and np.array_equal(field.classes, old.classes) else None
 
     def _n_steps_since(self, learner: ActiveLearner) -> int | None:
-        session, strategy, n_steps = self._moment
+        session, strategy, n_steps = self._origin
         is_same = session_of(learner) is session and learner.strategy_ is strategy
         return session.ledger.n_steps - n_steps if is_same else None
 
@@ -162,9 +161,8 @@ class _Guesses:
         """Return the codes of the answers, the likeliest first."""
         counts = self._field.counts
         chances = dict(enumerate(self._field.probabilities[self._node]))
-        if self._is_symmetric:
-            # The share of labels that are alone in their class (Good, 1953).
-            unseen = (np.sum(counts == 1) + 1) / (counts.sum() + 1)
+        if self._merges_unseen:
+            unseen = unseen_share(counts, 1, 1)
             chances = {k: p * (1 - unseen) for k, p in chances.items() if counts[k]}
             chances[_UNSEEN] = unseen
         return sorted(chances, key=lambda code: -chances[code])
@@ -172,12 +170,12 @@ class _Guesses:
     def _run(self) -> None:
         field = self._field
         n_vectors = _CLASS_VECTORS * len(field.classes) + _OTHER_VECTORS
-        # If an error is not just this guess's, the real step meets it and reports it.
+        # An error that matters will be raised again by the real step.
         with suppress(Abandoned, Exception), in_background(self.abandon):
             for code in self._likeliest()[:_MAX_GUESSES]:
                 self._code = code
                 # Half of the memory is left for others.
-                if self._is_last or not fits_in_memory(
+                if self._is_answered or not fits_in_memory(
                     16 * n_vectors * len(field.codes)
                 ):
                     return
@@ -199,9 +197,11 @@ class _Guesses:
 def _can_guess(learner: ActiveLearner, row: int) -> bool:
     session = session_of(learner)
     model = session.model
-    if type(model) is not FieldAdapter or row in session.ledger.entries:
+    if not isinstance(model, FieldAdapter) or row in session.ledger.entries:
         return False
-    # A user's own code may keep a state, or not expect a thread.
-    parts = learner, learner.strategy_, model.field()
-    is_known = all(type(part).__module__.startswith("skgrf.") for part in parts)
-    return is_known and len(model.field().classes) > 0
+    return (
+        type(learner).query is ActiveLearner.query  # an override must not be bypassed
+        and learner.strategy_.allows_lookahead
+        and model.field().allows_lookahead
+        and len(model.field().classes) > 0
+    )

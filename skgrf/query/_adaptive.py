@@ -9,6 +9,7 @@ from skgrf.query._base import QueryStrategy
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
 from skgrf.query._uncertainty import gini_impurity, margin_doubt
+from skgrf.stack import unseen_share
 
 # Keeps confident regions in play, since a class may still be hiding in one.
 _MIN_DOUBT = 0.02
@@ -60,6 +61,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
     >>> learner.score(X, y) > 0.95
     True
     """
+
+    allows_lookahead = True
 
     def __init__(self, n_explore: int = 10) -> None:
         self.n_explore = n_explore
@@ -120,10 +123,8 @@ def _emphasis(state: QueryState) -> Floats | float:
         if distances is None or not distances[nodes].any():
             return 1.0
         return distances[nodes] ** _NOVELTY
-    # The share of labels that are alone in their class estimates the chance that a row
-    # is of a class not yet seen (Good, 1953). Margins cannot see those.
-    unseen = np.sum(field.counts == 1) / field.counts.sum()
-    power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen)
+    # Margins cannot see a class that has no label yet.
+    power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen_share(field.counts))
     return (margin_doubt(field.probabilities)[nodes] + 1e-4) ** power if power else 1.0
 
 

@@ -17,6 +17,15 @@ class QueryStrategy(BaseEstimator, ABC):
     The candidate with the highest score is picked, and ties go to the lowest row. For
     a batch, `scores` is called again after each pick, with that pick conditioned on.
 
+    Attributes
+    ----------
+    allows_lookahead : bool
+        Whether the widget may run a copy of the strategy in a thread, to prepare the
+        next pick. It is False here, and True for the built-in strategies.
+    reads_class_names : bool
+        Whether the picks depend on what the classes are called, or on their order. If
+        not, one prepared pick serves for any new class.
+
     Examples
     --------
     >>> from skgrf import ActiveLearner, QueryStrategy
@@ -27,6 +36,9 @@ class QueryStrategy(BaseEstimator, ABC):
     >>> learner.fit([[0.0], [1.0], [2.0], [3.0], [9.0]]).query().tolist()
     [4]
     """
+
+    allows_lookahead = False
+    reads_class_names = False
 
     @abstractmethod
     def scores(self, state: QueryState) -> Floats:

@@ -38,6 +38,8 @@ class ExpectedErrorQuery(QueryStrategy):
     [-inf, 0.33, 0.33, -inf]
     """
 
+    allows_lookahead = True
+
     def __init__(self, max_candidates: int | None = None) -> None:
         self.max_candidates = max_candidates
 

@@ -32,6 +32,8 @@ class MutualInformationQuery(QueryStrategy):
     [5]
     """
 
+    allows_lookahead = True
+
     def scores(self, state: QueryState) -> Floats:
         """Return each candidate's ratio of variances.
 

@@ -34,6 +34,8 @@ class PerTokenQuery(QueryStrategy):
     [2]
     """
 
+    allows_lookahead = True
+
     def scores(self, state: QueryState) -> Floats:
         """Return the share of each candidate's positions that is likely to be wrong.
 

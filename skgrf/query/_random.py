@@ -18,6 +18,8 @@ class RandomQuery(QueryStrategy):
     [0, 1, 2]
     """
 
+    allows_lookahead = True
+
     def scores(self, state: QueryState) -> Floats:
         """Return each candidate's random number.
 

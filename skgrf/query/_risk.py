@@ -17,6 +17,8 @@ class RiskQuery(QueryStrategy):
     above all others, in the order that they have in the limit as delta → 0.
     """
 
+    allows_lookahead = True
+
     def scores(self, state: QueryState) -> Floats:
         """Return how much each candidate's label would lower the risk.
 

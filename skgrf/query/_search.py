@@ -57,6 +57,8 @@ class ActiveSearchQuery(QueryStrategy):
     True
     """
 
+    allows_lookahead = reads_class_names = True
+
     def __init__(self, target: Any = 1) -> None:
         self.target = target
 
@@ -164,7 +166,7 @@ def _target_means(field: Field, code: int | None) -> Floats:
 def _evidence(state: QueryState, code: int) -> Floats | float:
     """Return the factor of each score that comes from other evidence than the graph."""
     field, nodes = state.field, state.nodes
-    if type(field) is Field:
+    if field.is_graph_only:
         chances = state.probabilities[:, code]
         if np.array_equal(chances, state.conditioned_field.probabilities[nodes, code]):
             return 1.0

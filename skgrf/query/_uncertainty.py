@@ -70,6 +70,8 @@ class UncertaintyQuery(QueryStrategy):
     [4]
     """
 
+    allows_lookahead = True
+
     def __init__(self, measure: str = "margin") -> None:
         self.measure = measure
 

@@ -153,12 +153,19 @@ class CrossValidated:
 
     def _probabilities(self, model: Any, columns: np.ndarray, rows: Any) -> Floats:
         """Match by label: a fold may lack a class, and a frozen model know more."""
-        if hasattr(model, "predict_proba"):
-            found = model.predict_proba(rows)
-        else:
-            scores = model.decision_function(rows)
-            found = softmax(np.c_[-scores, scores] if scores.ndim == 1 else scores, 1)
+        found = predict_probabilities(model, rows)
         return found @ (columns.astype(object)[:, None] == self.classes.astype(object))
+
+
+def predict_probabilities(classifier: Any, X: Any) -> Floats:
+    """Return `predict_proba`, or else the softmax of `decision_function`.
+
+    The latter is not calibrated, but it ranks the rows by doubt.
+    """
+    if hasattr(classifier, "predict_proba"):
+        return classifier.predict_proba(X)
+    scores = classifier.decision_function(X)
+    return softmax(np.c_[-scores, scores] / 2 if scores.ndim == 1 else scores, axis=1)
 
 
 def _fit(template: Any, rows: Any, labels: np.ndarray) -> tuple[Any, np.ndarray]:

@@ -9,17 +9,26 @@ from skgrf._typing import Floats, Ints
 _EXTRA_ALONE, _EXTRA_LABELS, _POWER = 8.0, 14.0, 2.5
 
 
+def unseen_share(
+    counts: Ints, extra_alone: float = 0, extra_labels: float = 0
+) -> float:
+    """Estimate the chance that a row is of a class that has no label yet.
+
+    That is the share of the labels that are alone in their class (Good, 1953), here
+    smoothed by two pseudo-counts.
+    """
+    return float((np.sum(counts == 1) + extra_alone) / (counts.sum() + extra_labels))
+
+
 def allow_for_unseen(probabilities: Floats, counts: Ints) -> Floats:
     """Move the probabilities towards equal ones, which changes no prediction.
 
-    The share of labels that are alone in their class estimates the chance that a row
-    is of a class not yet seen (Good, 1953). It is too high for labels that were picked
-    for being unlike the others, hence the power. A listed class with no label gets at
-    least what Laplace's rule of succession gives it.
+    `unseen_share` is too high for labels that were picked for being unlike the others,
+    hence the power. A listed class with no label gets at least what Laplace's rule of
+    succession gives it.
     """
     n_labels, n_classes = counts.sum(), len(counts)
-    n_alone = np.count_nonzero(counts == 1)
-    share = ((n_alone + _EXTRA_ALONE) / (n_labels + _EXTRA_LABELS)) ** _POWER
+    share = unseen_share(counts, _EXTRA_ALONE, _EXTRA_LABELS) ** _POWER
     result = (1 - share) * probabilities
     result += share / n_classes
     is_unseen = counts == 0

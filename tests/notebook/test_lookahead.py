@@ -12,6 +12,7 @@ from skgrf import (
     ActiveLearner,
     ActiveSearchQuery,
     AdaptiveSigmaQuery,
+    Field,
     GRFClassifier,
     RandomQuery,
     StackedGRFClassifier,
@@ -212,4 +213,35 @@ def test_a_guess_that_fails_costs_nothing(monkeypatch):
 
 def test_the_users_own_strategy_never_runs_in_the_background(endless):
     under_way(start(strategy=InOrder()))
+    assert not workers()
+
+
+class MyStrategy(AdaptiveSigmaQuery):
+    pass
+
+
+class MyField(Field):
+    pass
+
+
+class MyClassifier(GRFClassifier):
+    def fit_pool(self, X):
+        self.field_ = MyField(super().fit_pool(X).graph_)
+        return self
+
+
+def test_subclasses_look_ahead_as_their_parents_do(queries):
+    learner = start(MyClassifier(), strategy=MyStrategy(2))
+    widget = under_way(learner)
+    think()
+    n_queries = len(queries)
+    row = press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])["row"]
+    assert len(queries) == n_queries
+    assert row == start().teach(learner.labeled_, learner.labels_).query()[0]
+
+
+@pytest.mark.parametrize("part", [MyStrategy, MyField])
+def test_a_subclass_can_forbid_it(part, endless, monkeypatch):
+    monkeypatch.setattr(part, "allows_lookahead", False)
+    under_way(start(MyClassifier(), strategy=MyStrategy(2)))
     assert not workers()

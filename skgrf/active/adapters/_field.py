@@ -40,7 +40,7 @@ class FieldAdapter(Model):
             )
         self._check = None
         # Without balancing, few labels predict badly on a good graph too.
-        if type(self.field()) is Field and self.field().is_balanced:
+        if self.field().is_graph_only and self.field().is_balanced:
             graph = getattr(self._last, "graph", None)
             has_features = isinstance(graph, str) and graph in _OF_FEATURES
             self._check = GraphCheck(inputs if has_features else None)

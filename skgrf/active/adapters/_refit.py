@@ -4,7 +4,6 @@ import warnings
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
@@ -31,6 +30,7 @@ from skgrf.active.adapters._wrappers import innermost, is_frozen, unwrapped
 from skgrf.active.ledger._answers import Answers
 from skgrf.crf import GraphKernel, KernelCRF
 from skgrf.grf import BaseGRF, Field, GraphEstimator, GRFClassifier
+from skgrf.stack import predict_probabilities
 
 # They learn from unlabelled rows too, which they need marked by the number -1.
 _NUMBERED = LabelPropagation, LabelSpreading, SelfTrainingClassifier
@@ -131,14 +131,11 @@ class RefitModel(Model):
         if self._has_one_class():
             return self._widened(np.ones((count_rows(X), 1)))
         estimator = self.estimator()
-        if hasattr(estimator, "predict_proba"):
-            return self._widened(estimator.predict_proba(self._columns(X)))
-        if not hasattr(estimator, "decision_function"):
-            return (self.predict(X)[:, None] == self.answers.classes).astype(float)
-        # Not calibrated, but enough to rank the rows by doubt.
-        scores = estimator.decision_function(self._columns(X))
-        scores = np.c_[-scores, scores] / 2 if scores.ndim == 1 else scores
-        return self._widened(softmax(scores, axis=1))
+        if hasattr(estimator, "predict_proba") or hasattr(
+            estimator, "decision_function"
+        ):
+            return self._widened(predict_probabilities(estimator, self._columns(X)))
+        return (self.predict(X)[:, None] == self.answers.classes).astype(float)
 
     def _describe_pool(self, X: Any) -> Any:
         """Return an object that bears the number and names of the pool's columns."""

@@ -21,6 +21,8 @@ N_SOLVES = 1000
 class BaseField(ABC):
     """A posterior that catches up with a subclass's labels when it is read."""
 
+    allows_lookahead = is_graph_only = False
+
     def __init__(
         self,
         graph: Any,
@@ -62,6 +64,14 @@ class BaseField(ABC):
         twin = copy.copy(self)
         twin._posterior, twin._cache = self.posterior.copy(), self._cache.copy()
         return twin
+
+    def adopt(self, twin: Self) -> None:
+        """Take over the work of a `copy` that has been given the same labels.
+
+        :meta private:
+        """
+        self._cache = {}  # so that Ctrl-C between the steps leaves a valid field
+        self._posterior, self._cache = twin._posterior, twin._cache
 
     def _cached(self, name: str, compute: Callable[[], T]) -> T:
         cache = self._cache

@@ -47,6 +47,12 @@ class Field(BaseField):
         The classes, sorted. Some may have no label yet.
     codes : ndarray of shape (n_nodes,)
         The position in `classes` of each node's label, or -1.
+    allows_lookahead : bool
+        Whether the widget may give labels to a `copy` in a thread, to prepare the next
+        pick. It is True unless a subclass says otherwise.
+    reads_class_names : bool
+        False, unless a subclass's probabilities depend on what the classes are called,
+        or on their order. One prepared pick serves for any new class if it is False.
 
     Examples
     --------
@@ -57,6 +63,9 @@ class Field(BaseField):
     >>> field.probabilities[1], field.covariance.diagonal()
     (array([0.5, 0.5]), array([0. , 0.5, 0. ]))
     """
+
+    allows_lookahead = True
+    reads_class_names = False
 
     def __init__(
         self,
@@ -128,6 +137,14 @@ class Field(BaseField):
         follows the graph less.
         """
         return 1.0
+
+    @property
+    def is_graph_only(self) -> bool:  # type: ignore[override]
+        """Whether `probabilities` draws on no other evidence than the graph.
+
+        :meta private:
+        """
+        return self.graph_weight == 1
 
     @property
     def means(self) -> Floats:

@@ -15,6 +15,8 @@ class StackedField(Field):
     """The means and the covariance are the field's; only the probabilities differ."""
 
     stack: Stack
+    is_graph_only = False
+    reads_class_names = True  # the folds depend on their order
 
     @property
     def pooling(self) -> Pooling | None:
