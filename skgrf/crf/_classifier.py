@@ -1,31 +1,24 @@
 """The kernel CRF estimator: its parameters and `fit`."""
 
-import warnings
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
-from tqdm import tqdm
 
 from skgrf._parameters import restored_on_error
-from skgrf._runtime import progress
-from skgrf._typing import Floats, Ints
+from skgrf._warnings import warn
 from skgrf.crf._inspection import InspectionMixin
-from skgrf.crf._model import Model
-from skgrf.crf._prediction import check_propagation, class_numbers
-from skgrf.crf._settings import Settings, read_settings
+from skgrf.crf._settings import read_settings
 from skgrf.crf._tagger import make_tagger
-from skgrf.crf.cliques._estimation import Estimate
-from skgrf.crf.cliques._problem import Problem
-from skgrf.crf.cliques._warm_start import resume
-from skgrf.crf.inputs._batch import UNDIRECTED, Batch, read_batch, warn_of_other_orders
-from skgrf.crf.inputs._targets import Targets, read_targets
+from skgrf.crf.cliques._training import fit_cliques
+from skgrf.crf.inputs._batch import read_batch, warn_of_other_orders
+from skgrf.crf.inputs._targets import read_targets
+from skgrf.crf.kernels._gram import LinearScores
 from skgrf.crf.objective._symmetry import to_tables
-from skgrf.crf.primal._monomials import LinearScores
-from skgrf.crf.primal._problem import PrimalProblem, choose_kernel
+from skgrf.crf.primal._training import choose_kernel, fit_primal
 from skgrf.labels import resolve_missing_label, warn_of_doubtful_ids
 
 
@@ -96,8 +89,8 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
         The most cliques to select, vertices and edges together. "auto" is 1,000,
         or fewer, down to 100, where those would take more than 2 GB.
     selection : {"greedy", "steepest", "random", "all"}, default="greedy"
-        "greedy" adds diverse batches of the cliques that promise the largest fall
-        in risk. "steepest" is the paper's rule: one clique a round, that with the
+        "greedy" adds diverse batches of the cliques that should lower the risk
+        most. "steepest" is the paper's rule: one clique a round, that with the
         largest functional derivative. "all" ignores `max_cliques`.
     batch_size : int or "auto", default="auto"
         The cliques that a round of "greedy" or "random" adds. "auto" grows the
@@ -107,8 +100,8 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
         model errs. "auto" is three times the batch, and at least 1,000.
     tol : float, default=1e-5
         Selection, and the last estimation of the weights, stop when their next
-        step promises to lower the risk by less than this share of it. "steepest"
-        stops when the largest derivative is below that share.
+        step is expected to lower the risk by less than this share of it.
+        "steepest" stops when the largest derivative is below that share.
     max_iter : int, default=500
         The most L-BFGS iterations in one round.
     decode : {"auto", "marginal", "viterbi"}, default="auto"
@@ -281,93 +274,27 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
             batch, values, self._missing_label, self.constraints, sample_weight
         )
         kernel, is_primal = choose_kernel(batch, settings)
-        fit = self._fit_primal if is_primal else self._fit_cliques
-        self._model = model = fit(
-            batch, targets, settings._replace(kernel=kernel), is_warm
-        )
-
-        self.classes_, k = targets.classes, len(targets.classes)
-        self.kernel_, self.vocabulary_ = kernel.kernel, batch.vocabulary
-        self._constraints = targets.constraints
-        self._tagger = make_tagger(model, batch.vocabulary, targets.constraints)
-        self.dual_coef_ = model.vertex.coef
-        self.edge_dual_coef_ = model.edge.coef.reshape(-1, k, k)
-        self.intercept_ = model.vertex.constant
-        symmetric = batch.kind == UNDIRECTED
-        self.transitions_ = to_tables(model.edge.constant, k, symmetric)[0]
-
-    def _fit_primal(
-        self, batch: Batch, targets: Targets, settings: Settings, is_warm: bool
-    ) -> Model:
-        problem = PrimalProblem(batch, targets, settings)
-        start = problem.risk.start()
-        if is_warm:
-            old_column = np.arange(batch.features.shape[1])
-            if self.vocabulary_ and batch.vocabulary:
-                known = self.vocabulary_
-                old_column = np.array([known.get(n, -1) for n in batch.vocabulary])
-            old_class = class_numbers(self.classes_, targets.classes)
-            start = problem.resume(self._model, old_class, old_column)
-        with progress("Estimating weights", None, "step") as advance:
-            model, risk, n_iter, converged = problem.solve(start, advance)
-        if self.verbose:
-            tqdm.write(f"Round 1: {n_iter} iterations, risk {risk:.6g}")
-        self._record([(0, risk, n_iter)], converged, stacklevel=5)
-        scores = model.vertex.expansion
-        self._coef = scores.weights.T if isinstance(scores, LinearScores) else None
-        self.cliques_: Ints = np.empty((0, 2), dtype=np.int64)
-        self.edge_cliques_: Ints = np.empty((0, 3), dtype=np.int64)
-        self.alpha_ = problem.risk.alpha
-        return model
-
-    def _fit_cliques(
-        self, batch: Batch, targets: Targets, settings: Settings, is_warm: bool
-    ) -> Model:
-        problem = Problem(
-            batch, targets, settings, check_random_state(self.random_state)
-        )
-        weights = problem.risk.zeros()
-        if is_warm and batch.vocabulary == self.vocabulary_:
-            old_class = class_numbers(self.classes_, targets.classes)
-            weights = resume(problem, self._model, old_class)
-        model = problem.model(self._train(problem, weights).state.weights)
-        self._coef, self.alpha_ = problem.coef(model), problem.risk.alpha
-        self.cliques_ = problem.vertex_cliques()
-        self.edge_cliques_ = problem.edge_cliques()
-        return model
-
-    def _train(self, problem: Problem, weights: list[Floats]) -> Estimate:
-        trainer, rounds = problem.trainer, []
-        n_shown = 0
-        with progress("Selecting cliques", trainer.plan.budget, "clique") as advance:
-            for result in trainer.rounds(weights):
-                n, risk = trainer.n_selected, result.state.risk
-                rounds.append((n, risk, result.n_iter))
-                advance(n - n_shown)
-                n_shown = n
-                if self.verbose:
-                    tqdm.write(f"Round {len(rounds)}: {n} cliques, risk {risk:.6g}")
-        check_propagation(
-            result.state.expected.converged & result.state.observed.converged,
-            stacklevel=6,
-        )
-        if any(basis.is_indefinite for basis in problem.risk.bases):
-            warnings.warn(
-                "The kernel is not positive definite on these inputs, so some cliques "
-                'could not be used. Prefer a kernel that is, such as "rbf".',
-                stacklevel=5,
-            )
-        self._record(rounds, result.converged, stacklevel=6)
-        return result
-
-    def _record(self, rounds: list, converged: bool, stacklevel: int) -> None:
-        columns = map(np.array, zip(*rounds, strict=True))
-        self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
-        self.n_iter_ = len(rounds)
+        settings = settings._replace(kernel=kernel)
+        train = fit_primal if is_primal else fit_cliques
+        old = self._model if is_warm else None
+        model, self.alpha_, rounds, converged = train(batch, targets, settings, old)
         if not converged:
-            warnings.warn(
+            warn(
                 f"The weights had not converged after {rounds[-1][2]} iterations. "
                 "Raise max_iter, alpha or tol, or scale the features.",
                 ConvergenceWarning,
-                stacklevel=stacklevel,
             )
+        self._model, self._tagger = model, make_tagger(model)
+        self.classes_, k = targets.classes, len(targets.classes)
+        self.kernel_, self.vocabulary_ = kernel.kernel, batch.vocabulary
+        self.cliques_ = np.reshape(model.vertex.cliques, (-1, 2)).astype(np.int64)
+        self.edge_cliques_ = np.reshape(model.edge.cliques, (-1, 3)).astype(np.int64)
+        self.dual_coef_ = np.reshape(model.vertex.dual_coef, (-1, k))
+        self.edge_dual_coef_ = np.reshape(model.edge.dual_coef, (-1, k, k))
+        self.intercept_ = model.vertex.constant
+        if isinstance(model.vertex.expansion, LinearScores):
+            self.intercept_ = self.intercept_ + model.vertex.expansion.offset
+        self.transitions_ = to_tables(model.edge.constant, k, targets.symmetric)[0]
+        columns = map(np.array, zip(*rounds, strict=True))
+        self.history_ = dict(zip(("n_cliques", "risk", "n_iter"), columns, strict=True))
+        self.n_iter_ = len(rounds)

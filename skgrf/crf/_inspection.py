@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 from skgrf._parameters import check_count
 from skgrf._typing import Floats
 from skgrf.crf._prediction import PredictionMixin
+from skgrf.crf.kernels._gram import LinearScores
 from skgrf.labels import column_index
 
 
@@ -15,17 +16,17 @@ class InspectionMixin(PredictionMixin):
     """Shows the weights by name, and predictions one sentence at a time."""
 
     transitions_: Floats
-    _coef: Floats | None
 
     @property
     def coef_(self) -> Floats:
         """The weight of each feature for each label, under the linear kernel."""
         check_is_fitted(self)
-        if self._coef is None:
+        scores = self._model.vertex.expansion
+        if not isinstance(scores, LinearScores):
             raise AttributeError(
                 'Features have weights only under kernel="linear". Fit with that.'
             )
-        return self._coef
+        return scores.weights.T
 
     @property
     def state_features_(self) -> dict[tuple[str, Any], float]:

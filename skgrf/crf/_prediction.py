@@ -1,34 +1,25 @@
 """The methods of a fitted `KernelCRF`."""
 
-import warnings
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgrf._parameters import check_count, check_option
-from skgrf._typing import Floats, Ints, Mask
+from skgrf._typing import Floats, Ints
 from skgrf._values import show
-from skgrf.crf._model import Model
-from skgrf.crf._settings import DECODERS, read_propagation
+from skgrf.crf._model import Model, class_numbers
+from skgrf.crf._settings import DECODERS, check_propagation, read_propagation
 from skgrf.crf.inputs._batch import (
     Batch,
     read_batch,
     read_sentences,
     warn_of_other_orders,
 )
-from skgrf.crf.inputs._constraints import Constraints
 from skgrf.crf.inputs._dicts import Vocabulary, holds_dicts
 from skgrf.crf.inputs._lists import PerExample, unstack
-from skgrf.inference import (
-    Marginals,
-    best_labels,
-    clamp,
-    marginals,
-    n_best,
-)
+from skgrf.inference import Marginals, best_labels, clamp, marginals, n_best
 from skgrf.labels import find_missing
 
 
@@ -41,7 +32,6 @@ class PredictionMixin:
     n_features_in_: int
     vocabulary_: Vocabulary | None
     _model: Model
-    _constraints: Constraints | None
     _missing_label: Any
 
     def predict(self, X: Any, known: Any = None) -> Any:
@@ -62,7 +52,7 @@ class PredictionMixin:
         tagger = getattr(self, "_tagger", None)
         is_plain = known is None and self.decode in ("auto", "viterbi")
         if tagger is not None and is_plain and holds_dicts(X):
-            return tagger(X, self.classes_)
+            return tagger(X)
         batch, unary, pairwise = self._potentials(X, known)
         labels = batch.restore(self.classes_[self._decode(batch, unary, pairwise)])
         if batch.vocabulary is not None:
@@ -212,7 +202,7 @@ class PredictionMixin:
             labels = self._known_labels(batch, known, "known")
             unary = clamp(unary, labels)
             warn_of_other_orders("known", known, X)
-        if (constraints := self._constraints) is not None:
+        if (constraints := self._model.constraints) is not None:
             if labels is not None or not constraints.fits_any_length:
                 labels = np.full(len(unary), -1) if labels is None else labels
                 constraints.require(batch.structure, labels, batch.numbers)
@@ -241,14 +231,14 @@ class PredictionMixin:
 
     def _decode(self, batch: Batch, unary: Floats, pairwise: Floats) -> Ints:
         check_option("decode", self.decode, DECODERS)
-        is_text = batch.vocabulary is not None or self._constraints is not None
+        is_text = batch.vocabulary is not None or self._model.constraints is not None
         if self.decode == "marginal" or (self.decode == "auto" and not is_text):
             chances = self._marginals(batch, unary, pairwise).vertex
-            if self._constraints is None:
+            if self._model.constraints is None:
                 return chances.argmax(axis=1)
             # The legal labelling with the fewest expected errors.
             unary = np.where(unary > -np.inf, chances, -np.inf)
-            pairwise = self._constraints.pairs[None]
+            pairwise = self._model.constraints.pairs[None]
         settings = read_propagation(self)
         labels, converged = best_labels(batch.structure, unary, pairwise, settings)
         check_propagation(converged)
@@ -260,21 +250,3 @@ def _by_example(batch: Batch, values: Floats, empty: Any) -> Floats:
     result = np.full((len(batch.lengths), *values.shape[1:]), empty, dtype=np.float64)
     result[batch.numbers] = values
     return result
-
-
-def class_numbers(classes: np.ndarray, labels: np.ndarray) -> Ints:
-    """Return each label's position in `classes`, or -1."""
-    numbers = {label: i for i, label in enumerate(classes.tolist())}
-    return np.array([numbers.get(label, -1) for label in labels.tolist()], dtype=int)
-
-
-def check_propagation(converged: Mask, stacklevel: int = 4) -> None:
-    """Warn of the examples on which belief propagation did not converge."""
-    if not converged.all():
-        warnings.warn(
-            f"Belief propagation did not converge on {np.sum(~converged)} of "
-            f"{len(converged)} examples, so their results are rough. Raise bp_max_iter "
-            "or bp_damping, or raise alpha to weaken the edges.",
-            ConvergenceWarning,
-            stacklevel=stacklevel,
-        )

@@ -15,7 +15,7 @@ from skgrf.inference._marginals import Marginals, marginals
 from skgrf.inference._n_best import n_best
 from skgrf.inference._potentials import clamp
 from skgrf.inference._structure import Structure
-from skgrf.inference._tree import tree_labels
+from skgrf.inference._tree import viterbi
 
 __all__ = [
     "Marginals",
@@ -25,5 +25,5 @@ __all__ = [
     "clamp",
     "marginals",
     "n_best",
-    "tree_labels",
+    "viterbi",
 ]

@@ -99,3 +99,29 @@ def tree_labels(
                 if below[child, j] > below[child, best]:
                     best = j
             labels[child] = best
+
+
+@jit(nogil=True)
+def viterbi(
+    lengths: Ints, unary: Floats, pairwise: Floats, first: Floats, last: Floats
+) -> Ints:
+    """Run `tree_labels` on chains that share a table, without building a `Structure`.
+
+    `first` and `last` are added to `unary` at the ends. Chains may be empty.
+    """
+    n = len(unary)
+    offsets, edges = np.zeros(len(lengths) + 1, np.int64), np.empty((n, 2), np.int64)
+    parent_edge, labels = np.arange(n), np.empty(n, np.int64)
+    for t in range(n):
+        edges[t, 0], edges[t, 1] = t - 1, t
+    for i in range(len(lengths)):
+        start = offsets[i]
+        stop = offsets[i + 1] = start + lengths[i]
+        if stop > start:
+            parent_edge[start] = -1
+            for j in range(len(first)):
+                unary[start, j] += first[j]
+                unary[stop - 1, j] += last[j]
+    chains, order = np.arange(len(lengths)), np.arange(n)
+    tree_labels(chains, offsets, order, parent_edge, edges, pairwise, unary, labels)
+    return labels

@@ -1,5 +1,7 @@
 """The risk against enumeration, and its derivatives against finite differences."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -8,9 +10,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from skgrf import KernelCRF
 from skgrf.crf._settings import read_settings
-from skgrf.crf.cliques._preconditioner import Preconditioner
-from skgrf.crf.cliques._problem import Problem
-from skgrf.crf.cliques._selection import functional_derivative, steepest
+from skgrf.crf.cliques._curvature import InverseHessian
+from skgrf.crf.cliques._selection import Ranking
+from skgrf.crf.cliques._training import make_trainer
 from skgrf.crf.inputs._batch import read_batch
 from skgrf.crf.inputs._targets import read_targets
 from skgrf.inference import Propagation
@@ -26,28 +28,28 @@ FORMS = {
 
 
 def random_point(form, edge_kernel, partial, seed=0):
-    """Return a problem with a few centres, and random weights for them."""
+    """Return a trainer with a few centres, and random weights for them."""
     X, y = FORMS[form]()
     batch, _ = read_batch(X, None)
     settings = read_settings(
-        KernelCRF("rbf", gamma=0.7, alpha=0.3, edge_kernel=edge_kernel)
+        KernelCRF(
+            "rbf", gamma=0.7, alpha=0.3, edge_kernel=edge_kernel, random_state=seed
+        )
     )
     settings = settings._replace(propagation=Propagation(tol=1e-12))
     labels = np.concatenate(hide(y) if partial else y)
-    targets = read_targets(batch, labels, -1, None, None)._replace(classes=np.arange(3))
-    problem = Problem(batch, targets, settings, np.random.RandomState(seed))
-    problem.trainer.add(0, np.array([0, 7, 11]))
+    targets = replace(read_targets(batch, labels, -1, None, None), classes=np.arange(3))
+    trainer = make_trainer(batch, targets, settings, 1.0)
+    trainer.add(0, np.array([0, 7, 11]))
     if edge_kernel:
-        problem.trainer.add(1, np.array([1, 9]))
+        trainer.add(1, np.array([1, 9]))
     rng = np.random.default_rng(seed)
-    return problem, [rng.normal(size=w.shape) / 2 for w in problem.risk.zeros()]
+    return trainer, rng.normal(size=len(trainer.risk.zeros())) / 2
 
 
 def slope(risk, weights, direction, step=1e-5):
-    def moved(by):
-        return risk([w + by * d for w, d in zip(weights, direction, strict=True)]).risk
-
-    return (moved(step) - moved(-step)) / (2 * step)
+    after, before = (risk(weights + by * direction).risk for by in (step, -step))
+    return (after - before) / (2 * step)
 
 
 def every_case(test):
@@ -58,31 +60,28 @@ def every_case(test):
 
 @every_case
 def test_the_gradient_equals_finite_differences(form, edge_kernel, partial):
-    problem, weights = random_point(form, edge_kernel, partial)
-    for term, gradient in enumerate(problem.risk(weights).gradients):
-        for entry in np.ndindex(gradient.shape):
-            direction = problem.risk.zeros()
-            direction[term][entry] = 1.0
-            expected = slope(problem.risk, weights, direction)
-            assert gradient[entry] == pytest.approx(expected, abs=1e-6)
+    trainer, weights = random_point(form, edge_kernel, partial)
+    expected = [slope(trainer.risk, weights, unit) for unit in np.eye(len(weights))]
+    assert_allclose(trainer.risk(weights).gradient, expected, atol=1e-6)
 
 
 @every_case
 def test_the_functional_derivative_equals_finite_differences(
     form, edge_kernel, partial
 ):
-    problem, weights = random_point(form, edge_kernel, partial)
-    risk, clique = problem.risk, np.array([4])
-    for term in range(2 if edge_kernel else 1):
-        found = functional_derivative(risk, risk(weights), term, clique)[0]
+    trainer, weights = random_point(form, edge_kernel, partial)
+    risk, clique = trainer.risk, np.array([4])
+    for term, basis in enumerate(trainer.bases):
+        found = Ranking(risk, risk(weights), term, basis).derivative(clique)[0]
         # Once the clique is a centre, its kernel is a direction in the weights.
-        basis = risk.bases[term]
+        parts = risk.split(weights)
         basis.extend(clique)
-        weights[term] = np.pad(weights[term], [(0, 1), (0, 0)])
+        parts[term] = np.pad(parts[term], [(0, 1), (0, 0)])
+        weights = np.concatenate(parts, axis=None)
         kernel = basis.coordinates(basis.gram.columns(clique)(basis.centres).T)
         for labelling, derivative in enumerate(found):
             direction = risk.zeros()
-            direction[term][1:, labelling] = kernel[:, 0]
+            risk.split(direction)[term][1:, labelling] = kernel[:, 0]
             expected = slope(risk, weights, direction)
             assert derivative == pytest.approx(expected, abs=1e-6)
 
@@ -115,22 +114,20 @@ def test_the_risk_is_that_of_the_dual_model_by_enumeration():
 
 
 def test_steepest_takes_the_largest_derivative():
-    problem, _ = random_point("chains", None, False)
-    risk, pool = problem.risk, np.setdiff1d(np.arange(18), [0, 7, 11])
-    problem.trainer.plan = problem.trainer.plan._replace(budget=3, tol=1e-13)
-    (result,) = problem.trainer.rounds(risk.zeros())
-    sizes = np.abs(functional_derivative(risk, result.state, 0, pool)).max(axis=1)
-    picks = steepest(risk, result.state, 0, pool)
+    trainer, _ = random_point("chains", None, False)
+    risk, pool = trainer.risk, np.setdiff1d(np.arange(18), [0, 7, 11])
+    trainer.settings = trainer.settings._replace(budget=3, tol=1e-13)
+    (result,) = trainer.rounds(risk.zeros())
+    ranking = Ranking(risk, result.state, 0, trainer.bases[0])
+    sizes, picks = np.abs(ranking.derivative(pool)).max(axis=1), ranking.steepest(pool)
     assert picks.cliques.tolist() == [pool[sizes.argmax()]]
     assert picks.gains[0] == pytest.approx(sizes.max(), rel=1e-4)
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_the_preconditioner_maps_gradients_by_its_adjoint(form):
-    problem, weights = random_point(form, "rbf", False)
-    state = problem.risk(weights)
-    preconditioner = Preconditioner(problem.risk, state, np.random.RandomState(0))
-    gradient = preconditioner.gradient(state.gradients)
-    move = np.random.default_rng(0).normal(size=len(gradient))
-    along = sum(map(np.vdot, preconditioner.step(move), state.gradients))
-    assert gradient @ move == pytest.approx(along)
+def test_the_preconditioner_is_symmetric_and_positive_definite(form):
+    trainer, weights = random_point(form, "rbf", False)
+    inverse = InverseHessian(trainer.risk, trainer.settings.rng, trainer.risk(weights))
+    matrix = np.array([inverse(unit) for unit in np.eye(len(weights))])
+    assert_allclose(matrix, matrix.T, atol=1e-12)
+    assert np.linalg.eigvalsh(matrix).min() > 0

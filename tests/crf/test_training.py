@@ -113,7 +113,7 @@ def test_single_precision_agrees_with_double(gamma, offset, monkeypatch):
     X = [x + offset for x in X]
     crf = KernelCRF(gamma=gamma, max_cliques=15, selection="random", random_state=0)
     double = flat_proba(crf.fit(X, y), X)
-    monkeypatch.setattr("skgrf.crf.cliques._problem._SINGLE_ENTRIES", 0)
+    monkeypatch.setattr("skgrf.crf.cliques._training._SINGLE_ENTRIES", 0)
     single = flat_proba(crf.fit(X, y), X)
     assert 0 < np.abs(single - double).max() < 0.01
 
@@ -184,4 +184,4 @@ def test_progress_is_shown_on_request(capsys):
 def test_a_long_fit_shows_a_bar(capsys, monkeypatch):
     monkeypatch.setattr("skgrf._runtime._progress._DELAY_SECONDS", 0.0)
     KernelCRF(max_cliques=20).fit(*chains())
-    assert "10/20" in capsys.readouterr().err
+    assert "/20 " in capsys.readouterr().err

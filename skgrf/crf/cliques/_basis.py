@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cholesky, lapack, solve_triangular
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.crf.kernels._gram import Gram, blocks
+from skgrf.crf.objective._risk import Design
 
-# Added to the diagonal, relative to it, so that L⁻¹ cannot amplify rounding.
+# A relative jitter on the diagonal, so that L⁻¹ cannot amplify rounding.
 _JITTER: dict[type, float] = {np.float32: 1e-6, np.float64: 1e-12}
 # A clique whose kernel is closer than this to the span has nothing to add.
 _RANK_TOL: dict[type, float] = {np.float32: 1e-5, np.float64: 1e-10}
@@ -27,48 +28,38 @@ class Projection(NamedTuple):
     inside: Floats  # coordinates in the basis, shape (n_centres, n_cliques)
     outside: Floats  # the inner products of what remains
     norms: Floats  # k(c, c)
-    floor: Floats  # what the diagonal of `outside` must exceed
-
-
-class Basis:
-    """A constant function and the orthonormal ones, at every training clique.
-
-    Without a `gram` there is only the constant, held once for all cliques.
-    """
-
-    def __init__(
-        self,
-        gram: Gram | None,
-        capacity: int = 0,
-        dtype: type = np.float64,
-        constant: float = 1.0,
-    ) -> None:
-        self.gram, self.dtype = gram, dtype
-        self.centres: Ints = np.empty(0, dtype=np.int64)
-        self.is_indefinite = False
-        self._factor = np.empty((0, 0))
-        n_rows = 1 if gram is None else gram.inputs.shape[0]
-        self._features = np.empty((1 + capacity, n_rows), dtype=dtype)
-        self._features[0] = constant
+    floor: Floats  # a smaller diagonal entry of `outside` is rounding
 
     @property
-    def features(self) -> np.ndarray:
-        """The functions' values, of shape (1 + n_centres, n_rows)."""
-        return self._features[: 1 + len(self.centres)]
+    def is_independent(self) -> Mask:
+        """Whether each clique alone would enlarge the span."""
+        return self.outside.diagonal() > self.floor
+
+
+class Basis(Design):
+    """The values of a constant and of up to `capacity` orthonormal functions."""
+
+    def __init__(
+        self, gram: Gram, capacity: int, dtype: type, constant: float = 1.0
+    ) -> None:
+        self.gram, self.dtype = gram, dtype
+        self.is_indefinite = False
+        self._factor = np.empty((0, 0))
+        n_rows = gram.inputs.shape[0]
+        self._memory: np.ndarray = np.empty((1 + min(capacity, n_rows), n_rows), dtype)
+        self._memory[0] = constant
+        super().__init__(self._memory[:1])
 
     def combine(self, weights: Floats) -> Floats:
-        """Return ``features.T @ weights``, computed in the basis's precision."""
         product = np.ascontiguousarray(weights.T, dtype=self.dtype) @ self.features
         return np.ascontiguousarray(product.T, dtype=np.float64)
 
     def correlate(self, residual: Floats) -> Floats:
-        """Return ``features @ residual``, computed in the basis's precision."""
         product = self.features @ without_subnormals(residual, self.dtype)
         return product.astype(np.float64, copy=False)
 
     def project(self, cliques: Ints) -> Projection:
         """Split the kernels of `cliques` into what the basis spans and the rest."""
-        assert self.gram is not None
         block = self.gram.columns(cliques)(np.concatenate([self.centres, cliques]))
         across, within = np.hsplit(block, [len(self.centres)])
         inside = self.coordinates(across.T)
@@ -107,12 +98,12 @@ class Basis:
             [[self._factor, np.zeros(left.T.shape)], [left, corner]]
         )
         self.centres = np.concatenate([self.centres, cliques[new]])
+        self.features = self._memory[: 1 + len(self.centres)]
 
     def _append_features(self, cliques: Ints, left: Floats, corner: Floats) -> None:
-        assert self.gram is not None
         columns = self.gram.columns(cliques, self.dtype)
         old = self.features[1:]
-        out = self._features[1 + len(old) :][: len(cliques)]
+        out = self._memory[1 + len(old) :][: len(cliques)]
         mixing, whitening = left.astype(old.dtype), invert(corner, self.dtype)
         for rows in blocks(old.shape[1], len(cliques)):
             out[:, rows] = whitening @ (columns(rows) - mixing @ old[:, rows])
@@ -139,7 +130,7 @@ def _solve(factor: Floats, rhs: Floats, trans: str = "N") -> Floats:
 
 def _independent(projection: Projection) -> Ints:
     """Find cliques that span the rest, by a pivoted Cholesky factorisation."""
-    new = np.flatnonzero(projection.outside.diagonal() > projection.floor)
+    new = np.flatnonzero(projection.is_independent)
     if len(new) < 2:
         return new
     scale = np.sqrt(projection.floor[new])

@@ -1,16 +1,19 @@
 """Choosing `alpha` for chains, by cross-validating a small model on a sample."""
 
 from copy import copy
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf.crf._settings import DEFAULT_ALPHA
 from skgrf.crf.cliques._basis import Basis
-from skgrf.crf.cliques._estimation import estimate
-from skgrf.crf.cliques._risk import Risk
-from skgrf.crf.kernels._gram import FeatureGram
-from skgrf.inference import Structure
+from skgrf.crf.cliques._curvature import InverseHessian
+from skgrf.crf.inputs._targets import Targets
+from skgrf.crf.objective._lbfgs import minimise
+from skgrf.crf.objective._risk import Risk
+from skgrf.inference import Propagation, Structure
 
 _ALPHAS = DEFAULT_ALPHA, 0.3, 1.0, 3.0, 10.0, 30.0
 _N_FOLDS = 3
@@ -22,36 +25,42 @@ _TOL, _MAX_ITER = 1e-3, 30
 _FEWEST = 10
 
 
-def choose_alpha(risk: Risk, gram: FeatureGram, constant: float) -> float:
+def choose_alpha(targets: Targets, full: Basis) -> float:
     """Raise alpha while that lowers the Brier score of held-out marginals."""
+    links = Structure.chains(np.diff(targets.structure.offsets)).edges
+    are_chains = len(links) and np.array_equal(links, targets.structure.edges)
+    if not are_chains or targets.symmetric or not full.gram.allows_subsets:
+        return DEFAULT_ALPHA
     # Its own stream, so that the fit is that of the same alpha given as a number.
     rng = np.random.RandomState(0)
-    rows, lengths, folds = _sample(risk.structure, risk.labels, rng)
-    structure, labels = Structure.chains(lengths), risk.labels[rows]
+    rows, lengths, folds = _sample(targets.structure, targets.labels, rng)
+    structure, labels = Structure.chains(lengths), targets.labels[rows]
     known = np.flatnonzero(labels >= 0)
     known_folds = folds[structure.vertex_example[known]]
     if np.bincount(known_folds, minlength=_N_FOLDS).min() < _FEWEST:
         return DEFAULT_ALPHA
-    shares = risk.likelihood.by_vertex(np.ones(len(risk.labels)))[rows]
-    gram = copy(gram)
+    sample = replace(targets, structure=structure, labels=labels, constraints=None)
+    weights = targets.weights[targets.structure.vertex_example[rows]]
+    gram = copy(full.gram)
     gram.inputs = gram.inputs[rows]
-    basis = Basis(gram, _CLIQUES, np.float64, constant)
+    basis = Basis(gram, _CLIQUES, np.float64, full.features[0, 0])
     basis.extend(rng.permutation(len(rows))[:_CLIQUES])
-    bases, truth = [basis, Basis(None)], np.eye(risk.n_labels)[labels[known]]
+    truth = np.eye(len(targets.classes))[labels[known]]
 
     best, least_error = DEFAULT_ALPHA, np.inf
-    starts: dict[int, list[Floats]] = {}
+    starts: dict[int, Floats] = {}
     for alpha in _ALPHAS:
         held_out = np.empty_like(truth)
         for fold in range(_N_FOLDS):
-            weights = shares[structure.offsets[:-1]] * (folds != fold)
-            arguments = risk.n_labels, bases, alpha, False, risk.propagation
-            part = Risk(structure, labels, *arguments, weights=weights)
-            start = part(starts.get(fold) or part.zeros())
-            state = estimate(part, start, _TOL, _MAX_ITER, rng).state
+            in_training = weights[structure.offsets[:-1]] * (folds != fold)
+            training = replace(sample, weights=in_training)
+            risk = Risk(training, [basis], alpha, Propagation())
+            start = starts.get(fold, risk.zeros())
+            precondition = partial(InverseHessian, risk, rng)
+            state = minimise(risk, start, precondition, _TOL, _MAX_ITER).state
             starts[fold], is_held = state.weights, known_folds == fold
             held_out[is_held] = state.expected.vertex[known[is_held]]
-        error = shares[known] @ ((held_out - truth) ** 2).sum(axis=1)
+        error = weights[known] @ ((held_out - truth) ** 2).sum(axis=1)
         if error >= least_error:
             break
         best, least_error = alpha, error

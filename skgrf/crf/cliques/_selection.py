@@ -5,36 +5,26 @@ labelling y of it. The derivative of the risk along h is the model's expectation
 h, less its observed value, plus ``alpha * f(c, y)``.
 """
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from sklearn.utils import gen_batches
 
 from skgrf._typing import Floats, Ints
-from skgrf.crf.cliques._basis import Projection, without_subnormals
-from skgrf.crf.cliques._curvature import sample_rows, variances, whitening
-from skgrf.crf.cliques._risk import Risk, State
+from skgrf.crf.cliques._basis import Basis, Projection, without_subnormals
+from skgrf.crf.cliques._curvature import sample_rows, whitening
 from skgrf.crf.kernels._gram import blocks
+from skgrf.crf.objective._risk import Risk, State
 
 _CHUNK = 512
 
 
 class Picks(NamedTuple):
-    """Cliques in the order chosen, and the fall in risk that each promises."""
+    """Cliques in the order chosen, and the fall in risk expected of each."""
 
     cliques: Ints
     gains: Floats
-
-
-def functional_derivative(risk: Risk, state: State, term: int, pool: Ints) -> Floats:
-    """Return the derivative for each clique of `pool` and each of its labellings."""
-    basis = risk.bases[term]
-    assert basis.gram is not None
-    columns = basis.gram.columns(pool, basis.dtype)
-    residual = without_subnormals(state.residuals[term], basis.dtype)
-    derivative = risk.alpha * basis.features[1:, pool].T @ state.weights[term][1:]
-    for rows in blocks(len(residual), len(pool)):
-        derivative += columns(rows) @ residual[rows]
-    return derivative
 
 
 def draw_pool(
@@ -48,70 +38,62 @@ def draw_pool(
     return free[np.sort(np.argpartition(keys, size)[:size])]
 
 
-def steepest(risk: Risk, state: State, term: int, pool: Ints) -> Picks:
-    """Pick the one candidate whose derivative is largest, as the paper does.
+@dataclass
+class Ranking:
+    """Ranks candidates for one term's basis, at some state of training."""
 
-    The gain is that derivative's magnitude.
-    """
-    sizes = np.zeros(len(pool))
-    for start in range(0, len(pool), _CHUNK):
-        chunk = slice(start, start + _CHUNK)
-        projection = risk.bases[term].project(pool[chunk])
-        derivative = _orthogonal_derivative(risk, state, term, pool[chunk], projection)
-        is_independent = projection.outside.diagonal() > projection.floor
-        sizes[chunk] = np.abs(derivative).max(axis=1) * is_independent
-    best = np.argsort(-sizes, kind="stable")[:1]
-    return Picks(pool[best], sizes[best])
+    risk: Risk
+    state: State
+    term: int
+    basis: Basis
 
+    def derivative(self, pool: Ints) -> Floats:
+        """Return the derivative for each clique of `pool` and each labelling of it."""
+        basis, weights = self.basis, self.risk.split(self.state.weights)[self.term]
+        columns = basis.gram.columns(pool, basis.dtype)
+        residual = without_subnormals(self.state.residuals[self.term], basis.dtype)
+        derivative = self.risk.alpha * basis.features[1:, pool].T @ weights[1:]
+        for rows in blocks(len(residual), len(pool)):
+            derivative += columns(rows) @ residual[rows]
+        return derivative
 
-def diverse_batch(
-    risk: Risk,
-    state: State,
-    term: int,
-    pool: Ints,
-    size: int,
-    rng: np.random.RandomState,
-) -> Picks:
-    """Pick up to `size` candidates, each the best given those before it.
+    def steepest(self, pool: Ints) -> Picks:
+        """Pick the one candidate whose derivative is largest, as the paper does.
 
-    Under a quadratic model of the risk, adding a clique and re-estimating all the
-    weights gains its squared derivative over twice its remaining curvature.
-    """
-    projection = risk.bases[term].project(pool)
-    derivative = _orthogonal_derivative(risk, state, term, pool, projection)
-    curvature = _orthogonal_curvature(risk, state, term, pool, projection, rng)
-    floor = risk.alpha * projection.floor
-    floor[projection.outside.diagonal() <= projection.floor] = np.inf
-    order, gains = _pivoted_cholesky(derivative, curvature, floor, size)
-    return Picks(pool[order], gains)
+        The gain is that derivative's magnitude.
+        """
+        sizes = np.zeros(len(pool))
+        for chunk in gen_batches(len(pool), _CHUNK):
+            projection, derivative = self._project(pool[chunk])
+            sizes[chunk] = np.abs(derivative).max(axis=1) * projection.is_independent
+        best = np.argsort(-sizes, kind="stable")[:1]
+        return Picks(pool[best], sizes[best])
 
+    def diverse_batch(self, pool: Ints, size: int, rng: np.random.RandomState) -> Picks:
+        """Pick up to `size` candidates, each the best given those before it.
 
-def _orthogonal_derivative(
-    risk: Risk, state: State, term: int, pool: Ints, projection: Projection
-) -> Floats:
-    """Leave out the part within the span, which exact re-estimation makes zero."""
-    derivative = functional_derivative(risk, state, term, pool)
-    return derivative - projection.inside.T @ state.gradients[term][1:]
+        Under a quadratic model of the risk, adding a clique and re-estimating all the
+        weights gains its squared derivative over twice its remaining curvature.
+        """
+        basis, alpha = self.basis, self.risk.alpha
+        projection, derivative = self._project(pool)
+        # That curvature is the Schur complement of the Hessian on the pool.
+        by_row = self.risk.variances(self.state, self.term).mean(axis=1)
+        rows, scale = sample_rows(basis, by_row, rng, np.r_[basis.centres, pool])
+        old = basis.features.take(rows, axis=1) * scale
+        new = basis.gram.columns(pool, basis.dtype)(rows) * scale
+        new -= projection.inside.T.astype(basis.dtype) @ old[1:]
+        shared = whitening(old, alpha) @ (old @ new.T)
+        curvature = new @ new.T - shared.T @ shared + alpha * projection.outside
+        floor = np.where(projection.is_independent, alpha * projection.floor, np.inf)
+        order, gains = _pivoted_cholesky(derivative, curvature, floor, size)
+        return Picks(pool[order], gains)
 
-
-def _orthogonal_curvature(
-    risk: Risk,
-    state: State,
-    term: int,
-    pool: Ints,
-    projection: Projection,
-    rng: np.random.RandomState,
-) -> Floats:
-    """Return the Schur complement, on the pool, of the model of the Hessian."""
-    basis = risk.bases[term]
-    assert basis.gram is not None
-    by_row = variances(risk, state, term).mean(axis=1)
-    sample = sample_rows(basis, by_row, rng, np.concatenate([basis.centres, pool]))
-    old = basis.features.take(sample.rows, axis=1) * sample.scale
-    new = basis.gram.columns(pool, basis.dtype)(sample.rows) * sample.scale
-    new -= projection.inside.T.astype(basis.dtype) @ old[1:]
-    shared = whitening(old, risk.alpha) @ (old @ new.T)
-    return new @ new.T - shared.T @ shared + risk.alpha * projection.outside
+    def _project(self, pool: Ints) -> tuple[Projection, Floats]:
+        """Drop the derivative within the span, which exact re-estimation makes zero."""
+        projection = self.basis.project(pool)
+        gradient = self.risk.split(self.state.gradient)[self.term]
+        return projection, self.derivative(pool) - projection.inside.T @ gradient[1:]
 
 
 def _pivoted_cholesky(

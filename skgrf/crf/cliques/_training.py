@@ -1,142 +1,126 @@
-"""The rounds of training: select cliques, then re-estimate every weight."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass
+"""Setting up the bases and the risk, and reading the model off the solution."""
 
 import numpy as np
+from tqdm import tqdm
 
+from skgrf._runtime import progress, require_memory
 from skgrf._typing import Floats, Ints
-from skgrf.crf._settings import Plan
-from skgrf.crf.cliques._estimation import Estimate, estimate
-from skgrf.crf.cliques._risk import EDGE, Risk, State
-from skgrf.crf.cliques._selection import Picks, diverse_batch, draw_pool, steepest
+from skgrf._warnings import warn
+from skgrf.crf._model import Fit, Model, Term
+from skgrf.crf._settings import DEFAULT_ALPHA, Settings, check_propagation
+from skgrf.crf.cliques._basis import Basis
+from skgrf.crf.cliques._penalty import choose_alpha
+from skgrf.crf.cliques._rounds import Trainer, largest_pool
+from skgrf.crf.cliques._warm_start import resume
+from skgrf.crf.inputs._batch import Batch
+from skgrf.crf.inputs._targets import Targets
+from skgrf.crf.kernels._gram import Gram
+from skgrf.crf.kernels._spec import edge_feature_scale
+from skgrf.crf.objective._risk import EDGE, Risk
 
-_MIN_BATCH = 10
-_GROWTH = 0.5
-_MIN_POOL = 1000
-_POOL_PER_PICK = 3
-# Between rounds the weights need only be good enough to choose the next cliques.
-_ROUND_TOL, _ROUND_ITER = 3e-3, 15
-
-
-def largest_pool(plan: Plan, n_cliques: int) -> int:
-    """Bound the number of candidates whose kernel matrix a round forms."""
-    if plan.selection != "greedy":
-        return 0
-    return min(_pool_size(plan, plan.batch_size or plan.budget // 3), n_cliques)
-
-
-def _pool_size(plan: Plan, batch: int) -> int:
-    return plan.n_candidates or max(_MIN_POOL, _POOL_PER_PICK * batch)
+# The automatic budget: 1,000 cliques, or as many as 2 GB hold, but at least 100.
+_AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
+# Single precision is used for more kernel values than this, unless `tol` is below that.
+_SINGLE_ENTRIES, _SINGLE_TOL = 2**21, 1e-6
 
 
-@dataclass
-class Trainer:
-    """Grows the bases of a risk according to a plan."""
-
-    risk: Risk
-    plan: Plan
-    rng: np.random.RandomState
-
-    def __post_init__(self) -> None:
-        bases = self.risk.bases
-        self._terms = [t for t, basis in enumerate(bases) if basis.gram is not None]
-        self._free = {t: np.ones(self._n_cliques(t), dtype=bool) for t in self._terms}
-
-    @property
-    def n_selected(self) -> int:
-        """The number of cliques in the model."""
-        return sum(len(self.selected(term)) for term in self._terms)
-
-    def selected(self, term: int) -> Ints:
-        """Return a term's cliques in the order selected, an undirected edge once."""
-        cliques = self.risk.bases[term].centres % self._n_cliques(term)
-        return cliques[np.sort(np.unique(cliques, return_index=True)[1])]
-
-    def add(self, term: int, cliques: Ints) -> None:
-        """Make centres of `cliques`, an undirected edge in both orientations."""
-        cliques = cliques % self._n_cliques(term)
-        self._free[term][cliques] = False
-        if term == EDGE and self.risk.symmetric:
-            mirrors = cliques + self._n_cliques(term)
-            cliques = np.column_stack([cliques, mirrors]).ravel()
-        self.risk.bases[term].extend(cliques)
-
-    def rounds(self, weights: list[Floats]) -> Iterator[Estimate]:
-        """Yield the outcome of each round; the last is estimated to the tolerance."""
-        plan, state = self.plan, self.risk(weights)
-        tol, max_iter = max(plan.tol, _ROUND_TOL), min(plan.max_iter, _ROUND_ITER)
-        if plan.selection == "steepest":
-            tol, max_iter = plan.tol, plan.max_iter
-        is_final = False
-        while True:
-            grown = self._grow(state)
-            if is_final and not grown:
-                return
-            is_final = not grown or not self._has_room()
-            limits = (plan.tol, plan.max_iter) if is_final else (tol, max_iter)
-            result = estimate(self.risk, self._padded(state), *limits, self.rng)
-            state = result.state
-            yield result
-
-    def _n_cliques(self, term: int) -> int:
-        structure = self.risk.structure
-        return len(structure.edges) if term == EDGE else structure.n_vertices
-
-    def _has_room(self) -> bool:
-        any_free = any(free.any() for free in self._free.values())
-        return any_free and self.n_selected < self.plan.budget
-
-    def _padded(self, state: State) -> State:
-        """Express the same function in the enlarged bases."""
-        weights = self.risk.zeros()
-        for padded, old in zip(weights, state.weights, strict=True):
-            padded[: len(old)] = old
-        return self.risk(weights)
-
-    def _grow(self, state: State) -> bool:
-        """Add one round's cliques; tell whether there were any."""
-        if not self._has_room():
-            return False
-        before, plan = self.n_selected, self.plan
-        size = plan.batch_size or max(_MIN_BATCH, int(before * _GROWTH))
-        room = plan.budget - before
-        if plan.selection == "all" or (not plan.batch_size and room < 1.3 * size):
-            size = room
-        size = 1 if plan.selection == "steepest" else min(size, room)
-        ranked = [self._candidates(state, term, size) for term in self._terms]
-        counts = _count_per_term(
-            [picks.gains for picks in ranked], size, self._min_gain(state, size)
+def fit_cliques(
+    batch: Batch, targets: Targets, settings: Settings, old: Model | None
+) -> Fit:
+    """Select cliques and estimate their weights, from those of any `old` model."""
+    edge_scale, spec = 1.0, settings.edge_kernel
+    if spec is not None and spec.gamma == "scale" and batch.edge_features is not None:
+        edge_scale = edge_feature_scale(batch.features, batch.edge_features)
+    trainer = make_trainer(batch, targets, settings, edge_scale)
+    is_warm = old is not None and old.vocabulary == batch.vocabulary
+    start = resume(trainer, old) if old and is_warm else trainer.risk.zeros()
+    rounds: list[tuple[int, float, int]] = []
+    with progress("Selecting cliques", trainer.settings.budget, "clique") as advance:
+        for result in trainer.rounds(start):
+            n, state = trainer.n_selected, result.state
+            advance(n - rounds[-1][0] if rounds else n)
+            rounds.append((n, state.risk, result.n_iter))
+            if settings.verbose:
+                tqdm.write(f"Round {len(rounds)}: {n} cliques, risk {state.risk:.6g}")
+    check_propagation(state.expected.converged & state.observed.converged)
+    if any(basis.is_indefinite for basis in trainer.bases):
+        warn(
+            "The kernel is not positive definite on these inputs, so some cliques "
+            'could not be used. Prefer a kernel that is, such as "rbf".'
         )
-        for term, picks, count in zip(self._terms, ranked, counts, strict=True):
-            self.add(term, picks.cliques[:count])
-        return self.n_selected > before
-
-    def _min_gain(self, state: State, size: int) -> float:
-        """Return the gain below which a clique is not worth adding."""
-        if self.plan.selection in ("random", "all"):
-            return 0.0
-        return self.plan.tol * max(state.risk, 1.0) / size
-
-    def _candidates(self, state: State, term: int, size: int) -> Picks:
-        free, selection = np.flatnonzero(self._free[term]), self.plan.selection
-        if selection == "all" or not len(free):
-            return Picks(free, np.ones(len(free)))
-        if selection == "random":
-            keys = 1 + self.rng.random_sample(len(free))
-            order = np.argsort(-keys)[:size]
-            return Picks(free[order], keys[order])
-        n_candidates = _pool_size(self.plan, size)
-        pool = draw_pool(state.residuals[term], free, n_candidates, self.rng)
-        if selection == "steepest":
-            return steepest(self.risk, state, term, pool)
-        return diverse_batch(self.risk, state, term, pool, size, self.rng)
+    weights = enumerate(trainer.risk.split(state.weights))
+    terms = [_dual_term(batch, trainer, term, each) for term, each in weights]
+    model = Model.of(batch, targets, terms, edge_scale)
+    return Fit(model, trainer.risk.alpha, rounds, result.converged)
 
 
-def _count_per_term(gains: list[Floats], size: int, min_gain: float) -> Ints:
-    """Count how many of the `size` best gains above `min_gain` come from each term."""
-    # A pick depends on those before it, so it cannot outrank them.
-    ranks = np.concatenate([np.minimum.accumulate(each) for each in gains])
-    terms = np.repeat(np.arange(len(gains)), [len(each) for each in gains])
-    best = np.argsort(-ranks, kind="stable")[:size]
-    return np.bincount(terms[best[ranks[best] > min_gain]], minlength=len(gains))
+def make_trainer(
+    batch: Batch, targets: Targets, settings: Settings, edge_scale: float
+) -> Trainer:
+    """Fit the kernels to all examples, and set up the risk of those with a label."""
+    kernel, intercept = settings.kernel, settings.fit_intercept
+    grams = [
+        kernel.bind(batch.features, targets.vertices, intercept, targets.kernel_weights)
+    ]
+    if settings.edge_kernel is not None and len(edges := targets.edges):
+        if targets.symmetric:
+            edges = np.concatenate([edges, edges + len(batch.structure.edges)])
+        grams.append(settings.edge_kernel.bind(batch.edge_inputs(edge_scale), edges))
+    settings, dtype = _budget_and_precision(grams, targets, settings)
+    budget = settings.budget
+    bases = [Basis(grams[0], budget, dtype, float(intercept))]
+    bases += [Basis(g, budget * (1 + targets.symmetric), dtype) for g in grams[EDGE:]]
+    alpha = settings.alpha
+    if not alpha:
+        alpha = DEFAULT_ALPHA if grams[EDGE:] else choose_alpha(targets, bases[0])
+    return Trainer(Risk(targets, bases, alpha, settings.propagation), bases, settings)
+
+
+def _budget_and_precision(
+    grams: list[Gram], targets: Targets, settings: Settings
+) -> tuple[Settings, type]:
+    """Settle the automatic budget, and refuse what would not fit in memory."""
+    counts = [len(targets.vertices), len(targets.edges)][: len(grams)]
+    rows = [gram.inputs.shape[0] for gram in grams]
+    # An undirected edge has two rows and gives two centres.
+    entries = max(n * n // count for n, count in zip(rows, counts, strict=True))
+    given = sum(counts) if settings.selection == "all" else settings.budget
+    budget = min(given or _AUTO_CLIQUES, sum(counts))
+    is_single = (
+        all(gram.allows_single for gram in grams)
+        and entries * budget > _SINGLE_ENTRIES
+        and settings.tol >= _SINGLE_TOL
+    )
+    per_clique = entries * (4 if is_single else 8)
+    if not given:
+        budget = min(budget, max(int(_AUTO_BYTES / per_clique), _AUTO_FEWEST))
+    settings = settings._replace(budget=budget)
+
+    labellings = float(len(targets.classes)) ** np.arange(1, len(grams) + 1)
+    require_memory(
+        float(per_clique) * budget  # the basis
+        + 24.0 * (budget + largest_pool(settings, max(counts))) ** 2  # kernel matrices
+        + 80.0 * (labellings @ rows)  # marginals and residuals
+        + 300.0 * labellings[-1] * budget,  # the history of L-BFGS
+        f"Fitting {budget:,} cliques to {counts[0]:,} positions",
+        'Lower max_cliques or n_candidates, and avoid selection="all"; with many '
+        "classes, use edge_kernel=None.",
+    )
+    return settings, np.float32 if is_single else np.float64
+
+
+def _dual_term(batch: Batch, trainer: Trainer, term: int, weights: Floats) -> Term:
+    """Rewrite weights of the orthonormal basis as weights of the kernels."""
+    if term == len(trainer.bases) or len(weights) == 1:
+        return Term(weights[0])
+    basis, targets = trainer.bases[term], trainer.risk.targets
+    cliques: Ints = targets.vertices[:, None]
+    if term == EDGE:
+        edges = batch.structure.edges[targets.edges]
+        cliques = np.vstack([edges, edges[:, ::-1]])
+    coef = basis.dual_coef(weights[1:])
+    expansion = basis.gram.expansion(basis.centres, coef)
+    inputs = basis.gram.inputs[trainer.selected(term)]
+    return Term(
+        weights[0], expansion, coef, batch.locate(cliques[basis.centres]), inputs
+    )

@@ -7,35 +7,33 @@ from scipy import sparse
 from sklearn.metrics import pairwise_distances_argmin
 
 from skgrf._typing import Floats, Ints, Matrix
-from skgrf.crf._model import Model, Term, relabel
-from skgrf.crf.cliques._problem import Problem
+from skgrf.crf._model import Model
+from skgrf.crf.cliques._rounds import Trainer, unique_in_order
 from skgrf.exceptions import UnreachedWarning
 from skgrf.graph import centred, find_origin
 
 
-def resume(problem: Problem, old: Model, old_class: Ints) -> list[Floats]:
-    """Select the old cliques again, and return weights that give the old function.
-
-    `old_class` holds each class's number in the old model, or -1 for a new class.
-    """
-    risk, terms = problem.risk, [old.vertex, old.edge]
+def resume(trainer: Trainer, old: Model) -> Floats:
+    """Select the old cliques again, and return weights that give the old function."""
+    risk, terms = trainer.risk, [old.vertex, old.edge]
     n_old = sum(term.inputs.shape[0] for term in terms if term.inputs is not None)
     # New labels get their share of a full budget: the latest cliques make room.
-    room = problem.trainer.plan.budget * min(old.n_labelled / problem.n_labelled, 1.0)
+    room = trainer.settings.budget * min(old.n_labelled / risk.targets.n_labelled, 1.0)
     share = min(room / max(n_old, 1), 1.0)
 
-    weights = []
-    for index, (basis, term) in enumerate(zip(risk.bases, terms, strict=False)):
-        values = np.zeros((0, len(term.constant)))
-        if basis.gram is not None and term.inputs is not None:
+    weights = [term.constant[None] for term in terms[: len(risk.designs)]]
+    for index, (basis, term) in enumerate(zip(trainer.bases, terms, strict=False)):
+        if term.inputs is not None:
             kept = term.inputs[: int(term.inputs.shape[0] * share)]
-            problem.trainer.add(index, _nearest(kept, basis.gram.inputs))
-            if len(basis.centres):
-                values = _kernel_scores(term, basis.gram.inputs[basis.centres])
-        own = np.vstack([term.constant, basis.coordinates(values)])
-        weights.append(relabel(own, len(old.vertex.constant), old_class, index + 1))
+            trainer.add(index, _nearest(kept, basis.gram.inputs))
+        if len(basis.centres):
+            with warnings.catch_warnings(action="ignore", category=UnreachedWarning):
+                values = term(basis.gram.inputs[basis.centres]) - term.constant
+            weights[index] = np.vstack([term.constant, basis.coordinates(values)])
+    start = old.relabel(weights, risk.targets.classes)
+    start[: risk.n_labels] *= trainer.settings.fit_intercept
     # After a change of kernel or of data, the old function may be worse than none.
-    return min(weights, risk.zeros(), key=lambda each: risk(each).risk)
+    return min(start, risk.zeros(), key=lambda each: risk(each).risk)
 
 
 def _nearest(old: Matrix, inputs: Matrix) -> Ints:
@@ -46,12 +44,4 @@ def _nearest(old: Matrix, inputs: Matrix) -> Ints:
         old, inputs = sparse.csr_array(old), sparse.csr_array(inputs)
     origin = find_origin(inputs)
     old, inputs = (centred(each, origin, inputs.dtype) for each in (old, inputs))
-    found = pairwise_distances_argmin(old, inputs)
-    return found[np.sort(np.unique(found, return_index=True)[1])]
-
-
-def _kernel_scores(term: Term, inputs: Matrix) -> Floats:
-    with warnings.catch_warnings():
-        # A start may be poor: only predictions need warn of inputs far from a graph.
-        warnings.simplefilter("ignore", UnreachedWarning)
-        return term(inputs) - term.constant
+    return unique_in_order(pairwise_distances_argmin(old, inputs))

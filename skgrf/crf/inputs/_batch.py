@@ -53,6 +53,17 @@ class Batch:
         """The place in X of each example of `structure`."""
         return np.flatnonzero(self.lengths)
 
+    @property
+    def n_edge_features(self) -> int:
+        """The number of columns of the edge features."""
+        return 0 if self.edge_features is None else self.edge_features.shape[1]
+
+    def locate(self, cliques: Ints) -> Ints:
+        """Turn rows of vertex numbers into an example of X and positions in it."""
+        example = self.structure.vertex_example[cliques[:, :1]]
+        positions = cliques - self.structure.offsets[example]
+        return np.hstack([self.numbers[example], positions])
+
     def flatten(self, y: Any, name: str = "y") -> np.ndarray:
         """Return the vertices' labels, from the form that goes with X."""
         if self.rows is None:

@@ -73,10 +73,8 @@ class Constraints:
         return f"{t}: {name + ' cannot' if name else 'no label can'} come last"
 
 
-def read_constraints(given: Any, classes: list) -> Constraints | None:
+def read_constraints(given: Any, classes: list) -> Constraints:
     """Return the `constraints` parameter for these classes."""
-    if given is None:
-        return None
     k = len(classes)
     pairs, first, last = np.zeros((k, k)), np.zeros(k), np.zeros(k)
     if isinstance(given, str):
@@ -126,8 +124,7 @@ def check_tags(
         classes = classes + sorted(others - set(classes))
     else:
         classes = [*classes, object()]
-    if (constraints := read_constraints(given, classes)) is not None:
-        constraints.require(structure, labels, numbers)
+    read_constraints(given, classes).require(structure, labels, numbers)
 
 
 def usable_labels(

@@ -1,12 +1,14 @@
 """What training fits: the labels, their constraints and the examples' weights."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from sklearn.utils import check_array
 
 from skgrf._typing import Floats, Ints, Matrix
-from skgrf.crf.inputs._batch import CHAINS, ROWS, Batch
+from skgrf.crf.inputs._batch import CHAINS, ROWS, UNDIRECTED, Batch
 from skgrf.crf.inputs._constraints import (
     Constraints,
     check_tags,
@@ -14,35 +16,59 @@ from skgrf.crf.inputs._constraints import (
     usable_labels,
 )
 from skgrf.graph import first_equal_rows
+from skgrf.inference import Structure
 from skgrf.labels import encode_labels
 
 
-class Targets(NamedTuple):
-    """The labels of a batch."""
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The examples of a batch that have a label. The others only shape the kernel."""
 
-    classes: np.ndarray
+    structure: Structure
+    vertices: Ints  # their numbers in the batch
+    edges: Ints
     labels: Ints  # each vertex's class number, or -1
+    weights: Floats  # each example's
+    classes: np.ndarray
     constraints: Constraints | None
-    weights: Floats | None  # each example's, in the likelihood
-    shares: Floats | None  # each vertex's, in fitting the kernel
+    symmetric: bool  # whether the edges are undirected
+    kernel_weights: Floats | None  # each vertex's in the whole batch
+
+    @property
+    def n_labelled(self) -> int:
+        """The number of known labels."""
+        return int(np.sum(self.labels >= 0))
+
+    @cached_property
+    def edge_weights(self) -> Floats:
+        """The weight of each edge's example."""
+        return self.weights.repeat(np.diff(self.structure.edge_offsets))
+
+    def weigh_vertices(self, values: Floats) -> Floats:
+        """Multiply each vertex's values by its example's weight."""
+        if (self.weights == 1).all():
+            return values
+        return (values.T * self.weights[self.structure.vertex_example]).T
 
 
 def read_targets(
     batch: Batch, values: np.ndarray, missing_label: Any, rules: Any, sample_weight: Any
 ) -> Targets:
     """Check and encode the vertices' `values`, given the `constraints` parameter."""
-    structure, shares = batch.structure, None
+    structure, by_vertex = batch.structure, None
     weights = _read_weights(batch, sample_weight)
     if weights is not None:
-        shares = weights[structure.vertex_example]
-        values = values if shares.all() else np.where(shares, values, np.array(None))
+        by_vertex = weights[structure.vertex_example]
+        values = (
+            values if by_vertex.all() else np.where(by_vertex, values, np.array(None))
+        )
     classes, labels = encode_labels(values, missing_label)
     if not len(classes):
         raise ValueError("y has no label at all. Label at least one position.")
     if batch.kind == ROWS:
         labels, weights = _merge_copies(batch.features, labels, weights)
-        shares = weights
-    constraints = read_constraints(rules, classes.tolist())
+        by_vertex = weights
+    constraints = None if rules is None else read_constraints(rules, classes.tolist())
     if constraints is not None:
         if batch.kind != CHAINS:
             raise ValueError(
@@ -51,7 +77,11 @@ def read_targets(
             )
         check_tags(rules, classes.tolist(), structure, labels, batch.numbers)
         labels = usable_labels(constraints, structure, labels, batch.numbers)
-    return Targets(classes, labels, constraints, weights, shares)
+    keep = np.logical_or.reduceat(labels >= 0, structure.offsets[:-1])
+    structure, vertices, edges = structure.select(keep)
+    weights = np.ones(structure.n_examples) if weights is None else weights[keep]
+    examples = structure, vertices, edges, labels[vertices], weights
+    return Targets(*examples, classes, constraints, batch.kind == UNDIRECTED, by_vertex)
 
 
 def _read_weights(batch: Batch, sample_weight: Any) -> Floats | None:

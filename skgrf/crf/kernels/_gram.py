@@ -35,6 +35,8 @@ class Gram(ABC):
     inputs: Matrix
     # Whether single precision keeps what matters of the kernel's values.
     allows_single = False
+    # Whether a copy with only some of the `inputs` is the same kernel on those.
+    allows_subsets = False
 
     @abstractmethod
     def columns(self, centres: Ints, dtype: type = np.float64) -> Columns:
@@ -48,6 +50,8 @@ class Gram(ABC):
 class FeatureGram(Gram):
     """A kernel that is a function of two matrices of inputs."""
 
+    allows_subsets = True
+
     def __init__(self, inputs: Matrix, kernel: Callable[..., Matrix]) -> None:
         self.inputs, self.kernel = inputs, kernel
 
@@ -55,7 +59,7 @@ class FeatureGram(Gram):
         against = self.inputs[centres]
         return lambda rows: _evaluate(self.kernel, against, self.inputs[rows])
 
-    def expansion(self, centres: Ints, coef: Floats) -> "Expansion":
+    def expansion(self, centres: Ints, coef: Floats) -> Callable[[Matrix], Floats]:
         return Expansion(self.kernel, self.inputs[centres], coef)
 
 
@@ -63,12 +67,12 @@ class LinearGram(FeatureGram):
     """The linear kernel about an origin."""
 
     def __init__(self, inputs: Matrix, origin: Floats) -> None:
-        super().__init__(inputs, partial(centred_linear, origin=origin))
+        super().__init__(inputs, partial(_centred_linear, origin=origin))
         self.origin = origin
 
-    def primal(self, centres: Ints, coef: Floats) -> Floats:
-        """Return the weights of the features in an expansion, a row for each label."""
-        return (centred(self.inputs[centres], self.origin).T @ coef).T
+    def expansion(self, centres: Ints, coef: Floats) -> "LinearScores":
+        weights = centred(self.inputs[centres], self.origin).T @ coef
+        return LinearScores(weights, self.origin)
 
 
 class RBFGram(FeatureGram):
@@ -114,6 +118,21 @@ class Expansion:
                 block = _evaluate(self.kernel, self.centres, inputs[rows])
                 values[rows] = block.T @ self.coef
         return values
+
+
+class LinearScores:
+    """The function ``x ↦ (x - origin) @ weights``."""
+
+    def __init__(self, weights: Floats, origin: Floats) -> None:
+        self.weights, self.offset = weights, -origin @ weights
+
+    def __call__(self, inputs: Matrix) -> Floats:
+        return inputs @ self.weights + self.offset
+
+    def at(self, features: Ints, old_column: Ints) -> Floats:
+        """Return the weights of features, given their columns here or -1."""
+        old = old_column[features]
+        return self.weights[old] * (old >= 0)[:, None]
 
 
 def feature_gram(
@@ -163,8 +182,7 @@ def _operand(points: Matrix) -> Matrix:
     return points
 
 
-def centred_linear(a: Matrix, b: Matrix, origin: Floats) -> Floats:
-    """Return the linear kernel about `origin`."""
+def _centred_linear(a: Matrix, b: Matrix, origin: Floats) -> Floats:
     return safe_sparse_dot(centred(a, origin), centred(b, origin).T, dense_output=True)
 
 

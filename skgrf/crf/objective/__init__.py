@@ -1,1 +1,1 @@
-"""What both ways of training share: the likelihood, and its optimiser."""
+"""What both ways of training share: the risk, and its optimiser."""

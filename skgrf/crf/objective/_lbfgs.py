@@ -1,122 +1,159 @@
-"""L-BFGS for many weights, with an L1 penalty by OWL-QN (Andrew and Gao, 2007)."""
+"""Preconditioned L-BFGS, with an L1 penalty by OWL-QN (Andrew and Gao, 2007).
+
+scipy's has neither. Also, on graphs with loops the risk has small jumps, where belief
+propagation changes from one fixed point to another. scipy's line search stops for good
+at the first of them, and this one steps over.
+"""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg.blas import saxpy, sdot
+from scipy.linalg.blas import get_blas_funcs
 
+from skgrf._runtime import checkpoint
 from skgrf._typing import Floats
+from skgrf.crf.objective._risk import Risk, State
 
-_MEMORY = 8
+# Multiplies a gradient by an estimate of the inverse Hessian.
+Preconditioner = Callable[[np.ndarray], np.ndarray]
+# Recent changes of the weights and of the gradient, and their inner product.
+_History = deque[tuple[np.ndarray, np.ndarray, float]]
+
+_MEMORY = 10
+# Above this many weights, the history is kept in single precision. That halves the
+# memory traffic, and only affects the direction.
+_MANY_WEIGHTS = 2**16
+# The preconditioner is made again after this many iterations, then twice as many, ...
+_FIRST_REFRESH = 15
 _ARMIJO = 1e-4
-_MAX_TRIALS = 30
-# The iterations for which a guess at the curvature is kept.
-_REFRESH = 10
+_MAX_TRIALS = 12
+# A rise of up to this share of the risk may be a jump.
+_MAX_JUMP = 0.1
+# With jumps the gradient need not vanish. So after one, the search also ends once
+# `_PATIENCE` iterations have lowered the risk by less than the share `_PLATEAU`.
+_PATIENCE, _PLATEAU = 10, 1e-3
 
 
-class Point(NamedTuple):
-    """The smooth part of the risk at some weights."""
+class Result(NamedTuple):
+    """The best state found, whose risk includes any L1 penalty."""
 
-    weights: Floats
-    value: float
-    gradient: Floats
-    # Returns a guess at the inverse of the second derivative in each weight.
-    scales: Callable[[], Floats]
+    state: State
+    n_iter: int
+    converged: bool
 
 
-class Step(NamedTuple):
-    """An iterate, its whole risk, and the fall that the next step promises."""
+def minimise(
+    risk: Risk,
+    start: Floats,
+    precondition: Callable[[State], Preconditioner],
+    tol: float,
+    max_iter: int,
+    l1: Floats | None = None,
+    max_first_step: float = np.inf,
+) -> Result:
+    """Lower the risk until the next step is expected to gain less than `tol` of it.
 
-    weights: Floats
-    risk: float
-    predicted_fall: float
-
-
-def descend(
-    smooth: Callable[[Floats], Point], start: Floats, l1: Floats | None
-) -> Iterator[Step]:
-    """Yield `start`, then each iterate until no step lowers the risk.
-
-    `l1` holds the penalty on each weight's size.
+    `l1` holds the penalty on the absolute value of each weight.
     """
-    # Single precision halves the memory traffic, and only shapes the direction.
-    pairs: deque[tuple[np.ndarray, np.ndarray, float]] = deque(maxlen=_MEMORY)
-    point, n_steps = smooth(start), 0
+
+    def evaluate(weights: Floats) -> State:
+        checkpoint()
+        state = risk(weights)
+        if l1 is None:
+            return state
+        return state._replace(risk=state.risk + float(l1 @ np.abs(weights)))
+
+    dtype: Any = np.float32 if len(start) > _MANY_WEIGHTS else np.float64
+    eps = max(np.finfo(design.features.dtype).eps for design in risk.designs)
+    history: _History = deque(maxlen=_MEMORY)
+    state = best = evaluate(start)
+    best_risks, refresh_at, has_jumped = [best.risk], 0, False
     while True:
-        if n_steps % _REFRESH == 0:
-            scales = point.scales().astype(np.float32)
-        slope = _steepest(point, l1)
-        move = _direction(slope, pairs, scales)
+        n_iter, scale = len(best_risks) - 1, max(best.risk, 1.0)
+        if n_iter == refresh_at:
+            preconditioner = precondition(state)
+            refresh_at = max(2 * n_iter, _FIRST_REFRESH)
+        slope = _smallest_subgradient(state, l1)
+        move = _two_loop_recursion(-slope.astype(dtype), history, preconditioner)
         if l1 is not None:
-            move *= (move * slope < 0) | (point.weights != 0) | (l1 == 0)
-        fall = -float(slope @ move)
-        yield Step(point.weights, _risk(point, l1), fall / 2)
-        if not pairs:
-            move /= max(np.abs(move).max(), 1.0)
-        reached = _search(smooth, point, slope, move, l1)
-        if reached is None:
-            return
-        moved = (reached.weights - point.weights).astype(np.float32)
-        change = (reached.gradient - point.gradient).astype(np.float32)
-        if l1 is not None:
-            # The curvature that matters is that among the weights that are free.
-            change *= moved != 0
-        if (product := sdot(moved, change)) > 0:
-            pairs.append((moved, change, product))
-        point, n_steps = reached, n_steps + 1
+            move *= (move * slope < 0) | (state.weights != 0) | (l1 == 0)
+        gain = -float(slope @ move) / 2
+        converged = gain <= tol * scale
+        if has_jumped and n_iter >= _PATIENCE:
+            recent_gain = best_risks[-_PATIENCE - 1] - best.risk
+            converged |= recent_gain <= max(tol, _PLATEAU) * scale
+        if converged or n_iter >= max_iter:
+            return Result(best, n_iter, converged)
+
+        if not history:
+            move /= max(np.abs(move).max() / max_first_step, 1.0)
+        may_jump = risk.targets.structure.has_loops
+        reached = _line_search(evaluate, state, slope, move, l1, may_jump)
+        if reached is None and not history:
+            # Close to the minimum, rounding hides any further gain.
+            return Result(best, n_iter, gain <= max(10 * eps, 1e-12) * scale)
+        if reached is None:  # start afresh from the best state
+            history.clear()
+            state, refresh_at = best, n_iter
+            continue
+        step = (reached.weights - state.weights).astype(dtype)
+        change = (reached.gradient - state.gradient).astype(dtype)
+        if l1 is not None:  # only the curvature among the free weights matters
+            change *= step != 0
+        if reached.risk >= state.risk:
+            has_jumped = True
+        elif (product := float(step @ change)) > 0:
+            history.append((step, change, product))
+        state, best = reached, reached if reached.risk <= best.risk else best
+        best_risks.append(best.risk)
 
 
-def _risk(point: Point, l1: Floats | None) -> float:
-    return point.value + (0.0 if l1 is None else float(l1 @ np.abs(point.weights)))
-
-
-def _steepest(point: Point, l1: Floats | None) -> Floats:
-    """Return the smallest subgradient."""
+def _smallest_subgradient(state: State, l1: Floats | None) -> Floats:
     if l1 is None:
-        return point.gradient
-    slope = point.gradient + l1 * np.sign(point.weights)
-    return slope - np.clip(slope, -l1, l1) * (point.weights == 0)
+        return state.gradient
+    slope = state.gradient + l1 * np.sign(state.weights)
+    return slope - np.clip(slope, -l1, l1) * (state.weights == 0)
 
 
-def _direction(
-    slope: Floats,
-    pairs: deque[tuple[np.ndarray, np.ndarray, float]],
-    scales: np.ndarray,
+def _two_loop_recursion(
+    vector: np.ndarray, history: _History, preconditioner: Preconditioner
 ) -> Floats:
-    """Run the two-loop recursion."""
-    result, shares = np.negative(slope, dtype=np.float32), []
-    for moved, change, product in reversed(pairs):
-        shares.append(sdot(moved, result) / product)
-        result = saxpy(change, result, a=-shares[-1])
-    result *= scales
-    if pairs:
-        _, change, product = pairs[-1]
-        result *= product / sdot(change, change * scales)
-    for (moved, change, product), share in zip(pairs, reversed(shares), strict=True):
-        result = saxpy(moved, result, a=share - sdot(change, result) / product)
-    return result.astype(np.float64)
+    """Multiply `vector`, which is overwritten, by the estimated inverse Hessian."""
+    axpy, alphas = get_blas_funcs("axpy", [vector]), []
+    for step, change, product in reversed(history):
+        alphas.append(step @ vector / product)
+        vector = axpy(change, vector, a=-alphas[-1])
+    vector = preconditioner(vector)
+    if history:
+        _, change, product = history[-1]
+        vector *= product / (change @ preconditioner(change))
+    for (step, change, product), alpha in zip(history, reversed(alphas), strict=True):
+        vector = axpy(step, vector, a=alpha - change @ vector / product)
+    return vector.astype(np.float64, copy=False)
 
 
-def _search(
-    smooth: Callable[[Floats], Point],
-    start: Point,
+def _line_search(
+    evaluate: Callable[[Floats], State],
+    start: State,
     slope: Floats,
     move: Floats,
     l1: Floats | None,
-) -> Point | None:
+    may_jump: bool,
+) -> State | None:
     """Backtrack along `move`, which is overwritten. No penalised weight crosses 0."""
-    risk = _risk(start, l1)
+    largest_jump = _MAX_JUMP * start.risk
     for _ in range(_MAX_TRIALS):
         weights, fall = start.weights + move, -float(slope @ move)
         if l1 is not None:
             weights *= (weights * start.weights >= 0) | (l1 == 0)
-        if fall <= 0:
-            break
-        point = smooth(weights)
-        rise = _risk(point, l1) - risk
+        state = evaluate(weights)
+        rise = state.risk - start.risk
         if rise < -_ARMIJO * fall:
-            return point
+            return state
+        # A convex risk rises by at most its final slope, so a larger rise is a jump.
+        if may_jump and max(float(state.gradient @ move), 0) < rise < largest_jump:
+            return state
         move *= np.clip(fall / (2 * (rise + fall)), 0.1, 0.5)
     return None

@@ -5,6 +5,7 @@ So many columns are equal, and get equal weights. Training sees m such columns a
 that is √m times as large, which leaves the kernel as it is.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from scipy import sparse
 
 from skgrf._typing import Floats, Ints, Matrix
 from skgrf.crf.inputs._example import stored_once
-from skgrf.crf.kernels._gram import blocks
+from skgrf.crf.kernels._gram import LinearScores, blocks
+from skgrf.crf.objective._risk import Design
 from skgrf.graph import first_equal_rows
 
 # A product's key holds the numbers of its two columns, counted from 1. 0 is a constant.
@@ -33,6 +35,7 @@ class Quadratic(NamedTuple):
         values = np.insert(rows.data * self.gamma**0.5, starts, self.coef0**0.5)
         columns = np.insert(rows.indices.astype(np.int64) + 1, starts, 0)
         ends = rows.indptr + np.arange(len(rows.indptr))
+        # Each entry is multiplied by itself and by the later ones of its row.
         counts = ends[1:].repeat(np.diff(ends)) - np.arange(len(columns))
         before = np.concatenate([[0], counts.cumsum()])
         other = np.arange(before[-1])
@@ -43,58 +46,57 @@ class Quadratic(NamedTuple):
         return products, keys, before[ends]
 
 
-class Design(NamedTuple):
-    """The training rows in distinct columns, and the monomials behind those."""
+class Monomials(Design):
+    """A constant, then the training rows' features or products, equal ones merged."""
 
-    matrix: sparse.csr_array
-    keys: Ints  # each monomial's, ascending
-    columns: Ints  # each monomial's column of `matrix`
-    sizes: Floats  # each column's √m
+    def __init__(
+        self, rows: sparse.csr_array, quadratic: Quadratic | None, constant: float
+    ) -> None:
+        self.quadratic, self.keys = quadratic, np.arange(rows.shape[1])
+        values, monomials, ends = (
+            rows.data.astype(np.float64),
+            rows.indices,
+            rows.indptr,
+        )
+        if quadratic is not None:
+            values, keys, ends = quadratic.expand(rows)
+            self.keys, monomials = np.unique(keys, return_inverse=True)
+        shape = len(self.keys), rows.shape[0]
+        whole = sparse.csc_array((values, monomials, ends), shape).tocsr()
+        firsts, self._groups, counts = np.unique(
+            first_equal_rows(whole), return_inverse=True, return_counts=True
+        )
+        self.sizes = np.sqrt(counts)
+        constants = sparse.csr_array(np.full((1, rows.shape[0]), float(constant)))
+        distinct = sparse.vstack([constants, whole[firsts]], format="csr")
+        # Each feature's largest value, or 1 if that is larger.
+        self.units = np.maximum(abs(distinct).max(axis=1).toarray().ravel(), 1.0)
+        scaled = sparse.diags_array(np.r_[1, self.sizes]) @ distinct
+        super().__init__(scaled.tocsc())
+        self.squares = self.features.power(2)
 
+    def merge(self, weights: Floats) -> Floats:
+        """Turn weights of the monomials into weights of the merged features."""
+        entries = self._groups, np.arange(len(self._groups))
+        return sparse.csr_array((1 / self.sizes[self._groups], entries)) @ weights
 
-def design(rows: sparse.csr_array, quadratic: Quadratic | None) -> Design:
-    """Expand the rows, and merge equal columns."""
-    values, ends = rows.data.astype(np.float64), rows.indptr
-    keys, monomials = np.arange(rows.shape[1]), rows.indices
-    if quadratic is not None:
-        values, keys, ends = quadratic.expand(rows)
-        keys, monomials = np.unique(keys, return_inverse=True)
-    shape = len(keys), rows.shape[0]
-    first = first_equal_rows(sparse.csc_array((values, monomials, ends), shape))
-    _, columns, counts = np.unique(first, return_inverse=True, return_counts=True)
-    sizes, is_first = np.sqrt(counts), first == np.arange(len(keys))
-    kept = np.flatnonzero(is_first[monomials])
-    places = columns[monomials[kept]]
-    matrix = sparse.csr_array(
-        (values[kept] * sizes[places], places, kept.searchsorted(ends)),
-        shape=(rows.shape[0], len(sizes)),
-    )
-    return Design(matrix, keys, columns, sizes)
-
-
-@dataclass(frozen=True, eq=False)
-class LinearScores:
-    """A weight for each feature and label."""
-
-    weights: Floats
-
-    def __call__(self, inputs: Matrix) -> Floats:
-        return inputs @ self.weights
-
-    def at(self, keys: Ints, old_column: Ints) -> Floats:
-        """Return the weights of features, given their columns here or -1."""
-        old = old_column[keys]
-        return self.weights[old] * (old >= 0)[:, None]
+    def scores(self, weights: Floats, origin: Floats) -> Callable[[Matrix], Floats]:
+        """Return the function of any input that has these weights of the features."""
+        weights = weights / self.sizes[:, None]
+        if self.quadratic is None:
+            return LinearScores(weights[self._groups], origin)
+        padded = np.pad(weights, [(0, 1), (0, 0)])
+        return QuadraticScores(self.quadratic, self.keys, self._groups, padded)
 
 
 @dataclass(frozen=True, eq=False)
 class QuadraticScores:
-    """A weight for each label and each product of features that training met."""
+    """A weight for each label and each product of features that occurs in training."""
 
     quadratic: Quadratic
-    keys: Ints
-    columns: Ints
-    weights: Floats  # by column, with a last row of zeros
+    keys: Ints  # ascending
+    groups: Ints  # each key's row of `weights`
+    weights: Floats  # with a last row of zeros, for any other key
 
     def __call__(self, inputs: Matrix) -> Floats:
         inputs = sparse.csr_array(inputs)
@@ -117,4 +119,4 @@ class QuadraticScores:
     def _find(self, keys: Ints) -> Ints:
         places = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
         is_found = self.keys[places] == keys
-        return np.where(is_found, self.columns[places], len(self.weights) - 1)
+        return np.where(is_found, self.groups[places], len(self.weights) - 1)
