@@ -5,15 +5,12 @@ Throughout, `unary` has shape (n_vertices, n_labels) and may hold -inf.
 all edges share one table. Its rows are the labels of an edge's first vertex. It may
 hold -inf unless there are loops. An example that has no possible labelling then has a
 log-partition of -inf, and its other results mean nothing.
-
-This package is internal: its names may change in any release.
 """
 
-from skgrf.inference._decode import best_labels
+from skgrf.inference._dispatch import best_labels, marginals
 from skgrf.inference._loopy import Propagation
-from skgrf.inference._marginals import Marginals, marginals
 from skgrf.inference._n_best import n_best
-from skgrf.inference._potentials import clamp
+from skgrf.inference._potentials import Marginals, clamp
 from skgrf.inference._structure import Structure
 from skgrf.inference._tree import viterbi
 

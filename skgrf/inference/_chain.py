@@ -18,15 +18,13 @@ def forward_backward(
     unary: Floats,
     tables: Floats,
     weights: Floats,
-    log_partition: Floats,
-    vertex: Floats,
-    edge: Floats,
+    out: tuple,
 ) -> None:
-    """Write the examples' log-partitions and vertex marginals; add to `edge`.
+    """Fill in `Marginals`, given the exponentials of the pairwise potentials.
 
-    `tables` holds the exponentials of the pairwise potentials, and `weights` each
-    example's factor in `edge`. A NaN log-partition means: redo it in the log domain.
+    A NaN log-partition means that the example must be done in the log domain.
     """
+    log_partition, vertex, edge, _ = out
     k = unary.shape[1]
     step = 1 if len(tables) > 1 else 0
     longest = 0

@@ -2,7 +2,7 @@
 
 All messages of a sweep are computed from those of the sweep before, so the result
 does not depend on how vertices and edges are numbered. ``messages[e, s]`` goes
-along edge e to the vertex ``edges[e, s]``.
+along edge e to the vertex ``edges[e, s]``. Each example numbers its vertices from 0.
 """
 
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skgrf._runtime import jit
-from skgrf._typing import Floats, Ints, Mask
+from skgrf._typing import Floats, Ints
 from skgrf.inference._messages import send, softmax, subtract_max
 
 
@@ -23,11 +23,9 @@ class Propagation(NamedTuple):
 
 
 @jit(nogil=True)
-def _gather(
-    start: int, stop: int, edges: Ints, unary: Floats, messages: Floats, beliefs: Floats
-) -> None:
-    k = unary.shape[1]
-    for v in range(start, stop):
+def _gather(edges: Ints, unary: Floats, messages: Floats, beliefs: Floats) -> None:
+    n, k = unary.shape
+    for v in range(n):
         for i in range(k):
             beliefs[v, i] = unary[v, i]
     for e in range(len(edges)):
@@ -47,23 +45,67 @@ def _cavities(
 
 
 @jit(nogil=True)
-def _propagate(
-    start: int,
-    stop: int,
+def loopy_marginals(
+    examples: Ints,
+    offsets: Ints,
+    edge_offsets: Ints,
     edges: Ints,
     unary: Floats,
     pairwise: Floats,
-    maximise: bool,
     settings: Propagation,
+    maximise: bool,
+    weights: Floats,
+    out: tuple,
+) -> None:
+    """Fill in `Marginals` by Bethe's approximation, or else with max-marginals."""
+    log_partition, vertex, edge, converged = out
+    k, step = unary.shape[1], 1 if len(pairwise) > 1 else 0
+    cavity, joint = np.empty((2, k)), np.empty((k, k))
+    for example in examples:
+        start, stop = offsets[example], offsets[example + 1]
+        first, last = edge_offsets[example], edge_offsets[example + 1]
+        own, beliefs = edges[first:last], vertex[start:stop]
+        tables = pairwise[first * step :]
+        messages, converged[example] = _propagate(
+            own, unary[start:stop], tables, settings, maximise, beliefs
+        )
+        total = 0.0
+        for v in range(len(beliefs)):
+            for i in range(k):
+                joint[0, i] = beliefs[v, i]
+            log_mass = softmax(joint[0])
+            total += log_mass
+            for i in range(k):
+                beliefs[v, i] -= log_mass
+        for e in range(len(own)):
+            _cavities(e, own, messages, beliefs, cavity)
+            for i in range(k):
+                for j in range(k):
+                    joint[i, j] = cavity[0, i] + tables[e * step, i, j] + cavity[1, j]
+            total += softmax(joint.ravel())
+            for i in range(k):
+                for j in range(k):
+                    edge[(first + e) * step, i, j] += weights[example] * joint[i, j]
+        for v in range(len(beliefs)):
+            softmax(beliefs[v])
+        log_partition[example] = total
+
+
+@jit(nogil=True)
+def _propagate(
+    edges: Ints,
+    unary: Floats,
+    pairwise: Floats,
+    settings: Propagation,
+    maximise: bool,
     beliefs: Floats,
 ) -> tuple[Floats, bool]:
     """Write one example's log-beliefs; return its messages and if they converged."""
     k = unary.shape[1]
     messages = np.zeros((len(edges), 2, k))
     cavity, fresh = np.empty((2, k)), np.empty(k)
-    change = np.inf
+    _gather(edges, unary, messages, beliefs)
     for _ in range(settings.max_iter):
-        _gather(start, stop, edges, unary, messages, beliefs)
         change = 0.0
         for e in range(len(edges)):
             table = pairwise[e if len(pairwise) > 1 else 0]
@@ -75,78 +117,7 @@ def _propagate(
                     move = fresh[i] - messages[e, side, i]
                     change = max(change, abs(move))
                     messages[e, side, i] += (1.0 - settings.damping) * move
+        _gather(edges, unary, messages, beliefs)
         if change <= settings.tol:
-            break
-    _gather(start, stop, edges, unary, messages, beliefs)
-    return messages, change <= settings.tol
-
-
-@jit(nogil=True)
-def loopy_marginals(
-    examples: Ints,
-    offsets: Ints,
-    edge_offsets: Ints,
-    edges: Ints,
-    unary: Floats,
-    pairwise: Floats,
-    settings: Propagation,
-    converged: Mask,
-    log_partition: Floats,
-    vertex: Floats,
-    edge: Floats,
-) -> None:
-    """Write the beliefs and Bethe's log-partitions, and add to `edge`."""
-    k = unary.shape[1]
-    step = 1 if len(pairwise) > 1 else 0
-    cavity, joint = np.empty((2, k)), np.empty(k * k)
-    for example in examples:
-        start, stop = offsets[example], offsets[example + 1]
-        first, last = edge_offsets[example], edge_offsets[example + 1]
-        own, tables = edges[first:last], pairwise[first * step :]
-        messages, converged[example] = _propagate(
-            start, stop, own, unary, tables, False, settings, vertex
-        )
-        total = 0.0
-        for v in range(start, stop):
-            for i in range(k):
-                joint[i] = vertex[v, i]
-            log_mass = softmax(joint[:k])
-            total += log_mass
-            for i in range(k):
-                vertex[v, i] -= log_mass
-        for e in range(len(own)):
-            _cavities(e, own, messages, vertex, cavity)
-            for i in range(k):
-                for j in range(k):
-                    link = tables[e * step, i, j]
-                    joint[i * k + j] = cavity[0, i] + link + cavity[1, j]
-            total += softmax(joint)
-            for i in range(k):
-                for j in range(k):
-                    edge[(first + e) * step, i, j] += joint[i * k + j]
-        for v in range(start, stop):
-            softmax(vertex[v])
-        log_partition[example] = total
-
-
-@jit(nogil=True)
-def loopy_max_marginals(
-    examples: Ints,
-    offsets: Ints,
-    edge_offsets: Ints,
-    edges: Ints,
-    unary: Floats,
-    pairwise: Floats,
-    settings: Propagation,
-    converged: Mask,
-    beliefs: Floats,
-) -> None:
-    """Write the max-product log-beliefs."""
-    step = 1 if len(pairwise) > 1 else 0
-    for example in examples:
-        start, stop = offsets[example], offsets[example + 1]
-        first, last = edge_offsets[example], edge_offsets[example + 1]
-        own, tables = edges[first:last], pairwise[first * step :]
-        _, converged[example] = _propagate(
-            start, stop, own, unary, tables, True, settings, beliefs
-        )
+            return messages, True
+    return messages, False

@@ -7,7 +7,7 @@ except at a vertex whose product of messages would underflow.
 import numpy as np
 
 from skgrf._runtime import jit
-from skgrf._typing import Floats, Ints, Mask
+from skgrf._typing import Floats, Ints
 from skgrf.inference._loopy import Propagation
 
 # A message is at least exp(-200), so one more factor cannot take this to zero.
@@ -92,9 +92,14 @@ def _sweep(
 
 @jit(nogil=True, error_model="numpy")
 def _add_edge_beliefs(
-    edges: Ints, tables: Floats, messages: Floats, beliefs: Floats, edge: Floats
+    edges: Ints,
+    tables: Floats,
+    messages: Floats,
+    beliefs: Floats,
+    edge: Floats,
+    factor: float,
 ) -> float:
-    """Add to `edge` unless it is empty; return the edges' part of Bethe's estimate."""
+    """Add `factor` times them to `edge`; return their part of Bethe's estimate."""
     k = beliefs.shape[1]
     step = 1 if len(tables) > 1 else 0
     cavity, joint = np.empty(k), np.empty((k, k))
@@ -109,9 +114,9 @@ def _add_edge_beliefs(
                 joint[i, j] = weight * tables[e * step, i, j] * cavity[j]
                 mass += joint[i, j]
         total += np.log(mass)
-        for i in range(k if len(edge) else 0):
+        for i in range(k if factor else 0):
             for j in range(k):
-                edge[e * step, i, j] += joint[i, j] / mass
+                edge[e * step, i, j] += joint[i, j] * (factor / mass)
     return total
 
 
@@ -137,7 +142,7 @@ def _propagate(
         masses = _multiply(edges, unary, emission, messages, beliefs)
         if change <= settings.tol:
             break
-    total = _add_edge_beliefs(edges, tables, messages, beliefs, tables[:0])
+    total = _add_edge_beliefs(edges, tables, messages, beliefs, tables, 0.0)
     for v in range(len(masses)):
         total += np.log(masses[v, 0]) + masses[v, 1]
     return total, change <= settings.tol, messages, beliefs
@@ -152,25 +157,20 @@ def scaled_loopy_marginals(
     unary: Floats,
     tables: Floats,
     settings: Propagation,
-    converged: Mask,
     initial: Floats,
-    log_partition: Floats,
-    vertex: Floats,
-    edge: Floats,
+    weights: Floats,
+    out: tuple,
 ) -> None:
     """Do as `loopy_marginals` does, given the exponentials of the edge potentials.
 
     Any `initial` beliefs are a second start, and the better fixed point is kept.
     """
-    k = unary.shape[1]
-    step = 1 if len(tables) > 1 else 0
+    log_partition, vertex, edge, converged = out
+    k, step = unary.shape[1], 1 if len(tables) > 1 else 0
     for example in examples:
         start, stop = offsets[example], offsets[example + 1]
         first, last = edge_offsets[example], edge_offsets[example + 1]
-        own, links = np.empty((last - first, 2), np.int64), tables[first * step :]
-        for e in range(first, last):
-            for side in range(2):
-                own[e - first, side] = edges[e, side] - start
+        own, links = edges[first:last], tables[first * step :]
         shifted, emission = np.empty((stop - start, k)), np.empty((stop - start, k))
         shift = 0.0
         for v in range(stop - start):
@@ -180,15 +180,15 @@ def scaled_loopy_marginals(
                 shifted[v, i] = unary[start + v, i] - top
                 emission[v, i] = np.exp(shifted[v, i])
 
-        best = _propagate(own, shifted, emission, links, settings, initial[:0])
+        inputs = own, shifted, emission, links, settings
+        best = _propagate(*inputs, initial[:0])
         if len(initial):
-            other = _propagate(
-                own, shifted, emission, links, settings, initial[start:stop]
-            )
+            other = _propagate(*inputs, initial[start:stop])
             best = other if other[0] > best[0] else best
         total, converged[example], messages, beliefs = best
         log_partition[example] = total + shift
-        _add_edge_beliefs(own, links, messages, beliefs, edge[first * step :])
+        own_edge = edge[first * step :]
+        _add_edge_beliefs(own, links, messages, beliefs, own_edge, weights[example])
         for v in range(stop - start):
             for i in range(k):
                 vertex[start + v, i] = beliefs[v, i]

@@ -6,7 +6,6 @@ from skgrf._runtime import jit, require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.inference._potentials import as_contiguous
 from skgrf.inference._structure import Structure
-from skgrf.inference._threads import over_examples
 
 
 def n_best(
@@ -26,14 +25,9 @@ def n_best(
     )
     labels = np.zeros((n, len(unary)), dtype=np.int64)
     scores = np.empty((structure.n_examples, n))
-    over_examples(
-        lambda group: _list_viterbi(
-            group, structure.offsets, unary, pairwise, labels, scores
-        ),
-        structure,
-        np.arange(structure.n_examples),
-        n * k * k,
-    )
+    arrays = structure.offsets, unary, pairwise, labels, scores
+    every = np.ones(structure.n_examples, bool)
+    structure.in_groups(lambda group: _list_viterbi(group, *arrays), every, n * k * k)
     return labels, scores
 
 

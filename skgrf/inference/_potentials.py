@@ -1,12 +1,26 @@
-"""Preparing log-potentials for inference."""
+"""Preparing log-potentials for inference, and the form of its results."""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 
 # While the entries of the tables are within a factor exp(200) of one another,
 # whatever underflows in a product is negligible beside what remains.
 _MAX_RANGE = 200.0
+
+
+class Marginals(NamedTuple):
+    """The log-partition of each example, and its gradient in the potentials.
+
+    Kernels get these as `out`. They write their examples' parts, and add to `edge`.
+    """
+
+    log_partition: Floats
+    vertex: Floats  # shaped as `unary`
+    edge: Floats  # shaped as `pairwise`: summed over the edges that share a table
+    converged: Mask  # for each example
 
 
 def clamp(unary: Floats, labels: Ints) -> Floats:

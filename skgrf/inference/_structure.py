@@ -1,5 +1,6 @@
 """The shape of a batch of examples, laid end to end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,9 +9,12 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from skgrf._runtime import in_threads, n_threads
 from skgrf._typing import Ints, Mask
 
 _ENDS = np.array([0, 1], dtype=np.int64)
+_MAX_GROUPS = 32
+_WORK_PER_GROUP = 2**20  # about a millisecond, which pays for a thread
 
 
 class Forest(NamedTuple):
@@ -67,6 +71,11 @@ class Structure:
         """The example that each vertex belongs to."""
         return np.repeat(np.arange(self.n_examples), np.diff(self.offsets))
 
+    @cached_property
+    def local_edges(self) -> Ints:
+        """The edges, with each example's vertices numbered from zero."""
+        return self.edges - self.offsets[self.vertex_example[self.edges]]
+
     @property
     def has_loops(self) -> bool:
         """Whether any example has a loop, so that its inference is approximate."""
@@ -84,6 +93,20 @@ class Structure:
             self.is_chains,
         )
         return subset, np.flatnonzero(kept), edges
+
+    def in_groups(self, kernel: Callable, chosen: Mask, cost: int) -> list:
+        """Call `kernel` on groups of the `chosen` examples, given a vertex's cost.
+
+        The groups do not depend on the number of threads, so neither does the rounding
+        of a sum over them.
+        """
+        examples = chosen.nonzero()[0]
+        if not len(examples) or self.n_vertices * cost < _WORK_PER_GROUP:
+            return [kernel(examples)] if len(examples) else []
+        work = np.cumsum(np.diff(self.offsets)[examples]) * cost
+        n_groups = min(_MAX_GROUPS, len(examples), work[-1] // _WORK_PER_GROUP + 1)
+        cuts = np.searchsorted(work, np.arange(1, n_groups) * (work[-1] / n_groups))
+        return in_threads(kernel, np.split(examples, cuts), n_threads())
 
     @cached_property
     def forest(self) -> Forest:
@@ -104,9 +127,7 @@ class Structure:
 
     def _breadth_first(self) -> tuple[Ints, Ints]:
         n = self.n_vertices
-        _, component = csgraph.connected_components(
-            _links(self.edges, n), directed=False
-        )
+        component = csgraph.connected_components(_links(self.edges, n), False)[1]
         roots = np.unique(component, return_index=True)[1]
         # One search from an extra vertex above all the roots reaches every component.
         above = np.column_stack([np.full_like(roots, n), roots])

@@ -40,11 +40,11 @@ def tree_marginals(
     parent_edge: Ints,
     edges: Ints,
     pairwise: Floats,
-    log_partition: Floats,
-    vertex: Floats,
-    edge: Floats,
+    weights: Floats,
+    out: tuple,
 ) -> None:
-    """Turn the unary potentials in `vertex` into marginals, and add to `edge`."""
+    """Fill in `Marginals`, whose `vertex` holds the unary potentials at first."""
+    log_partition, vertex, edge, _ = out
     k = vertex.shape[1]
     below, given = np.empty(k), np.empty(k)
     for example in examples:
@@ -67,7 +67,8 @@ def tree_marginals(
                 for j in range(k):
                     joint = vertex[parent, i] * given[j]
                     vertex[child, j] += joint
-                    edge[e, j if is_first else i, i if is_first else j] += joint
+                    row, column = (j, i) if is_first else (i, j)
+                    edge[e, row, column] += weights[example] * joint
         log_partition[example] = total
 
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skgrf.inference import (
     Propagation,
     Structure,
-    _threads,
+    _structure,
     best_labels,
     clamp,
     marginals,
@@ -107,7 +107,7 @@ def test_the_number_of_threads_changes_nothing(monkeypatch):
     field = rng.normal(size=(structure.n_vertices, 20)), rng.normal(size=(1, 20, 20))
     results = []
     for n_threads in 1, 3:
-        monkeypatch.setattr(_threads, "n_threads", lambda n=n_threads: n)
+        monkeypatch.setattr(_structure, "n_threads", lambda n=n_threads: n)
         results.append(marginals(structure, *field, SETTINGS))
     for serial, threaded in zip(*results, strict=True):
         assert_array_equal(serial, threaded)

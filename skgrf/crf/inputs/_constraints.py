@@ -1,6 +1,5 @@
 """Labels that may not follow one another, or start or end a chain."""
 
-import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +9,16 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints
 from skgrf._values import show
+from skgrf._warnings import warn
+from skgrf.crf.inputs._schemes import PREFIXES, advise_on_scheme, split_tag
 from skgrf.inference import Propagation, Structure, best_labels, clamp
-
-_PREFIXES = {"bio": "BI", "bioes": "BIES"}
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
     """Log-potentials that are 0 where a label is allowed, and -inf elsewhere."""
 
+    given: Any  # the `constraints` parameter
     classes: list
     pairs: Floats
     first: Floats
@@ -54,9 +54,11 @@ class Constraints:
         """Refuse labels that break them. `numbers` holds what each chain is called."""
         for i in self.broken(structure, labels)[:1]:
             own = labels[structure.offsets[i] : structure.offsets[i + 1]]
+            tags = [self.classes[each] if each >= 0 else None for each in labels]
             raise ValueError(
                 f"Sentence {numbers[i]} breaks the constraints at position "
                 f"{self._first_break(own)}. Correct its labels, or change constraints."
+                + advise_on_scheme(self.given, tags)
             )
 
     def _first_break(self, labels: Ints) -> str:
@@ -91,13 +93,13 @@ def read_constraints(given: Any, classes: list) -> Constraints:
             # A fold, or the first labels of a learner, may lack a class.
             if before in numbers and after in numbers:
                 pairs[numbers[before], numbers[after]] = -np.inf
-    return Constraints(classes, pairs, first, last)
+    return Constraints(given, classes, pairs, first, last)
 
 
 def check_constraints(given: Any) -> None:
     """Check the form of the `constraints` parameter."""
     if isinstance(given, str):
-        is_valid = given in _PREFIXES
+        is_valid = given in PREFIXES
     else:
         is_valid = given is None or (
             isinstance(given, Collection)
@@ -116,11 +118,11 @@ def check_constraints(given: Any) -> None:
 def check_tags(
     given: Any, classes: list, structure: Structure, labels: Ints, numbers: Any
 ) -> None:
-    """Refuse labels that break the constraints, whatever other classes may come."""
+    """Refuse labels that break the constraints, even if more classes are added."""
     check_constraints(given)
     if isinstance(given, str):
         kinds = {_parse(given, each)[1] for each in classes if each != "O"}
-        others = {p + kind for p in _PREFIXES[given] for kind in kinds} | {"O"}
+        others = {p + kind for p in PREFIXES[given] for kind in kinds} | {"O"}
         classes = classes + sorted(others - set(classes))
     else:
         classes = [*classes, object()]
@@ -130,7 +132,7 @@ def check_tags(
 def usable_labels(
     constraints: Constraints, structure: Structure, labels: Ints, numbers: Any
 ) -> Ints:
-    """Set aside partial labels that only a class that y lacks could complete."""
+    """Ignore the partial labels that only a class missing from y could complete."""
     broken = constraints.broken(structure, labels)
     if not len(broken):
         return labels
@@ -138,22 +140,12 @@ def usable_labels(
     kept = np.where(np.isin(structure.vertex_example, broken) & ~is_outside, -1, labels)
     if (kept < 0).all() or len(constraints.broken(structure, kept)):
         constraints.require(structure, labels, numbers)
-    warnings.warn(
+    warn(
         f"No class in y can fill the gaps of sentence {numbers[broken[0]]} within the "
-        'constraints, so its labels other than "O" are not used. Label the rest of it.',
-        stacklevel=5,
+        'constraints, so its labels other than "O" are not used. Label the rest of it.'
     )
     return kept
 
 
 def _parse(scheme: str, tag: Any) -> tuple[str, str]:
-    """Split a tag into its prefix and the rest."""
-    if isinstance(tag, str) and (
-        tag == "O" or (tag[:2].rstrip("-") in tuple(_PREFIXES[scheme]))
-    ):
-        return tag[0], tag[1:]
-    examples = ", ".join(f'"{prefix}-LOC"' for prefix in _PREFIXES[scheme])
-    raise ValueError(
-        f'constraints="{scheme}" needs tags such as {examples} and "O", not '
-        f"{show(tag)}. For other tags, pass the forbidden pairs."
-    )
+    return split_tag(tag, scheme, f'constraints="{scheme}"', "pass the forbidden pairs")

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._values import is_gap, show
+from skgrf._values import is_gap
 from skgrf.crf.inputs._batch import read_batch
+from skgrf.crf.inputs._schemes import split_tag
 from skgrf.labels import join_labels
 
 
@@ -14,7 +15,8 @@ def entity_scorer(estimator: Any, X: Any, y: Any) -> float:
 
     An entity is right if its type, start and end are. Tags are read as seqeval's
     ``f1_score`` and the CoNLL tasks read them: "O", or "B-", "I-", "E-" or "S-" and a
-    type, where an "I-" that continues nothing starts an entity.
+    type, where an "I-" that continues nothing starts an entity. That covers BIO, IOB1
+    and BIOES.
 
     Parameters
     ----------
@@ -55,7 +57,7 @@ def entity_scorer(estimator: Any, X: Any, y: Any) -> float:
 
 
 def _by_sentence(estimator: Any, X: Any, *columns: Any) -> list[list[np.ndarray]]:
-    """Part flat tags by the id column that the estimator names."""
+    """Split flat tags by the id column that the estimator names."""
     names = [
         value
         for name, value in estimator.get_params().items()
@@ -78,16 +80,10 @@ def _entities(tags: Any) -> set[tuple[str, int, int]]:
     """Return the type, start and end of each entity."""
     found, start, kind, is_open = set(), None, "", False
     for t, tag in enumerate([*tags, "O"]):
-        if not isinstance(tag, str) or not (
-            tag == "O" or tag[:2].rstrip("-") in ("B", "I", "E", "S")
-        ):
-            raise ValueError(
-                f'entity_scorer needs tags such as "B-LOC", "I-LOC" and "O", not '
-                f"{show(tag)}. For other labels, use position_scorer."
-            )
-        if not (is_open and tag[0] in "IE" and tag[2:] == kind):
+        prefix, own = split_tag(tag, "bioes", "entity_scorer", "use position_scorer")
+        if not (is_open and prefix in "IE" and own[1:] == kind):
             if start is not None:
                 found.add((kind, start, t))
-            start, kind = None if tag == "O" else t, tag[2:]
-        is_open = tag[0] in "BI"
+            start, kind = None if tag == "O" else t, own[1:]
+        is_open = prefix in "BI"
     return found
