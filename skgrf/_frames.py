@@ -1,11 +1,11 @@
-"""Noticing the usual slips with DataFrames, without importing pandas or polars."""
+"""Noticing the usual mistakes with DataFrames, without importing pandas or polars."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from skgrf._values import as_values, is_gap, show
+from skgrf._warnings import warn
 
 
 def warn_of_other_order(name: str, values: Any, X: Any, keys: Any = None) -> None:
@@ -25,11 +25,10 @@ def warn_of_other_order(name: str, values: Any, X: Any, keys: Any = None) -> Non
     if own not in orders and any(
         len(order) == len(own) and set(order) == set(own) for order in orders
     ):
-        warnings.warn(
+        warn(
             f"The index of {name} lists the same rows in another order, but rows are "
             f"paired by position. Reorder it with {name}.loc[...], or pass "
-            f"{name}.to_numpy() to mean this.",
-            stacklevel=4,
+            f"{name}.to_numpy() to mean this."
         )
 
 

@@ -62,3 +62,30 @@ def _rounds_integers(values: np.ndarray, narrowed: np.ndarray) -> bool:
 def show(value: Any) -> str:
     """Write a value for a message as the user would type it."""
     return repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def some(values: list) -> str:
+    """Write the first few values for a message."""
+    return ", ".join(map(show, values[:10])) + (", …" if len(values) > 10 else "")
+
+
+def plain(value: Any) -> Any:
+    """Return a value, or a list of them, in Python's own types rather than numpy's."""
+    if isinstance(value, list):
+        return [plain(each) for each in value]
+    # A date in nanoseconds would become a number.
+    is_plain = isinstance(value, np.generic) and value.dtype.kind not in "mM"
+    return value.item() if is_plain else value
+
+
+def as_objects(values: Any) -> np.ndarray:
+    """Return a 1-D array of objects, also if they are lists of one length."""
+    return np.fromiter(values, dtype=object)
+
+
+def as_table(X: Any) -> np.ndarray:
+    """Do as `as_values` does, also for a polars frame with both text and dates."""
+    try:
+        return as_values(X)
+    except TypeError:  # polars asks numpy for one dtype that holds every column
+        return np.array(X.rows(), dtype=object)

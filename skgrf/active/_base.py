@@ -8,11 +8,12 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from skgrf._frames import warn_of_other_order
 from skgrf._typing import Floats, Ints
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
 from skgrf.active.adapters import last_step
-from skgrf.active.evaluation._suspects import rank_suspects
+from skgrf.active.evaluation import rank_suspects
 from skgrf.grf import StackedGRFClassifier
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]
@@ -84,6 +85,8 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         -------
         score : float
         """
+        warn_of_other_order("y", y, X)
+        warn_of_other_order("sample_weight", sample_weight, X)
         return self._fitted().model.score(X, y, sample_weight)
 
     def suspects(self) -> Ints:
@@ -105,18 +108,22 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     def results(self) -> Any:
         """Return every row's label as a table to hand on. This needs pandas.
 
+        Labels that were added to the journal elsewhere are read first.
+
         Returns
         -------
         results : pandas.DataFrame
             In the pool's order, with the columns "label", "source" ("taught" or
             "predicted") and "probability". That is 1 for a taught label, and else the
-            estimator's own, or NaN if it has none. The index is the `ids` of `fit`,
-            or else the node ids, the index of a pandas X, or the row numbers.
+            estimator's own, or NaN if it has none or all labels are alike. The index is
+            the `ids` of `fit`, or else the node ids, the index of a pandas X, or the
+            row numbers.
 
             A regression has "std" for "probability", which is 0 for a taught value.
             With tags, a label is a list, and each tag has a "probability_<tag>".
         """
-        return make_results(self._fitted(), hasattr(self, "predict_proba"))
+        self._fitted().refresh()
+        return make_results(self._session)
 
     def history_table(self) -> Any:
         """Return `history_` as a table. This needs pandas.
@@ -130,7 +137,8 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         """
         import pandas as pd
 
-        history, has_ids = self.history_, self._session.ids is not None
+        self._fitted().refresh()
+        history, has_ids = self.history_, self._session.pool.ids is not None
         table = pd.DataFrame(history, columns=_HISTORY, dtype=object)
         row_type = "Int64" if has_ids else int
         table = table.astype({"step": int, "action": str, "row": row_type})
@@ -145,13 +153,15 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     @property
     def estimator_(self) -> Any:
         """The model, with every label given so far."""
-        return self._fitted().model.lend()
+        return self._fitted().model.share_estimator()
 
     @property
     def classes_(self) -> np.ndarray:
         """The classes so far, sorted, or the tags in the order of their columns."""
-        if self._fitted().model.task == "regression":
-            raise AttributeError("A regression has no classes_. See labels_.")
+        if not (kind := self._fitted().kind).has_classes:
+            raise AttributeError(
+                f"The labels are {kind.description}, with no classes_."
+            )
         return self._fitted().answers.classes
 
     @property
@@ -162,7 +172,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     @property
     def labels_(self) -> np.ndarray:
         """The label of each row in `labeled_`."""
-        return self._fitted().answers.labels
+        return self._fitted().answers.y
 
     @property
     def skipped_(self) -> Ints:
@@ -173,7 +183,7 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     def history_(self) -> list[dict[str, Any]]:
         """One record for each row of each step."""
         session = self._fitted()
-        ids, keys = session.ids, session.keys
+        ids, keys = session.pool.ids, session.keys
         return session.ledger.records(ids and keys and ids + keys[len(ids) :])
 
     @property

@@ -7,33 +7,29 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import f1_score, r2_score
 from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_count, is_auto
-from skgrf._typing import Floats, Mask
-from skgrf._values import narrow
+from skgrf._typing import Floats, Ints
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._numbers import read_values
-from skgrf.active._tags import TagReader, arranged
-from skgrf.active._tasks import Task
-from skgrf.active.adapters import count_rows, missing_label_of, task_of
-from skgrf.labels import as_labels, encode_classes, find_missing
+from skgrf.active.adapters import count_rows, kind_of
+from skgrf.labels import Classes, KnownClasses, LabelKind, Labels
 from skgrf.query import QueryStrategy
 
 Metric = Callable[[ActiveLearner, Any, Any], float]
-_SCORES = {"classification": "accuracy", "regression": "r2", "multilabel": "f1"}
 
 
 class _Truth(NamedTuple):
-    y: Any  # for the metrics
-    labels: np.ndarray  # for teach
-    known: Mask
-    tags: list | None = None
+    y: Any  # as it was given, for the metrics
+    labels: dict[int, Any]  # by row
+    classes: list | None  # for the learner, if their order matters
+
+    def answer(self, rows: Ints) -> Labels:
+        return Labels(rows.tolist(), [self.labels[row] for row in rows.tolist()])
 
 
 def compare_strategies(
@@ -111,14 +107,18 @@ def compare_strategies(
     named = _name(strategies)
     if estimator is not None:
         estimator = clone(estimator)  # here, starting afresh needs no warning
-        if is_auto(missing_label):
-            missing_label = missing_label_of(estimator)
+    kind = Classes() if estimator is None else kind_of(estimator)
+    if not is_auto(missing_label):
+        if not kind.one_class_a_row:
+            raise ValueError(
+                "missing_label applies only to classes. Mark unlabelled rows with NaN."
+            )
+        kind = Classes(missing_label)
     warn_of_other_order("y", y, X)
-    task = "classification" if estimator is None else task_of(estimator)
-    truth = _read_truth(y, missing_label, task, count_rows(X))
-    budgets = _check_budgets(n_labels, n_initial, truth.known.sum())
+    truth = _read_truth(kind, y, count_rows(X))
+    budgets = _check_budgets(n_labels, n_initial, len(truth.labels))
     check_count("n_trials", n_trials, 1)
-    measures = {_SCORES[task]: partial(_score_on_unlabeled, truth), **(metrics or {})}
+    measures = {kind.metric: partial(_score_on_unlabeled, truth), **(metrics or {})}
     seeds = check_random_state(random_state).randint(2**31, size=n_trials).tolist()
     plan = budgets, n_initial, batch_size, list(measures.values())
 
@@ -151,32 +151,26 @@ def _run_trial(
     batch_size: int,
     metrics: list[Metric],
 ) -> Floats:
-    y, labels, known, tags = truth
-    learner = ActiveLearner(estimator, strategy, classes=tags, random_state=seed)
-    learner.fit(X, np.full(len(labels), None))  # which checks the length of y
-    learner.skip(np.flatnonzero(~known))
-    first = np.random.default_rng(seed).choice(
-        np.flatnonzero(known), n_initial, replace=False
+    learner = ActiveLearner(
+        estimator, strategy, classes=truth.classes, random_state=seed
     )
-    learner.teach(first, labels[first])
+    rows = np.array(list(truth.labels))
+    learner.fit(X).skip(np.delete(np.arange(count_rows(X)), rows))
+    first = np.random.default_rng(seed).choice(rows, n_initial, replace=False)
+    learner.teach(first, truth.answer(first))
     results = []
     for budget in budgets:
         further = budget - len(learner.labeled_)
-        learner.run(labels.__getitem__, further, batch_size=batch_size, progress=False)
-        results.append([metric(learner, X, y) for metric in metrics])
+        learner.run(truth.answer, further, batch_size=batch_size, progress=False)
+        results.append([metric(learner, X, truth.y) for metric in metrics])
     return np.array(results)
 
 
 def _score_on_unlabeled(truth: _Truth, learner: ActiveLearner, X: Any, y: Any) -> float:
-    taken = np.r_[learner.labeled_, learner.skipped_]
-    labels = np.delete(truth.labels, taken)
-    predicted = np.delete(learner.predict(X), taken, axis=0)
-    if truth.tags is not None:
-        marks = [tag in tags for tags in labels for tag in truth.tags]
-        return f1_score(marks, predicted.ravel() > 0, zero_division=1)
-    if session_of(learner).model.task == "regression":
-        return r2_score(labels, predicted)
-    return float(np.mean(predicted == labels))
+    session = session_of(learner)
+    rows = np.setdiff1d(list(truth.labels), learner.labeled_)
+    predicted = session.kind.from_y(learner.predict(X)[rows], session.answers.classes)
+    return session.kind.compare(truth.answer(rows).labels, predicted)
 
 
 def _name(strategies: Any) -> dict[str, QueryStrategy]:
@@ -189,26 +183,13 @@ def _name(strategies: Any) -> dict[str, QueryStrategy]:
     return dict(strategies)
 
 
-def _read_truth(y: Any, missing_label: Any, task: Task, n_rows: int) -> _Truth:
-    if task == "classification":
-        y = as_labels(y)
-        known = ~find_missing(y, missing_label)
-        encode_classes(y[known])  # which refuses what are not classes
-        return _Truth(narrow(y), narrow(y), known)
-    if not is_auto(missing_label):
-        raise ValueError(
-            "missing_label applies only to classes. Mark unlabelled rows with NaN."
-        )
-    if task == "regression":
-        values = read_values(y, np.arange(n_rows))
-        return _Truth(values, values, ~np.isnan(values))
-    rows, lists, columns = TagReader([], (), False).read(y, np.arange(n_rows))
-    sets = np.full(n_rows, None)
-    sets[rows] = np.fromiter(map(frozenset, lists), object)
-    tags = arranged(columns, chain.from_iterable(lists))
-    if not tags:
+def _read_truth(kind: LabelKind, y: Any, n_rows: int) -> _Truth:
+    rows, labels, columns = kind.read_y(y, n_rows, KnownClasses())
+    classes = kind.arrange(columns, chain.from_iterable(map(kind.classes_in, labels)))
+    if kind.keeps_class_order and not classes:
         raise ValueError("No row of y has a tag, so there is nothing to compare.")
-    return _Truth(y, sets, np.isin(np.arange(n_rows), rows), tags)
+    by_row = dict(zip(rows, labels, strict=True))
+    return _Truth(y, by_row, classes if kind.keeps_class_order else None)
 
 
 def _check_budgets(n_labels: Any, n_initial: int, n_rows: int) -> list[int]:

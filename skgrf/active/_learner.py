@@ -1,36 +1,29 @@
 """The active learning loop."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from skgrf._parameters import check_count, restored_on_error
 from skgrf._runtime import hidden
 from skgrf._typing import Floats, Ints
+from skgrf._values import plain
+from skgrf._warnings import warn
 from skgrf.active._base import BaseLearner
-from skgrf.active._lessons import check_rows
 from skgrf.active._session import Session
 from skgrf.active._stopping import as_rules, first_to_stop
-from skgrf.active.adapters import Model, innermost, make_model, warn_of_lost_training
-from skgrf.active.evaluation._audit import Audit, start_audit
-from skgrf.active.sheets._answers import read_sheet
-from skgrf.active.sheets._writing import make_sheet
-from skgrf.crf import KernelCRF
-from skgrf.query import (
-    ActiveSearchQuery,
-    AdaptiveSigmaQuery,
-    PerTokenQuery,
-    QueryState,
-    QueryStrategy,
-    VOptimalQuery,
-    checked_scores,
-)
+from skgrf.active.adapters import Adapter, adapt, checked_clone
+from skgrf.active.evaluation import Audit, audits_of, start_audit
+from skgrf.active.journal import Journal
+from skgrf.active.sheets import make_sheet, read_file, read_sheet
+from skgrf.labels import marker_among
+from skgrf.query import ActiveSearchQuery, QueryState, QueryStrategy, checked_scores
 
 
 class ActiveLearner(BaseLearner):
@@ -60,10 +53,11 @@ class ActiveLearner(BaseLearner):
     journal : str or path-like, default=None
         A file that keeps every step, written before the call returns. If it exists,
         `fit` resumes from it. The pool must be the same, unless `fit` is given `ids`.
-        The estimator and the strategy may differ.
+        The estimator and the strategy may differ. A clone that is fitted with a y, as
+        in a search, neither reads nor writes it.
     random_state : int, RandomState instance or None, default=None
-        Seeds the strategies that draw at random, and an estimator that has no seed of
-        its own. Unless it is an int, a resumed learner takes the journal's seed.
+        Seeds the strategies that draw at random, and every step of the estimator that
+        has no seed. Unless it is an int, a resumed learner takes the journal's seed.
 
     Attributes
     ----------
@@ -106,6 +100,8 @@ class ActiveLearner(BaseLearner):
     1.0
     """
 
+    _is_clone = False  # of a learner with this journal
+
     def __init__(
         self,
         estimator: Any = None,
@@ -121,7 +117,9 @@ class ActiveLearner(BaseLearner):
         self.journal = journal
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None, *, ids: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, *, ids: Any = None, trust_ids: bool = False
+    ) -> Self:
         """Take the pool, and any labels that are known.
 
         Earlier labels are forgotten, except for those in the journal.
@@ -131,38 +129,45 @@ class ActiveLearner(BaseLearner):
         X : array-like or sparse matrix
             The pool: features, node ids or affinities, as the estimator takes them.
         y : array-like of shape (n_samples,) or (n_samples, n_tags), default=None
-            Labels. None, NaN and ``pd.NA`` mean unlabelled. So does -1, unless it is
-            in `classes`, the estimator has its own `missing_label`, or this is a
-            regression. Among indicators, a whole row of these does. For a row that
-            the journal already knows, the journal stands.
+            Labels, read as the estimator reads them. None, NaN, ``pd.NA`` and blank
+            text mean unlabelled. So does -1, unless it is in `classes`, y holds only -1
+            and 1, the estimator has its own `missing_label`, or this is a regression.
+            Among indicators, a whole row of these does. For a row that the journal
+            already knows, the journal stands.
         ids : array-like of shape (n_samples,), default=None
             A lasting, unique id for each row. The journal then knows rows by id, so a
             later `fit` may bring more rows, fewer, other features or another order.
             Labels of absent ids stay in the journal, and return with their rows. A
             journal without ids takes them if X is its original pool.
+        trust_ids : bool, default=False
+            Whether to resume even if the labelled rows seem to stand under other ids,
+            as they do when an index has been renumbered.
 
         Returns
         -------
         self : ActiveLearner
         """
         with restored_on_error(self):
-            model = make_model(self._clone_estimator(), X)
+            journal = None
+            if self.journal is not None and not (self._is_clone and y is not None):
+                journal = Journal(self.journal)
+            seed = int(check_random_state(self.random_state).randint(2**31))
+            if journal is not None and not isinstance(self.random_state, Integral):
+                seed = journal.seed(seed)
+            model = adapt(checked_clone(self._template()), X, seed)
             self.strategy_ = _clone_strategy(self.strategy, model)
             if not model.n_rows:
                 raise ValueError("The pool is empty. Pass at least one row in X.")
-            model.seed = int(check_random_state(self.random_state).randint(2**31))
-            self._session = Session(model, self.classes, ids)
+            session = self._session = Session(model, self.classes, ids, trust_ids)
             self.stopped_by_: Any = None
-            if y is not None and self._targets == [-1] and model.marker == -1:
+            marker = getattr(model.kind, "missing_label", None)
+            marker = marker_among(session.known.classes, marker)
+            if y is not None and self._sought == (-1,) and marker == -1:
                 raise ValueError(
                     "The search's target is -1, which in y means unlabelled. List it "
                     "in classes, as in classes=[-1, 1], and mark gaps with None."
                 )
-            if self.journal is None:
-                self._session.start(y)
-            else:
-                keep_seed = isinstance(self.random_state, Integral)
-                self._session.resume(self.journal, y, keep_seed)
+            session.start(y, journal, self._sought)
         return self
 
     def set_params(self, **params: Any) -> Self:
@@ -180,6 +185,8 @@ class ActiveLearner(BaseLearner):
         is_new = any(name.partition("__")[0] == "strategy" for name in params)
         with restored_on_error(self):
             super().set_params(**params)
+            if self._is_clone and "journal" in params:
+                self._is_clone = False
             if is_new and hasattr(self, "strategy_"):
                 self.strategy_ = _clone_strategy(self.strategy, self._session.model)
         return self
@@ -219,7 +226,7 @@ class ActiveLearner(BaseLearner):
             scores[state.candidates] = checked_scores(self.strategy_, state)
         return scores
 
-    def teach(self, rows: Any, labels: Any) -> Self:
+    def teach(self, rows: Any, labels: Any, *, new_classes: Any = None) -> Self:
         """Add labels, or correct earlier ones.
 
         Either every label is taken or, after an error, none is. With a journal, they
@@ -234,13 +241,23 @@ class ActiveLearner(BaseLearner):
             label for each position, with unknown ones marked as in `fit`. A regression
             takes finite numbers. Tags are a set for each row, which may be empty, or
             indicators: an array, a sparse matrix or a DataFrame.
+        new_classes : list, default=None
+            New classes or tags that differ from another only in case or spacing, and
+            are meant to. Unless it is listed, such a label is refused.
 
         Returns
         -------
         self : ActiveLearner
         """
-        rows = self._check_rows(rows)
-        self._session.teach(rows, labels)
+        session = self._fitted()
+        rows = session.pool.check_rows(rows, labels)
+        session.teach(rows, labels, _listed(new_classes), self._sought)
+        if self.journal is not None and session.journal is None and self._is_clone:
+            warn(
+                "This learner is a clone that was fitted with a y, so its labels are "
+                "not in the journal. To keep them, call set_params(journal=path) "
+                "before fit."
+            )
         return self
 
     def skip(self, rows: Any) -> Self:
@@ -284,7 +301,7 @@ class ActiveLearner(BaseLearner):
         return self
 
     def undo(self) -> Ints:
-        """Take back the last `teach`, `skip` or `forget` that still stands.
+        """Take back the last `teach`, `skip` or `forget` that is still in force.
 
         It can be repeated, also into the earlier sessions of a journal.
 
@@ -302,6 +319,7 @@ class ActiveLearner(BaseLearner):
         """Freeze the predictions, and draw rows at random to test them.
 
         Each call starts a new audit. To go on with one, take it from `audits_`.
+        A confidence holds for each audit alone, which a repeat is warned of.
 
         Parameters
         ----------
@@ -317,12 +335,12 @@ class ActiveLearner(BaseLearner):
             Teach its ``rows``, and then ask it for the results.
         """
         check_count("n_rows", n_rows, 1)
-        return start_audit(self, n_rows, random_state)
+        return start_audit(self._fitted, n_rows, random_state)
 
     @property
     def audits_(self) -> list[Audit]:
         """The audits so far, the latest last."""
-        return [Audit(self, draw) for draw in self._fitted().ledger.draws]
+        return audits_of(self._fitted)
 
     def query_table(self, n_rows: int, items: Any = None) -> Any:
         """Return the next rows as a table to fill in. This needs pandas.
@@ -347,8 +365,10 @@ class ActiveLearner(BaseLearner):
         table: Any,
         *,
         new_classes: Any = None,
+        overwrite: bool = False,
+        accept_predictions: bool = False,
         decimal: str | None = None,
-        sep: str = ",",
+        sep: str | None = None,
         encoding: str = "utf-8",
     ) -> Self:
         """Add the labels of a filled-in table, as one step.
@@ -362,15 +382,21 @@ class ActiveLearner(BaseLearner):
         ----------
         table : pandas.DataFrame, str or path-like
             With the columns "row" and "label", as `query_table` makes it, or a CSV or
-            .xlsx file of it. Its lines may come in any order.
+            Excel file of it. Its lines may come in any order.
         new_classes : list, default=None
             The classes or tags that the table may add, as they are to be spelt.
+        overwrite : bool, default=False
+            Whether the table may change a row's label, or bring back one that was
+            forgotten. By default the learner's stands, with a warning.
+        accept_predictions : bool, default=False
+            Whether to take the lines of `results` whose source is "predicted" as your
+            own labels. By default such a table is refused.
         decimal : {".", ","}, default=None
             The decimal mark of a regression's numbers. It is needed only if a cell
             such as 1,234 or 1.234 can be read in two ways.
-        sep : str, default=","
-            What separates the cells of a CSV file. Where the decimal mark is a comma,
-            spreadsheets use ";".
+        sep : str, default=None
+            What separates the cells of a CSV file. By default, the comma, semicolon or
+            tab that separates its headings.
         encoding : str, default="utf-8"
             That of a CSV file, such as "cp1252".
 
@@ -379,16 +405,18 @@ class ActiveLearner(BaseLearner):
         self : ActiveLearner
         """
         session = self._fitted()
-        answers = read_sheet(
+        if isinstance(table, str | os.PathLike):
+            table = read_file(table, sep, encoding)
+        labels = read_sheet(
             session,
             table,
-            new_classes,
-            decimal,
-            self._targets,
-            sep=sep,
-            encoding=encoding,
+            _listed(new_classes),
+            self._sought,
+            decimal=decimal,
+            overwrite=overwrite,
+            accept_predictions=accept_predictions,
         )
-        return self.teach(list(answers), list(answers.values())) if answers else self
+        return self.teach(labels.rows, labels) if labels.rows else self
 
     def run(
         self,
@@ -458,39 +486,29 @@ class ActiveLearner(BaseLearner):
         if journal is not None:
             journal.close()
 
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        if self.journal is not None:
+            twin._is_clone = True
+        return twin
+
     @property
-    def _targets(self) -> list:
-        """The class that the strategy searches for, if any."""
+    def _sought(self) -> tuple:
+        """The class that the strategy searches for, which counts as known."""
         strategy = self.strategy_
         if isinstance(strategy, ActiveSearchQuery) and np.isscalar(strategy.target):
-            return [strategy.target]
-        return []
-
-    def _clone_estimator(self) -> Any:
-        estimator = self._template()
-        is_estimator = hasattr(estimator, "fit") and not isinstance(estimator, type)
-        is_tagger = is_estimator and isinstance(innermost(estimator), KernelCRF)
-        if not (
-            is_tagger
-            or (is_estimator and (is_classifier(estimator) or is_regressor(estimator)))
-        ):
-            raise TypeError(
-                "estimator must be an instance of a classifier or a regressor, such as "
-                f"GRFClassifier(), not {estimator!r}."
-            )
-        cloned = clone(estimator)
-        warn_of_lost_training(estimator, cloned)
-        return cloned
+            return (plain(strategy.target),)
+        return ()
 
     def _check_rows(self, rows: Any) -> Ints:
-        return check_rows(rows, self._fitted().model.n_rows)
+        return self._fitted().pool.check_rows(rows)
 
     def _state(self) -> QueryState:
         session = self._fitted()
         model, answers = session.model, session.answers
         taken = np.concatenate([answers.rows, answers.skipped])
-        if model.lengths is not None:  # an empty sentence has nothing to label
-            taken = np.union1d(taken, np.flatnonzero(model.lengths == 0))
+        if model.kind.lengths is not None:  # an empty sentence has nothing to label
+            taken = np.union1d(taken, np.flatnonzero(model.kind.lengths == 0))
         return QueryState(
             model.X,
             np.delete(np.arange(model.n_rows), taken),
@@ -505,14 +523,18 @@ class ActiveLearner(BaseLearner):
         )
 
 
-def _clone_strategy(strategy: Any, model: Model) -> QueryStrategy:
+def _clone_strategy(strategy: Any, model: Adapter) -> QueryStrategy:
     if strategy is None:
-        if model.task == "regression":
-            return VOptimalQuery()
-        return AdaptiveSigmaQuery() if model.lengths is None else PerTokenQuery()
+        return model.default_strategy()
     if not isinstance(strategy, QueryStrategy):
         raise TypeError(
             "strategy must be an instance of QueryStrategy, such as "
             f"SigmaOptimalQuery(), not {strategy!r}."
         )
     return clone(strategy)
+
+
+def _listed(new_classes: Any) -> tuple:
+    if isinstance(new_classes, str) or not isinstance(new_classes, Iterable | None):
+        raise TypeError(f"new_classes must be a list of labels, not {new_classes!r}.")
+    return () if new_classes is None else tuple(plain(list(new_classes)))

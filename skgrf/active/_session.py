@@ -1,58 +1,138 @@
 """Changing the labels: checked first, then put on disk, then given to the model."""
 
-import copy
-import os
 import threading
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from skgrf._frames import warn_of_other_order
 from skgrf._runtime import interrupts_deferred
 from skgrf._typing import Ints
-from skgrf._values import show
-from skgrf.active._lessons import Lesson
-from skgrf.active._tasks import ESTIMATORS, LABELS
-from skgrf.active.adapters import Model
-from skgrf.active.identity._ids import check_ids, warn_of_retyped
-from skgrf.active.journal import Journal, difference, fingerprint, header_line
-from skgrf.active.ledger._answers import ANSWERS, Answers
-from skgrf.active.ledger._cache import Tally, Update
-from skgrf.active.ledger._ledger import Draw, Ledger, Step, plain
-from skgrf.exceptions import JournalError
+from skgrf._values import plain, show
+from skgrf._warnings import warn
+from skgrf.active.adapters import Adapter
+from skgrf.active.identity import PoolIdentity
+from skgrf.active.journal import Contents, Journal, check_journal
+from skgrf.active.ledger import (
+    AnswerCache,
+    Answers,
+    Closing,
+    Draw,
+    Event,
+    Ledger,
+    Step,
+    Update,
+)
+from skgrf.labels import KnownClasses, Labels, check_spellings
 
 # Jupyter may handle a widget's click in one thread while a cell runs in another.
 _ONE_STEP_AT_A_TIME = threading.RLock()
 
 
-class Session:
-    """A model, the steps taken so far, and the journal that keeps them."""
+@contextmanager
+def _atomic() -> Iterator[None]:
+    with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+        yield
 
-    def __init__(self, model: Model, classes: Any, ids: Any = None) -> None:
-        self.model = model
+
+class Session:
+    """A model, the steps taken so far, and the journal that keeps them.
+
+    Each method takes its step wholly, or raises and changes nothing.
+    """
+
+    def __init__(
+        self, model: Adapter, classes: Any, ids: Any = None, trust_ids: bool = False
+    ) -> None:
+        self.model, self.kind = model, model.kind
+        self.pool, self._trust_ids = PoolIdentity(model, ids), trust_ids
+        # The ids as a journal stores them, and then those that have left the pool.
+        self.keys = self.pool.keys
         self.ledger = Ledger(model.n_rows)
-        self.ids: list | None = None  # the user's, one for each row of the pool
-        # The same as the journal stores them, and then those that have left the pool.
-        self.keys: list | None = None
-        if ids is not None:
-            self.ids, self.keys = check_ids(ids, model.n_rows)
-            warn_of_other_order("ids", ids, model.X)
-        self._empty = ANSWERS[model.task].empty(classes, model.trained_classes)
-        self._tally = Tally(self._empty)
-        # What needs no label, whatever is undone: such as the tags of `fit`'s y.
-        self._columns = self._empty.known
         self.journal: Journal | None = None
-        model.follow(self._tally)
+        # The classes of `classes`, of a frozen estimator, or of the columns of y.
+        self._start = self.kind.declare(classes, model.trained_classes)
+        self._cache = AnswerCache(Answers.empty(self.kind, self._start))
+        model.follow(self._cache)
 
     @property
     def answers(self) -> Answers:
-        """The labels and skips as they stand."""
-        return self._tally.answers
+        """The current labels and skips."""
+        return self._cache.answers
 
-    def teach(self, rows: Ints, labels: Any) -> None:
-        """Read labels as a user gives them, and take them as one step."""
-        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
-            self.take("teach", *self.model.read_labels(labels, rows))
+    @property
+    def known(self) -> KnownClasses:
+        """The classes or tags so far."""
+        return self._cache.known
+
+    @property
+    def counts(self) -> dict[Any, int]:
+        """How often each class or tag is in a label."""
+        return self._cache.counts
+
+    def start(self, y: Any, journal: Journal | None, sought: tuple = ()) -> None:
+        """Play or create any journal, and take the labels of `y` that it lacks.
+
+        `sought` holds the target of a search. A refusal leaves the file untouched.
+        """
+        if journal is None:
+            self.take("teach", *self._unheard(y, sought, strict=False))
+            return
+        with journal.opening(self.pool.keys) as contents:
+            self._play(contents, journal.path)
+            # A wrong guess at what y means would stay in the journal.
+            rows, labels, _ = self._unheard(y, sought, strict=True)
+            if contents.header is None and self.kind.keeps_class_order:
+                self.ledger = Ledger(self.model.n_rows, self.known.declared)
+            first = self._prepare("teach", rows, labels) if rows else None
+            journal.begin(contents, self.pool, self.ledger.columns)
+            self.journal = journal
+            if first is not None:
+                self._commit(*first)
+
+    def catch_up(self) -> None:
+        """Take the journal again, with the steps that others have added to it."""
+        assert self.journal is not None
+        with _atomic():
+            self.start(None, self.journal)
+
+    def refresh(self) -> None:
+        """Play the steps that others have added to the journal, and take no lock."""
+        with _atomic():
+            contents = self.journal and self.journal.read_new(self.pool.keys)
+            if (
+                self.journal
+                and contents
+                and contents.ledger.n_steps > self.ledger.n_steps
+            ):
+                self._play(contents, self.journal.path)
+                self.journal.follow(contents)
+
+    def teach(
+        self, rows: Ints, labels: Any, new_classes: tuple = (), sought: tuple = ()
+    ) -> None:
+        """Take labels as one step, and read them first unless they are `Labels`."""
+        with _atomic():
+            if isinstance(labels, Labels):
+                self.take("teach", *labels)
+                return
+            read = self.kind.read_answers(labels, rows, self.known)
+            given: dict[int, Any] = {}
+            for row, label in zip(read.rows, read.labels, strict=True):
+                if given.setdefault(row, label) != label:
+                    raise ValueError(
+                        f"Row {row} is given twice, as {show(given[row])} and as "
+                        f"{show(label)}. Keep one."
+                    )
+            if not given:
+                return
+            step, update = self._prepare("teach", *read)
+            listed = {*new_classes, *sought, *read.columns}
+            new = {e: row for e, row in update.arrivals.items() if e not in listed}
+            others = [each for each in update.known.classes if each not in new]
+            check_spellings(new, [*others, *listed], self.kind.noun)
+            self._commit(step, update)
 
     def take(
         self,
@@ -61,174 +141,101 @@ class Session:
         labels: list | None = None,
         columns: tuple = (),
     ) -> None:
-        """Take a step wholly, or raise and change nothing."""
-        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+        """Take a step whose rows and labels have been read."""
+        with _atomic():
             if rows:
                 self._commit(*self._prepare(action, rows, labels, columns))
 
     def undo(self) -> list[int]:
-        """Take back the last step that stands, and return its rows in the pool."""
-        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+        """Take back the last step in force, and return its rows in the pool."""
+        with _atomic():
             rows = self.ledger.last_rows
             absent = [row for row in rows if row >= self.model.n_rows]
             if absent and self.keys:
-                warnings.warn(
+                warn(
                     f"The step that is undone includes {len(absent)} ids that are not "
                     f"in the pool now, such as {self.keys[absent[0]]!r}. It is taken "
-                    "back for them too.",
-                    stacklevel=3,
+                    "back for them too."
                 )
             self.take("undo", rows)
         return [row for row in rows if row < self.model.n_rows]
 
-    def freeze(
-        self, rows: Ints, classes: list, predictions: Ints, sample: Ints
-    ) -> Draw:
-        """Start an audit, or raise and change nothing."""
-        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
+    def draw(self, rows: Ints, classes: list, predictions: Ints, sample: Ints) -> Draw:
+        """Start an audit."""
+        with _atomic():
             draw = Draw(self.ledger.n_steps, rows, classes, predictions, sample)
-            if self.journal is not None:
-                self.journal.record(draw, self.keys, None)
-            self.ledger.take(draw)
+            self._record(draw)
         return draw
 
-    def start(self, y: Any) -> None:
-        """Take the labels of `y` that the journal, if any, has never heard of."""
-        self.take("teach", *self._news(y))
-
-    def resume(self, path: str | os.PathLike, y: Any, keep_seed: bool) -> None:
-        """Play the journal at `path`, or create it. A refusal leaves it untouched."""
-        model, journal = self.model, Journal(path)
-        with journal.opening(self.keys) as contents:
-            if contents.header is not None:
-                self._check_task(contents.header, journal.path)
-                self._check_pool(contents.header, journal.path)
-                model.seed = model.seed if keep_seed else contents.header["seed"]
-                self.ledger = contents.ledger
-            if contents.keys is not None:
-                self.keys = contents.keys
-                warn_of_retyped(self.keys, model.n_rows)
-            self._tally = tally = Tally(self._empty)
-            known = self._known(self.ledger.columns)
-            tally.commit(tally.prepare(dict(self.ledger.entries), {}, known))
-            model.follow(tally)
-            news = self._news(y)
-            if contents.header is None:
-                self.ledger = Ledger(
-                    model.n_rows, tally.known if model.task == "multilabel" else ()
-                )
-            first = self._prepare("teach", *news) if news.rows else None
-            journal.begin(contents, self._header, self.keys)
-            self.journal = journal
-            if first is not None:
-                self._commit(*first)
-
-    def catch_up(self) -> None:
-        """Play the journal again, with the steps that others have added to it."""
-        assert self.journal is not None
-        with interrupts_deferred(), _ONE_STEP_AT_A_TIME:
-            resumed = copy.copy(self)
-            resumed.keys = self.keys and self.keys[: self.model.n_rows]
-            resumed.resume(self.journal.path, None, keep_seed=True)
-            vars(self).update(vars(resumed))
+    def close_audit(self, draw: Draw, size: int, pending: list[int]) -> None:
+        """End an audit at the first `size` of its rows."""
+        with _atomic():
+            self._record(Closing(self.ledger.n_steps, draw.number, size, pending))
 
     def _prepare(
         self, action: str, rows: list[int], labels: list | None, columns: tuple = ()
     ) -> tuple[Step, Update]:
-        model, ledger = self.model, self.ledger
-        takes_lists = model.lengths is not None or model.task == "multilabel"
-        if not takes_lists and list in map(type, labels or []):
-            raise ValueError(
-                "Unknown label type: list. Give each row one class. To label "
-                "sequences, use a KernelCRF as the estimator, and for several tags a "
-                "MultiLabelGRFClassifier."
-            )
+        ledger = self.ledger
         step = ledger.propose(action, rows, labels)
-        if action == "teach" and model.task == "multilabel":
-            columns = self._known(ledger.columns + columns)
+        if action == "teach" and self.kind.keeps_class_order:
+            columns = self._declared(ledger.columns + columns)
             step = replace(step, columns=None if columns == ledger.columns else columns)
-        known = self._known(ledger.columns_after(step))
-        return step, self._tally.prepare(ledger.changes(step), ledger.entries, known)
+        declared = self._declared(ledger.columns_after(step))
+        return step, self._cache.prepare(ledger.changes(step), ledger.entries, declared)
 
-    def _known(self, columns: tuple) -> tuple:
+    def _declared(self, columns: tuple) -> tuple:
         """Return the classes that need no label, given the ledger's `columns`."""
-        if self._empty.fixed or not columns:
-            return self._columns
-        return tuple(dict.fromkeys(self._columns + columns))
+        if self._start.fixed or not columns:
+            return self._start.declared
+        return tuple(dict.fromkeys(self._start.declared + columns))
 
     def _commit(self, step: Step, update: Update) -> None:
+        self._record(step)
+        self._cache.commit(update)
+        self.model.follow(self._cache)
+
+    def _record(self, step: Event) -> None:
         if self.journal is not None:
-            self.journal.record(step, self.keys, self._nodes_of(step.rows))
+            self.journal.record(step, self.pool, self.keys)
         self.ledger.take(step)
-        self._tally.commit(update)
-        self.model.follow(self._tally)
 
-    def _nodes_of(self, rows: list[int]) -> list | None:
-        network = self.model.network
-        if network is None or max(rows) >= self.model.n_rows:
-            return None
-        return list(network.nodes[self.model.nodes[rows]])
-
-    def fingerprint(self) -> dict[str, Any]:
-        """Return what tells this pool from another."""
-        return fingerprint(self.model.table(), self.model.network, self.model.lengths)
-
-    def _header(self) -> bytes:
-        pool = self.fingerprint() if self.keys is None else None
-        model = self.model
-        return header_line(
-            model.seed, model.n_rows, pool, model.task, self.ledger.columns
-        )
-
-    def _check_task(self, header: dict, path: str) -> None:
-        task = header["task"]
-        if task != self.model.task:
-            raise JournalError(
-                f"The journal {path} holds {LABELS[task]}, and this estimator "
-                f"takes {LABELS[self.model.task]}. To resume it, use an estimator such "
-                f"as {ESTIMATORS[task]}. Otherwise give a new path."
-            )
-
-    def _check_pool(self, header: dict, path: str) -> None:
-        if header["ids"]:
-            if self.keys is None:
-                raise JournalError(
-                    f"The journal {path} knows its rows by id. Pass each row's id, as "
-                    "in fit(X, ids=ids)."
-                )
+    def _play(self, contents: Contents, path: str) -> None:
+        """Replace the steps by a journal's."""
+        if contents.header is None:
             return
-        cause = difference(header["pool"], self.fingerprint(), self.model.network)
-        if cause is None and header["n_rows"] != self.model.n_rows:
-            cause = f"that had {header['n_rows']:,} items to label"
-        if cause is not None:
-            raise JournalError(
-                f"The journal {path} belongs to a different pool: {cause}. Pass the "
-                "same X as before, or a new path. To let the pool change, first give "
-                "the journal ids: call fit(X, ids=ids) once with its original pool."
-            )
+        check_journal(contents, self.pool, path, self._trust_ids)
+        ledger, cache = (
+            contents.ledger,
+            AnswerCache(Answers.empty(self.kind, self._start)),
+        )
+        declared = self._declared(ledger.columns)
+        cache.commit(cache.prepare(dict(ledger.entries), {}, declared))
+        self.ledger, self._cache = ledger, cache
+        self.keys = contents.keys or self.pool.keys
+        self.model.follow(cache)
 
-    def _news(self, y: Any) -> Lesson:
-        """Take on the columns of `y`, and return the labels that are new."""
+    def _unheard(self, y: Any, sought: tuple, strict: bool) -> Labels:
+        """Take on the columns of `y`, and return its labels of rows with no history."""
         if y is None:
-            return Lesson([], [])
-        lesson = self.model.read_y(y)
-        if lesson.columns and not self._empty.fixed:
-            self._columns = lesson.columns
-            known = self._known(self.ledger.columns)
-            self._tally.commit(self._tally.prepare({}, {}, known))
-            self.model.follow(self._tally)
+            return Labels([], [])
+        warn_of_other_order("y", y, self.model.X, self.model.ids)
+        known = self.known._replace(classes=self.known.classes + sought)
+        rows, labels, columns = self.kind.read_y(y, self.model.n_rows, known, strict)
+        if columns and not known.fixed:
+            self._start = KnownClasses(columns, columns)
+            declared = self._declared(self.ledger.columns)
+            self._cache.commit(self._cache.prepare({}, {}, declared))
+            self.model.follow(self._cache)
         past: dict[int, list] = {}
         for record in self.ledger.history:
             past.setdefault(record["row"], []).append(record["label"])
-        given = dict(zip(lesson.rows, lesson.labels, strict=True))
-        clashes = [r for r in given if r in past and plain(given[r]) not in past[r]]
-        if clashes:
-            row = clashes[0]
-            warnings.warn(
+        given = dict(zip(rows, labels, strict=True))
+        clashes = [k for k in given if k in past and plain(given[k]) not in past[k]]
+        for row in clashes[:1]:
+            warn(
                 f"y disagrees with the journal on {len(clashes)} rows, such as row "
                 f"{row}, which is {show(given[row])} in y and {past[row][-1]!r} in "
-                "the journal. The journal stands. Use teach to change a label.",
-                stacklevel=4,
+                "the journal. The journal stands. Use teach to change a label."
             )
         rows = [row for row in given if row not in past]
-        return Lesson(rows, [given[row] for row in rows])
+        return Labels(rows, [given[row] for row in rows])

@@ -63,14 +63,15 @@ class _WindowStop(ABC):
         self._measures = {} if now is None else earlier | {n_labels: now}
         if now is None or start < 0:
             return False
-        return all(self._change(then, now) <= self.tol for then in earlier.values())
+        changes = (self._change(learner, then, now) for then in earlier.values())
+        return all(change <= self.tol for change in changes)
 
     @abstractmethod
     def _measure(self, learner: BaseLearner) -> Any:
         """Return the measure, or None if it has no meaning yet."""
 
     @abstractmethod
-    def _change(self, then: Any, now: Any) -> float:
+    def _change(self, learner: BaseLearner, then: Any, now: Any) -> float:
         """Return the change between two measures, as a share."""
 
 
@@ -111,7 +112,7 @@ class RiskReductionStop(_WindowStop):
         ones = (~covariance.unanchored).astype(float)
         return float(ones @ covariance.dot(ones))
 
-    def _change(self, then: float, now: float) -> float:
+    def _change(self, learner: BaseLearner, then: float, now: float) -> float:
         return 1 - now / then if then else 0.0
 
 
@@ -144,23 +145,10 @@ class StablePredictionsStop(_WindowStop):
 
     def __init__(self, tol: float = 0.01, window: int = 10) -> None:
         super().__init__(tol, window)
-        self._is_regression = False
 
     def _measure(self, learner: BaseLearner) -> np.ndarray | None:
         model = session_of(learner).model
-        self._is_regression = model.task == "regression"
-        if not model.labels_differ:
-            return None
-        guesses = model.guesses(np.arange(model.n_rows))
-        if model.task == "multilabel":  # as sets, since a new tag moves the columns
-            return (
-                np.fromiter(map(frozenset, guesses), object) if any(guesses) else None
-            )
-        if self._is_regression and not np.ptp(guesses):
-            return None
-        return guesses if model.lengths is None else np.concatenate(guesses)
+        return model.guesses(np.arange(model.n_rows)) if model.labels_differ else None
 
-    def _change(self, then: np.ndarray, now: np.ndarray) -> float:
-        if self._is_regression:
-            return float(np.mean((then - now) ** 2) / np.var(now))
-        return float(np.mean(then != now))
+    def _change(self, learner: BaseLearner, then: np.ndarray, now: np.ndarray) -> float:
+        return session_of(learner).kind.change(then, now)

@@ -9,9 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 from skgrf._typing import Floats
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
-from skgrf.active._tasks import LABELS
-from skgrf.active.adapters import last_step, task_of
-from skgrf.active.evaluation._audit import Audit
+from skgrf.active.adapters import kind_of, last_step
+from skgrf.active.evaluation import Audit
 from skgrf.grf import Field
 
 # Labels that happen to agree perfectly with the graph would claim to be worth any
@@ -92,9 +91,8 @@ def _finished_audit(learner: Any) -> Audit | None:
     if session.model.network is not None:
         return None
     pool = np.arange(session.model.n_rows)
-    for audit, draw in zip(
-        learner.audits_[::-1], session.ledger.draws[::-1], strict=True
-    ):
+    for draw in session.ledger.draws[::-1]:
+        audit = Audit(learner._fitted, draw)
         is_answered = np.isin(audit.rows, learner.labeled_).any()
         is_current = np.array_equal(np.sort(draw.rows), pool)
         if is_answered and is_current and not len(audit.pending):
@@ -104,10 +102,11 @@ def _finished_audit(learner: Any) -> Audit | None:
 
 def _field_of(model: Any) -> Field:
     classifier = last_step(getattr(last_step(model), "estimator_", last_step(model)))
-    if (task := task_of(classifier)) != "classification":
+    if not (kind := kind_of(classifier)).one_class_a_row:
         raise TypeError(
             f"Class shares need one class for each row, and these labels are "
-            f"{LABELS[task]}. The mean of predict over the pool is a rough estimate."
+            f"{kind.description}. The mean of predict over the pool is a rough "
+            "estimate."
         )
     if not hasattr(classifier, "field_"):
         raise TypeError(

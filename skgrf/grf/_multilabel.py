@@ -4,21 +4,21 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.metrics import accuracy_score, f1_score
+from sklearn.metrics import f1_score
 from sklearn.utils import Bunch, Tags
 
 from skgrf._frames import warn_of_other_order
 from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
-from skgrf._values import as_values, is_gap, narrow
 from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf._target_estimator import TargetEstimator
 from skgrf.grf.fields._tags import TagField
 from skgrf.labels import (
     as_indicators,
     as_labels,
+    check_single_tags,
     encode_labels,
-    is_table,
+    holds_classes,
     resolve_missing_label,
     rows_to_score,
     score_labeled,
@@ -78,27 +78,26 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
             Features, node ids or affinities, as `graph` says.
         y : array-like, sparse matrix or DataFrame of shape (n_samples, n_tags)
             1 where a row has a tag, and else 0. A row of zeros is an answer, and a row
-            of -1 or NaN is unlabelled. A vector of classes means one tag for each row,
-            and `predict` then gives such a vector too.
+            of -1 or NaN is unlabelled. Or a set of tags for each row, and None where
+            unlabelled. A vector of classes means one tag for each row, and `predict`
+            then gives such a vector too.
 
         Returns
         -------
         self : MultiLabelGRFClassifier
         """
         with restored_on_error(self):
-            if _holds_classes(y):
+            if holds_classes(y):
                 labels = as_labels(y)
                 self._missing_label = resolve_missing_label(labels, "auto")
                 names, codes = encode_labels(labels, self._missing_label)
+                check_single_tags(names)
                 targets = 1.0 * (codes[:, None] == np.arange(max(len(names), 1)))
                 targets[codes < 0] = np.nan
                 self._fit_targets(X, y, targets, names)
                 self._is_exclusive = True
             else:
-                targets, columns = as_indicators(y)
-                self._fit_targets(
-                    X, y, targets, None if columns is None else narrow(columns)
-                )
+                self._fit_targets(X, y, *as_indicators(y))
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -184,13 +183,17 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         warn_of_other_order("y", y, X)
         if self._is_exclusive:
             return score_labeled(predicted, y, self._missing_label, sample_weight)
-        truth, tags = self._aligned(y), len(self.classes_)
+        if holds_classes(y):
+            raise ValueError(
+                "y must have one column for each of the tags, "
+                f"{self.classes_.tolist()}."
+            )
+        truth = as_indicators(y, self.classes_)[0]
         known = ~np.isnan(truth[:, 0])
         truth, given, weights = rows_to_score(truth, predicted, sample_weight, known)
-        n_right = (given == truth).sum(axis=1)
-        return accuracy_score(
-            np.full(len(n_right), tags), n_right, sample_weight=weights
-        )
+        # Sets may hold tags that the estimator has never seen.
+        given = np.pad(given, [(0, 0), (0, truth.shape[1] - given.shape[1])])
+        return float(np.average((given == truth).all(axis=1), weights=weights))
 
     @property
     def classes_(self) -> np.ndarray:
@@ -212,17 +215,6 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         super()._build_field(X, n_solves)
         self._is_exclusive = False
 
-    def _aligned(self, y: Any) -> Floats:
-        tags = self.classes_.tolist()
-        if is_table(y):
-            truth, names = as_indicators(y)
-            if names is not None and set(names) == set(tags):
-                return truth[:, [names.tolist().index(tag) for tag in tags]]
-            is_unnamed = names is None or tags == list(range(len(tags)))
-            if is_unnamed and truth.shape[1] == len(tags):
-                return truth
-        raise ValueError(f"y must have one column for each of the tags, {tags}.")
-
     def _normalised(self, probabilities: Floats) -> Floats:
         result = probabilities.clip(_EPSILON, 1 - _EPSILON)
         return result / result.sum(1, keepdims=True) if self._is_exclusive else result
@@ -231,20 +223,3 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         if self._is_exclusive:
             return self.classes_[probabilities.argmax(axis=1)]
         return (probabilities > self.threshold_).astype(np.int64)
-
-
-def _holds_classes(y: Any) -> bool:
-    """Tell a vector or column of classes from indicators."""
-    if is_table(y):
-        values = None if np.shape(y)[1] > 1 or hasattr(y, "nnz") else as_values(y)
-        return values is not None and any(
-            value not in (0, 1, -1) for value in values[~is_gap(values.ravel()), 0]
-        )
-    if y is not None and any(
-        isinstance(each, list | set | frozenset | tuple) for each in as_values(y)
-    ):
-        raise ValueError(
-            "y holds a collection of tags for each row. Turn it into a column for each "
-            "tag, with sklearn.preprocessing.MultiLabelBinarizer."
-        )
-    return True

@@ -1,15 +1,26 @@
-"""What a label is, for the estimators and the learner alike."""
+"""What a label is, for the estimators, the learner, sheets and the widget alike."""
 
+from skgrf.labels._classes import Classes
+from skgrf.labels._decimals import read_number
+from skgrf.labels._indicators import check_single_tags, holds_classes, is_table
+from skgrf.labels._kind import KINDS, Cell, KnownClasses, LabelKind, Labels, as_classes
 from skgrf.labels._missing import (
     as_labels,
     encode_classes,
     encode_labels,
     find_missing,
+    marker_among,
     resolve_missing_label,
     rows_to_score,
     score_labeled,
-    warn_of_doubtful_gaps,
 )
+from skgrf.labels._new_classes import (
+    HOW_TO_READ,
+    HOW_TO_TYPE,
+    check_spellings,
+    new_class,
+)
+from skgrf.labels._numbers import Numbers, as_numbers
 from skgrf.labels._sequence_tables import (
     column_index,
     join_labels,
@@ -17,23 +28,59 @@ from skgrf.labels._sequence_tables import (
     split_table,
     warn_of_doubtful_ids,
 )
-from skgrf.labels._targets import as_indicators, as_numbers, is_table
+from skgrf.labels._sequences import Sequences
+from skgrf.labels._spelling import (
+    FORMULA,
+    is_blank,
+    is_error,
+    matching,
+    normalized,
+    tidy,
+    whole_number,
+)
+from skgrf.labels._tags import TagSets, as_indicators
+from skgrf.labels._typed_tags import split_tags
 
 __all__ = [
+    "FORMULA",
+    "HOW_TO_READ",
+    "HOW_TO_TYPE",
+    "KINDS",
+    "Cell",
+    "Classes",
+    "KnownClasses",
+    "LabelKind",
+    "Labels",
+    "Numbers",
+    "Sequences",
+    "TagSets",
+    "as_classes",
     "as_indicators",
     "as_labels",
     "as_numbers",
+    "check_single_tags",
+    "check_spellings",
     "column_index",
     "encode_classes",
     "encode_labels",
     "find_missing",
+    "holds_classes",
+    "is_blank",
+    "is_error",
     "is_table",
     "join_labels",
+    "marker_among",
+    "matching",
+    "new_class",
+    "normalized",
     "number_sequences",
+    "read_number",
     "resolve_missing_label",
     "rows_to_score",
     "score_labeled",
     "split_table",
-    "warn_of_doubtful_gaps",
+    "split_tags",
+    "tidy",
     "warn_of_doubtful_ids",
+    "whole_number",
 ]

@@ -1,6 +1,5 @@
 """Reading partly labelled targets."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,11 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from skgrf._parameters import is_auto
 from skgrf._typing import Ints, Mask
 from skgrf._values import as_values, is_gap, narrow, show
+from skgrf._warnings import warn
+from skgrf.labels._kind import KnownClasses
+from skgrf.labels._new_classes import warn_of_spellings
+
+_IS_CLASS = "give the estimator missing_label=None, or list it in a learner's classes."
 
 
 def as_labels(y: Any) -> np.ndarray:
@@ -22,63 +26,84 @@ def as_labels(y: Any) -> np.ndarray:
     return y if y.ndim == 1 else column_or_1d(y, warn=True)
 
 
-def resolve_missing_label(y: np.ndarray, missing_label: Any) -> Any:
-    """Return the value that marks an unlabelled row of `y`, or None for gaps alone."""
+def marker_among(classes: Any, missing_label: Any) -> Any:
+    """Return what marks an unlabelled row, once these `classes` are known."""
     if not is_auto(missing_label):
         return missing_label
-    warn_of_doubtful_gaps(y)
-    if is_gap(y).any():
-        return -1
-    minus, plus = y == -1, y == 1
-    if minus.any() and plus.any() and (minus | plus).all():
-        warnings.warn(
-            "y holds only -1 and 1, so they are read as two classes. If -1 means "
-            "unlabelled, pass missing_label=-1. If it is a class, pass "
-            "missing_label=None to silence this warning.",
-            stacklevel=3,
-        )
-        return None
-    return -1
+    return None if -1 in classes or "" in classes else -1
 
 
-def warn_of_doubtful_gaps(y: np.ndarray) -> None:
-    """Warn where "auto" may mistake a class for a gap, or a gap for a class."""
-    gaps = is_gap(y)
-    _warn_of_textual_gaps(y[~gaps])
-    if gaps.any():
-        _warn_of_two_kinds_of_gap(narrow(y[~gaps]))
+def resolve_missing_label(
+    y: np.ndarray,
+    missing_label: Any,
+    known: KnownClasses = KnownClasses(),  # noqa: B008  (it cannot change)
+    strict: bool = False,
+) -> Any:
+    """Return the value that marks an unlabelled row of `y`, or None for gaps alone.
 
-
-def _warn_of_two_kinds_of_gap(labels: np.ndarray) -> None:
-    """Warn of -1 among numbers whose gaps are already marked in another way."""
-    if labels.dtype.kind in "if" and (labels == -1).any() and (labels != -1).any():
-        warnings.warn(
-            "y holds -1 as well as None or NaN, and all are read as unlabelled. If -1 "
-            "is a class, pass missing_label=None. If not, pass missing_label=-1 to "
-            "silence this warning.",
-            stacklevel=5,
-        )
-
-
-def _warn_of_textual_gaps(y: np.ndarray) -> None:
-    """Warn of what a gap turns into in an array of text."""
-    for text in ("-1", "nan", ""):
-        if y.dtype.kind in "OU" and (y == text).any():
-            warnings.warn(
+    This warns wherever y could mean something else. If `strict`, it refuses to guess
+    that -1 is a class.
+    """
+    values = y[~is_gap(y)]
+    if missing_label is not None and not known.fixed and y.dtype.kind in "OU":
+        texts = (each for each in values.tolist() if isinstance(each, str))
+        warn_of_spellings(texts, known.classes)
+    if not is_auto(missing_label):
+        return missing_label
+    for text in ("-1", "nan"):  # what a gap turns into in an array of text
+        if (
+            y.dtype.kind in "OU"
+            and text not in known.classes
+            and (values == text).any()
+        ):
+            warn(
                 f"y holds the text {text!r}, which is read as a class. If it means "
-                f"unlabelled, pass missing_label={text!r}. If it is a class, pass "
-                "missing_label=None to silence this warning.",
-                stacklevel=5,
+                f"unlabelled, pass missing_label={text!r}. If it is a class, "
+                f"{_IS_CLASS}"
             )
+    if known.classes:
+        return marker_among(known.classes, missing_label)
+    minus, plus = values == -1, values == 1
+    if not minus.any() or minus.all():
+        return -1
+    if len(values) < len(y):
+        if narrow(values).dtype.kind in "if":
+            warn(
+                "y holds -1 as well as None or NaN, and all are read as unlabelled. To "
+                f"mean that, pass missing_label=-1. If -1 is a class, {_IS_CLASS}"
+            )
+        return -1
+    if not (minus | plus).all():
+        return -1
+    remedy = (
+        "If -1 means unlabelled, mark those rows with None, or give the estimator "
+        f"missing_label=-1. If it is a class, {_IS_CLASS}"
+    )
+    if strict:
+        raise ValueError(f"y holds only -1 and 1, which may be two classes. {remedy}")
+    warn(f"y holds only -1 and 1, so they are read as two classes. {remedy}")
+    return None
 
 
 def find_missing(y: np.ndarray, missing_label: Any) -> Mask:
-    """Mark the unlabelled rows: None, NaN and pd.NA always are."""
-    marker = resolve_missing_label(y, missing_label)
+    """Mark the unlabelled rows. None, NaN and pd.NA always are.
+
+    So is blank text, unless `missing_label` is None, which takes y as it is.
+    """
+    if is_auto(missing_label):
+        missing_label = resolve_missing_label(y, missing_label)
     missing = is_gap(y)
-    if not is_gap(as_values([marker]))[0]:
-        missing[~missing] = y[~missing] == marker
-    return missing
+    if not is_gap(as_values([missing_label]))[0]:
+        missing[~missing] = y[~missing] == missing_label
+    return missing if missing_label is None else missing | find_blanks(y)
+
+
+def find_blanks(y: np.ndarray) -> Mask:
+    """Mark text that is empty, or only spaces."""
+    if y.dtype.kind not in "OU":
+        return np.zeros(len(y), bool)
+    blanks = (isinstance(each, str) and not each.strip() for each in y.tolist())
+    return np.fromiter(blanks, bool, len(y))
 
 
 def encode_classes(labels: np.ndarray) -> tuple[np.ndarray, Ints]:

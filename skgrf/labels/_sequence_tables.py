@@ -1,6 +1,5 @@
 """Telling sequences apart in X and y."""
 
-import warnings
 from collections.abc import Iterator
 from numbers import Integral
 from typing import Any
@@ -10,6 +9,7 @@ from scipy import sparse
 
 from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap, narrow
+from skgrf._warnings import warn
 from skgrf.labels._missing import as_labels
 
 
@@ -60,10 +60,9 @@ def warn_of_doubtful_ids(X: Any, column: Any) -> None:
         doubt = "switches between 0 and 1"
     else:
         return
-    warnings.warn(
+    warn(
         f"sequence_column={column!r} names a column that {doubt}. Check that it holds "
-        "the sequence ids: a ColumnTransformer may have moved or dropped them.",
-        stacklevel=4,
+        "the sequence ids: a ColumnTransformer may have moved or dropped them."
     )
 
 

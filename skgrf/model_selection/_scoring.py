@@ -12,6 +12,7 @@ from skgrf.labels import (
     as_labels,
     encode_classes,
     find_missing,
+    holds_classes,
     is_table,
     rows_to_score,
 )
@@ -63,7 +64,11 @@ def probability_scorer(
         truth, probabilities, weights = rows_to_score(
             truth, probabilities, sample_weight, is_labeled
         )
-        losses = np.sum((probabilities - truth) ** 2, axis=1)
+        # Sets may hold tags that the estimator has never seen.
+        unseen = truth.shape[1] - probabilities.shape[1]
+        losses = np.sum(
+            (np.pad(probabilities, [(0, 0), (0, unseen)]) - truth) ** 2, axis=1
+        )
     else:
         labels = as_labels(y)
         is_labeled = ~find_missing(labels, _missing_label(estimator))
@@ -77,7 +82,7 @@ def probability_scorer(
 def _holds_tags(estimator: Any, y: Any, probabilities: Floats) -> bool:
     """Tell indicators from classes, which may come as a single column too."""
     if not is_table(y):
-        return False
+        return not holds_classes(y)
     tags = get_tags(estimator)
     takes_tags = tags.classifier_tags.multi_label or tags.target_tags.multi_output
     return np.shape(y)[1] > 1 or (probabilities.shape[1] == 1 and takes_tags)
@@ -85,14 +90,8 @@ def _holds_tags(estimator: Any, y: Any, probabilities: Floats) -> bool:
 
 def _tag_indicators(estimator: Any, y: Any, n_tags: int) -> Floats:
     """Return the indicators, with their columns in the estimator's order."""
-    indicators, names = as_indicators(y)
-    tags = [np.asarray(each).tolist() for each in estimator.classes_]
-    if indicators.shape[1] == n_tags:
-        if names is not None and all(name in tags for name in names):
-            return indicators[:, np.argsort([tags.index(name) for name in names])]
-        if names is None or not any(isinstance(tag, str) for tag in tags):
-            return indicators
-    raise ValueError(f"y must have one column for each of the tags, {tags}.")
+    is_named = all(np.isscalar(each) for each in estimator.classes_)
+    return as_indicators(y, estimator.classes_ if is_named else range(n_tags))[0]
 
 
 def _missing_label(estimator: Any) -> Any:

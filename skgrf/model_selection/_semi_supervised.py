@@ -11,7 +11,14 @@ from sklearn.utils import check_consistent_length
 
 from skgrf._typing import Ints, Mask
 from skgrf._values import is_gap, narrow
-from skgrf.labels import as_indicators, as_labels, as_numbers, encode_labels, is_table
+from skgrf.labels import (
+    as_indicators,
+    as_labels,
+    as_numbers,
+    encode_labels,
+    holds_classes,
+    is_table,
+)
 
 
 class SemiSupervisedSplit(BaseCrossValidator):
@@ -110,7 +117,7 @@ class SemiSupervisedSplit(BaseCrossValidator):
 
     def _read(self, y: Any) -> tuple[np.ndarray, Mask]:
         """Return indicators, measurements or class numbers, and the labelled rows."""
-        if is_table(y) and np.shape(y)[1] > 1:
+        if np.shape(y)[1] > 1 if is_table(y) else not holds_classes(y):
             indicators = as_indicators(y)[0]
             return indicators, ~np.isnan(indicators[:, 0])
         if issparse(y):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf.active import Model, last_step
+from skgrf.active import Adapter, last_step
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._modes import audited_accuracy, latest_audit
 from skgrf.notebook._search import is_searching
@@ -36,7 +36,7 @@ class AccuracyGauge:
         if _can_leave_out(model) or controller.row in (None, self._guess[0]):
             return
         self._guess = controller.row, None
-        if model.n_classes_seen > 1 and controller.label is None:
+        if model.labels_differ and controller.label is None:
             self._guess = controller.row, model.guesses(np.array([controller.row]))[0]
 
     def note_answer(self, record: Record, position: int) -> None:
@@ -50,22 +50,22 @@ class AccuracyGauge:
             self._hits[record["step"]] = bool(new == guess)
 
     def text(self, controller: Controller) -> str:
-        """Return the estimate in words, which say which way it errs."""
+        """Return the estimate in words."""
         model, learner = controller.session.model, controller.learner
         estimate = self._estimate(controller)
         if estimate is None:
             return "Too few labels or classes to estimate the accuracy."
-        text = f"Rough accuracy {estimate}: usually too low, as hard rows are picked."
+        text = f"Rough accuracy {estimate}: it may be too high or too low."
         audit = latest_audit(learner)
         if audit is not None and not len(audit.pending):
             with contextlib.suppress(ValueError):  # every row was skipped
                 return f"{text} The last audit found {audited_accuracy(audit)}."
-        return f"{text} An audit measures it." if model.lengths is None else text
+        return f"{text} An audit measures it." if model.kind.lengths is None else text
 
     def _estimate(self, controller: Controller) -> str | None:
         model = controller.session.model
         if _can_leave_out(model):
-            is_due = len(model.answers.rows) >= _MIN_LABELS and model.n_classes_seen > 1
+            is_due = len(model.answers.rows) >= _MIN_LABELS and model.labels_differ
             return self._leave_one_out(model) if is_due else None
         steps = (step[0]["step"] for step in controller.steps)
         hits = [self._hits[k] for k in steps if k in self._hits][-_N_RECENT:]
@@ -73,7 +73,7 @@ class AccuracyGauge:
             return None
         return f"{np.mean(hits):.0%} (guesses at the last {len(hits)} answers)"
 
-    def _leave_one_out(self, model: Model) -> str:
+    def _leave_one_out(self, model: Adapter) -> str:
         n_labels, start = len(model.answers.rows), monotonic()
         if start >= self._due:
             result = last_step(model.estimator()).leave_one_out()
@@ -90,7 +90,7 @@ def has_accuracy(controller: Controller) -> bool:
     return controller.task == "classification" and not is_searching(controller.learner)
 
 
-def _can_leave_out(model: Model) -> bool:
+def _can_leave_out(model: Adapter) -> bool:
     """Tell whether leave-one-out is to be had with no refit."""
     last = last_step(model.template)
     is_updated = hasattr(last, "fit_pool") and not model.trained_classes

@@ -1,9 +1,9 @@
 """The classes that are offered, and those that the person types."""
 
-from numbers import Number
 from typing import Any
 
-from skgrf.active import ActiveLearner, matching, plain, session_of, tidy, whole_number
+from skgrf._values import plain
+from skgrf.active import ActiveLearner, session_of
 
 
 def offered_classes(classes: Any, learner: ActiveLearner) -> list:
@@ -14,14 +14,14 @@ def offered_classes(classes: Any, learner: ActiveLearner) -> list:
         classes = sorted(classes)
     offered = [] if classes is None else [plain(each) for each in classes]
     answers = session_of(learner).answers
-    if offered and session_of(learner).model.task == "regression":
+    if offered and session_of(learner).model.kind.name == "regression":
         raise ValueError(
             "classes does not apply to a regression, whose labels are typed as numbers."
             " Leave it out."
         )
     known = answers.classes.tolist()
     for label in offered:
-        if answers.fixed and label not in known:
+        if answers.known.fixed and label not in known:
             raise ValueError(
                 f"{label!r} is not among the learner's classes, {known}. Add it there, "
                 "or leave classes out."
@@ -33,35 +33,6 @@ def offered_classes(classes: Any, learner: ActiveLearner) -> list:
                 "classes as only numbers or only text, like the learner's labels."
             )
     return offered
-
-
-def read_class(text: str, classes: list, fixed: bool, noun: str = "class") -> Any:
-    """Return the class typed: a known one if it is only spelt otherwise."""
-    name = tidy(text)
-    if not name:
-        raise ValueError(f"Type the name of the {noun} first.")
-    found = matching(text, classes)
-    if len(found) > 1:
-        raise ValueError(f"{text!r} could be any of {found}. Use a button.")
-    if found:
-        return found[0]
-    if fixed:
-        raise ValueError(f"{text!r} is not one of the learner's classes.")
-    number = whole_number(text)
-    if not classes:  # "007" is a code, and not a number
-        return number if str(number) == name else name
-    if isinstance(classes[0], bool):
-        if not (found := matching(text, [False, True])):
-            raise ValueError(f"The classes are True and False, and {text!r} is not.")
-        return found[0]
-    if not isinstance(classes[0], Number):
-        return name
-    if number is None:
-        raise ValueError(
-            f"The classes are whole numbers, and {text!r} is not. Give the new class "
-            "a number. To mix the two, start with classes=[...] as text."
-        )
-    return number
 
 
 def note_of_fragment(label: Any, classes: list, noun: str = "class") -> str:

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from skgrf._values import as_values, is_gap
-from skgrf.active import plain, tidy
+from skgrf._values import as_values, is_gap, plain
+from skgrf.labels import tidy
 
 Content = dict[str, Any]
 _MAX_FIELDS = 500

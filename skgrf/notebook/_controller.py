@@ -1,10 +1,10 @@
 """What the widget's buttons do, with no widget in sight."""
 
 from collections import Counter
-from itertools import chain
 from typing import Any
 
-from skgrf.active import ActiveLearner, Lookahead, plain, session_of
+from skgrf._values import plain
+from skgrf.active import ActiveLearner, Lookahead, session_of
 from skgrf.notebook._classes import offered_classes
 from skgrf.notebook._keys import class_keys
 from skgrf.notebook._modes import MODES, Mode, QueryMode
@@ -15,7 +15,6 @@ from skgrf.notebook._steps import (
     classes_met,
     is_unfinished,
     next_position,
-    standing_steps,
 )
 
 
@@ -44,7 +43,7 @@ class Controller:
     @property
     def task(self) -> str:
         """Whether a label is a class, a number or a set of tags."""
-        return self.session.model.task
+        return self.session.model.kind.name
 
     @property
     def chosen(self) -> list:
@@ -89,8 +88,8 @@ class Controller:
 
     def name_of(self, row: int) -> str:
         """Return what the person knows a row by."""
-        if self.session.ids is not None:
-            return f"row {row}, id {self.session.ids[row]}"
+        if self.session.pool.ids is not None:
+            return f"row {row}, id {self.session.pool.ids[row]}"
         nodes = self.session.model.ids
         return f"row {row}" + ("" if nodes is None else f", node {nodes[row]}")
 
@@ -134,7 +133,7 @@ class Controller:
 
     def answer(self, label: Any) -> Record:
         """Teach the row or its position, move on, and return the step."""
-        if self.session.model.lengths is not None:
+        if self.session.model.kind.lengths is not None:
             labels = self.label or [None] * self._length()
             labels[self.position] = label
             label = labels
@@ -184,7 +183,7 @@ class Controller:
         return self.mode.name == "review" and self.label is not None
 
     def _length(self) -> int:
-        lengths = self.session.model.lengths
+        lengths = self.session.model.kind.lengths
         return 1 if lengths is None or self.row is None else int(lengths[self.row])
 
     def _note_step(self) -> Record:
@@ -198,7 +197,7 @@ class Controller:
         if session_of(self.learner) is not self.session:
             self.session, self._own_steps = session_of(self.learner), {}
         ledger = self.session.ledger
-        self._n_steps, self.steps = ledger.n_steps, standing_steps(ledger.history)
+        self._n_steps, self.steps = ledger.n_steps, ledger.in_force
         self.counts: Counter = Counter()
         self.keys: dict[Any, str] = {}
         if self.task != "regression":
@@ -207,15 +206,10 @@ class Controller:
     def _read_classes(self) -> None:
         answers, ledger = self.session.answers, self.session.ledger
         has_tags = self.task == "multilabel"
-        lists = answers.sequences
-        if has_tags:
-            lists = [entry.label or [] for entry in ledger.entries.values()]
-        self.counts.update(
-            chain(*lists) if lists or has_tags else answers.labels.tolist()
-        )
+        self.counts.update(self.session.counts)
         absent = [[{"label": plain(entry.label)}] for entry in ledger.absent.values()]
         known = answers.classes.tolist() + (
-            [] if answers.fixed else classes_met(absent)
+            [] if answers.known.fixed else classes_met(absent)
         )
         listed = self._offered + offered_classes(self.learner.classes, self.learner)
         listed += ledger.columns

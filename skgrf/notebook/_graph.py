@@ -218,9 +218,9 @@ def _shortened(name: Any) -> str:
 
 def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
     model = session_of(learner).model
-    if model.lengths is not None:
+    if model.kind.lengths is not None:
         raise TypeError("This learner's rows are sequences. Use MarginalsDisplay.")
-    if model.task != "classification":
+    if model.kind.name != "classification":
         raise TypeError(
             "GraphDisplay colours each node by its one class, and this learner's "
             "labels are numbers or tags. Plot learner.results() instead."

@@ -25,14 +25,22 @@ class ItemView:
     def __init__(self, items: Any, session: Session, output: ipywidgets.Output) -> None:
         self._items, self._session = items, session
         self._model, self._output = session.model, output
-        self._get_item, self._is_function = item_getter(items, session), callable(items)
+        self._get_item, self._is_function = (
+            item_getter(items, session.pool),
+            callable(items),
+        )
         self._previews: dict[int, Content | None] = {}
 
     def of_session(self, session: Session) -> "ItemView":
         """Return the view of a learner that may have been fitted again."""
-        has_ids = session.ids is not None or session.model.ids is not None
+        has_ids = session.pool.ids is not None or session.model.ids is not None
         is_keyed = has_ids and isinstance(self._items, Mapping)
-        if not (self._items is None or is_keyed or _is_same(session, self._session)):
+        if not (
+            self._items is None
+            or is_keyed
+            or session is self._session
+            or session.pool.has_same_rows(self._session.pool)
+        ):
             raise ValueError(
                 "The learner has another pool now, so these items may belong to other "
                 "rows. Make a new widget, with the new pool's items."
@@ -65,7 +73,7 @@ class ItemView:
     def _show(self, row: int, position: int, labels: Any) -> dict[str, Any]:
         item, figures = with_figures(lambda: self._get_item(row))
         tokens = []
-        if self._model.lengths is not None:
+        if self._model.kind.lengths is not None:
             item, names = self._split(item, row, position)
             labels = labels or [None] * len(names)
             tokens = [
@@ -85,16 +93,9 @@ class ItemView:
 
     def _split(self, item: Any, row: int, position: int) -> tuple[Any, list]:
         """Return what to show of a sequence's position, and a name for each."""
-        assert self._model.lengths is not None
+        assert self._model.kind.lengths is not None
         if self._is_function and not isinstance(item, list):
-            return item, list(range(self._model.lengths[row]))
-        parts = positions_of(item, row, self._model)
+            return item, list(range(self._model.kind.lengths[row]))
+        parts = positions_of(item, row, self._model.kind.lengths[row])
         names = [part if is_word(part) else k for k, part in enumerate(parts)]
         return None if is_word(parts[position]) else parts[position], names
-
-
-def _is_same(new: Session, old: Session) -> bool:
-    """Tell whether two sessions have the same rows in the same order."""
-    if new is old or (new.ids is not None and old.ids is not None):
-        return new.ids == old.ids
-    return new.fingerprint() == old.fingerprint()

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from skgrf.active import whole_number
+from skgrf.labels import whole_number
 from skgrf.notebook._content import as_text
 
 _DIGITS, _LETTERS = "1234567890", "abcdefghijklmopqrtvwxyz"

@@ -111,7 +111,7 @@ MODES = {mode.name: mode for mode in (QueryMode, AuditMode, ReviewMode)}
 def count_labeled(learner: ActiveLearner) -> int:
     """Return the number of labelled rows, without sequences that are unfinished."""
     answers = session_of(learner).answers
-    return len(answers.rows) - sum(map(is_unfinished, answers.sequences))
+    return len(answers.rows) - sum(map(is_unfinished, answers.labels))
 
 
 def latest_audit(learner: ActiveLearner) -> Audit | None:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from skgrf.active import ActiveLearner, plain, session_of
+from skgrf._values import plain
+from skgrf.active import ActiveLearner, session_of
 from skgrf.notebook._content import as_text
 from skgrf.query import ActiveSearchQuery
 
@@ -15,7 +16,7 @@ def is_searching(learner: ActiveLearner) -> bool:
 def with_target(offered: list, learner: ActiveLearner) -> list:
     """Add the target to the classes on offer, if it can be one of them."""
     answers = session_of(learner).answers
-    if not is_searching(learner) or answers.fixed:
+    if not is_searching(learner) or answers.known.fixed:
         return offered
     target, others = _target(learner), offered + answers.classes.tolist()
     if others and isinstance(target, str) != isinstance(others[0], str):

@@ -1,24 +1,11 @@
 """The steps of a history that no undo has taken back, and what they say."""
 
-from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from skgrf.notebook._content import as_text
 
 Record = dict[str, Any]
-
-
-def standing_steps(history: list[Record]) -> list[list[Record]]:
-    """Return the records of each step that stands, the oldest first."""
-    steps: list[list[Record]] = []
-    for _, group in groupby(history, itemgetter("step")):
-        records = list(group)
-        if records[0]["action"] == "undo":
-            steps.pop()
-        else:
-            steps.append(records)
-    return steps
 
 
 def classes_met(steps: list[list[Record]]) -> list:

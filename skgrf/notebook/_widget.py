@@ -14,14 +14,14 @@ from skgrf.active import (
     as_rules,
     first_to_stop,
     offer_journal,
-    read_number,
     session_of,
     stop_lookaheads,
     take_over_journal,
 )
 from skgrf.exceptions import JournalError
+from skgrf.labels import new_class, read_number
 from skgrf.notebook._accuracy import AccuracyGauge, has_accuracy
-from skgrf.notebook._classes import note_of_fragment, read_class
+from skgrf.notebook._classes import note_of_fragment
 from skgrf.notebook._content import as_text
 from skgrf.notebook._controller import Controller
 from skgrf.notebook._history import history_page
@@ -154,9 +154,11 @@ class LabelingWidget(ipywidgets.VBox):
     @property
     def _modes(self) -> list[str]:
         model = self._controller.session.model
-        if model.lengths is not None:
+        if model.kind.lengths is not None:
             return ["query"]
-        return list(MODES) if model.task == "classification" else ["query", "review"]
+        return (
+            list(MODES) if model.kind.name == "classification" else ["query", "review"]
+        )
 
     @property
     def _noun(self) -> str:
@@ -247,7 +249,7 @@ class LabelingWidget(ipywidgets.VBox):
                 )
                 return
             # A refit for each tag of a sequence would hold up the typing.
-            is_sequence = controller.session.model.lengths is not None
+            is_sequence = controller.session.model.kind.lengths is not None
             self._show(note, has_estimate=not is_sequence or row != controller.row)
 
     def _is_meant(self, action: str, turn: int) -> bool:
@@ -305,8 +307,8 @@ class LabelingWidget(ipywidgets.VBox):
         controller = self._controller
         classes, position = list(controller.keys), controller.position
         if message["action"] == "new":
-            is_fixed = controller.session.answers.fixed
-            label = read_class(message["text"], classes, is_fixed, self._noun)
+            known = controller.session.known._replace(classes=tuple(classes))
+            label = new_class(message["text"], known, self._noun)
         elif "index" in message:
             label = self._turns.classes[message["turn"]][message["index"]]
         else:
@@ -378,7 +380,7 @@ class LabelingWidget(ipywidgets.VBox):
                 for label, key in controller.keys.items()
             ],
             "keys": tool_keys(controller.keys),
-            "can_add": not session.answers.fixed,
+            "can_add": not session.answers.known.fixed,
             "can_undo": last is not None,
             "undo": "" if last is None else self._describe(last),
             "done": done,
@@ -421,7 +423,7 @@ class LabelingWidget(ipywidgets.VBox):
         title, label = _capital(controller.name_of(controller.row)), controller.label
         if controller.is_revising and label is None:
             title += ", now skipped"
-        elif controller.is_revising and controller.session.model.lengths is None:
+        elif controller.is_revising and controller.session.model.kind.lengths is None:
             title += f", now labelled {label_text(label, controller.task)}"
         return {"title": as_text(title)}
 

@@ -27,9 +27,10 @@ from skgrf import (
     estimate_class_shares,
     read_journal,
 )
-from skgrf.active import read_number, session_of
+from skgrf.active import session_of
 from skgrf.active.journal._lines import sealed, unsealed
 from skgrf.exceptions import JournalError
+from skgrf.labels import read_number
 from tests.active.pools import GRAPH, POOL
 
 X = np.random.default_rng(0).normal(size=(80, 2))

@@ -1,36 +1,33 @@
-"""A FieldEstimator in the loop, alone or at the end of a Pipeline."""
+"""An estimator that labels update, alone or at the end of a Pipeline."""
 
-import warnings
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from skgrf._typing import Ints
+from skgrf._typing import Floats, Ints
 from skgrf._values import show
-from skgrf.active.adapters._adapter import Model
+from skgrf._warnings import warn
+from skgrf.active.adapters._adapter import Adapter
 from skgrf.active.adapters._graph_check import GraphCheck
 from skgrf.active.adapters._pipelines import fit_transformers, last_step
-from skgrf.active.adapters._rows import take_rows
-from skgrf.active.ledger._answers import Answers
-from skgrf.active.ledger._cache import Tally
+from skgrf.active.adapters._rows import count_rows
+from skgrf.active.ledger import AnswerCache, Answers
 from skgrf.exceptions import PoorGraphWarning
-from skgrf.grf import Field, FieldEstimator, warm_up
+from skgrf.grf import Field, FieldEstimator, TargetField, warm_up
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 
 
-class FieldAdapter(Model):
-    """The estimator and the strategies share one field, which labels update."""
+class FieldAdapter(Adapter):
+    """The estimator and the strategies share one field of classes."""
 
-    _is_prepared = False
-
-    def __init__(self, estimator: Any, X: Any) -> None:
-        super().__init__(estimator, X)
+    def __init__(self, estimator: Any, X: Any, seed: int) -> None:
+        super().__init__(estimator, X, seed)
         self._last: FieldEstimator = last_step(estimator)
         inputs = fit_transformers(estimator, X)
         self._last.fit_pool(inputs)
         self._given = self.answers  # those that the field has
-        self._is_lent = False
+        self._is_shared = self._is_prepared = False
         self.nodes, self.network = self.field().nodes, self.field().network
         counts = np.bincount(self.nodes)
         if self.network is not None and counts.max(initial=0) > 1:
@@ -45,15 +42,10 @@ class FieldAdapter(Model):
             has_features = isinstance(graph, str) and graph in _OF_FEATURES
             self._check = GraphCheck(inputs if has_features else None)
 
-    def prepare(self) -> None:
-        if not self._is_prepared:
-            warm_up(self.field())
-            self._is_prepared = True
-
-    def warn_if_unsuited(self) -> None:
-        labeled = self.nodes[self.answers.rows]
-        if self._check and (message := self._check.complaint(self.field(), labeled)):
-            warnings.warn(message, PoorGraphWarning, stacklevel=3)
+    def follow(self, cache: AnswerCache) -> None:
+        super().follow(cache)
+        if self._is_shared:  # a user's reference to the estimator is never behind
+            self._catch_up()
 
     def estimator(self) -> Any:
         self._catch_up()
@@ -63,21 +55,23 @@ class FieldAdapter(Model):
         self._catch_up()
         return self._last.field_
 
+    def share_estimator(self) -> Any:
+        self._is_shared = True
+        return self.estimator()
+
+    def prepare(self) -> None:
+        if not self._is_prepared:
+            warm_up(self.field())
+            self._is_prepared = True
+
+    def warn_if_unsuited(self) -> None:
+        labeled = self.nodes[self.answers.rows]
+        if self._check and (message := self._check.complaint(self.field(), labeled)):
+            warn(message, PoorGraphWarning)
+
     def guesses(self, rows: Ints) -> np.ndarray:
         best = self.field().probabilities[self.nodes[rows]].argmax(axis=1)
         return self.answers.classes[best]
-
-    def items(self, rows: Ints) -> Any:
-        return take_rows(self.X, rows) if self.ids is None else self.ids[rows]
-
-    def follow(self, tally: Tally) -> None:
-        super().follow(tally)
-        if self._is_lent:
-            self._catch_up()
-
-    def lend(self) -> Any:
-        self._is_lent = True
-        return self.estimator()
 
     def _catch_up(self) -> None:
         if self._given is not (answers := self.answers):
@@ -88,4 +82,44 @@ class FieldAdapter(Model):
         field = self._last.field_
         codes = np.full(len(field.codes), -1)
         codes[self.nodes[answers.rows]] = answers.codes
-        field.set_labels(answers.classes, codes)
+        # For labels with no classes, the field knows only where they are.
+        field.set_labels(
+            answers.classes if answers.kind.has_classes else np.zeros(1), codes
+        )
+
+
+class TargetFieldAdapter(FieldAdapter):
+    """The same for a field of measurements or tags."""
+
+    def predict(self, X: Any) -> Any:
+        if self._has_no_column:
+            return np.empty((count_rows(X), 0), int)
+        return super().predict(X)
+
+    def predict_proba(self, X: Any) -> Any:
+        if self._has_no_column:
+            return np.empty((count_rows(X), 0))
+        return super().predict_proba(X)
+
+    def guesses(self, rows: Ints) -> np.ndarray:
+        y = np.empty((len(rows), *self.answers.encoded.shape[1:]))
+        if not self._has_no_column:
+            y = self._target_field().predictions[self.nodes[rows]].reshape(y.shape)
+        return self.kind.from_y(y, self.answers.classes)
+
+    def left_out(self) -> Floats:
+        field, nodes = self._target_field(), self.nodes[self.answers.rows]
+        return field.left_out()[np.searchsorted(field.labeled, nodes)]
+
+    @property
+    def _has_no_column(self) -> bool:
+        """Whether there are labels, and none of them holds a tag."""
+        return len(self.answers.rows) > 0 and not self.answers.encoded.size
+
+    def _target_field(self) -> TargetField:
+        return cast(TargetField, self.field())
+
+    def _give(self, answers: Answers) -> None:
+        names = answers.classes if answers.kind.has_classes else None
+        field = cast(TargetField, self._last.field_)
+        field.set_targets(self.nodes[answers.rows], np.c_[answers.encoded], names)

@@ -1,11 +1,14 @@
 """Looking inside a Pipeline. Any other estimator counts as one with no transformer."""
 
-import warnings
+import inspect
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from skgrf._frames import advice_on_text
+from skgrf._warnings import warn
 from skgrf.active.adapters._rows import count_rows
 
 
@@ -37,20 +40,24 @@ def check_steps(estimator: Any, is_refitted: bool) -> None:
                     "predict. Apply it to X beforehand, and leave it out."
                 )
             if not is_refitted:
-                warnings.warn(
+                warn(
                     f"{name} is passed over, since the Pipeline is not refitted to the "
-                    "labels. Leave it out.",
-                    stacklevel=4,
+                    "labels. Leave it out."
                 )
         estimator = estimator[-1]
 
 
-def fit_transformers(estimator: Any, X: Any) -> Any:
-    """Fit the transformers in place, without labels, and return their output."""
+def fit_transformers(estimator: Any, X: Any, until_labels: bool = False) -> Any:
+    """Fit the transformers in place, without labels, and return their output.
+
+    With `until_labels`, stop before the first that needs them.
+    """
     for step in transformers(estimator):
         try:
             given, X = X, _fit_transform(step, X)
         except (TypeError, ValueError) as error:
+            if until_labels and _needs_labels(step):
+                break
             error.add_note(
                 f"{type(step).__name__} was fitted to the whole pool with no y. If it "
                 "needs labels, leave it out, or apply it to X beforehand."
@@ -62,15 +69,14 @@ def fit_transformers(estimator: Any, X: Any) -> Any:
     return X
 
 
-def unlabeled_features(estimator: Any, X: Any) -> Any:
-    """Do as `fit_transformers` does, up to the first step that needs labels."""
-    for step in transformers(estimator):
-        try:
-            given, X = X, _fit_transform(step, X)
-        except (TypeError, ValueError):
-            break
-        _check_rows_kept(step, given, X)
-    return X
+def _needs_labels(step: Any) -> bool:
+    """Tell whether a step, or a part of it, says so by its tags or its signature."""
+    for part in [step, *step.get_params().values()]:
+        if isinstance(part, BaseEstimator) and hasattr(part, "fit"):
+            y = inspect.signature(part.fit).parameters.get("y")
+            if get_tags(part).target_tags.required or (y and y.default is y.empty):
+                return True
+    return False
 
 
 def _check_rows_kept(step: Any, given: Any, made: Any) -> None:

@@ -1,6 +1,5 @@
 """A KernelCRF in the loop, where a row is a whole sequence or graph."""
 
-import warnings
 from copy import copy
 from itertools import pairwise
 from typing import Any
@@ -10,12 +9,9 @@ from scipy.sparse import csr_array, issparse
 from sklearn.preprocessing import normalize
 from sklearn.utils import Bunch
 
-from skgrf._frames import warn_of_other_order
-from skgrf._typing import Floats, Ints, Mask
-from skgrf._values import as_values, is_gap
-from skgrf.active._lessons import Lesson
-from skgrf.active.adapters._adapter import flat_y
-from skgrf.active.adapters._refit import RefitModel
+from skgrf._typing import Floats, Ints
+from skgrf._values import as_values
+from skgrf.active.adapters._classifier import ClassifierAdapter
 from skgrf.active.adapters._rows import count_rows, take_rows
 from skgrf.active.adapters._wrappers import innermost
 from skgrf.crf import (
@@ -29,20 +25,20 @@ from skgrf.crf import (
     stack,
 )
 from skgrf.inference import Structure
-from skgrf.labels import find_missing, join_labels, score_labeled
+from skgrf.labels import Sequences, join_labels, marker_among, score_labeled
+from skgrf.query import PerTokenQuery, QueryStrategy
 
 
-class SequenceModel(RefitModel):
-    """A label is a list with None for unknown positions.
+class SequenceAdapter(ClassifierAdapter):
+    """A table's sequences are numbered in order of first appearance."""
 
-    A table's sequences are numbered in order of first appearance.
-    """
+    kind: Sequences
 
-    lengths: Ints
-
-    def __init__(self, estimator: Any, X: Any, features: Any) -> None:
+    def __init__(self, estimator: Any, X: Any, seed: int, features: Any) -> None:
         batch = read_batch(features, innermost(estimator).sequence_column)[0]
-        super().__init__(estimator, X)
+        super().__init__(estimator, X, seed)
+        marker = self.kind.missing_label
+        self.kind = Sequences(marker, batch.lengths, batch.rows, self._check_tags)
         self.lengths = batch.lengths
         self._offsets = np.concatenate([[0], self.lengths.cumsum()])
         self.nodes = np.arange(len(self.lengths))
@@ -50,12 +46,15 @@ class SequenceModel(RefitModel):
         self._position_features = batch.features
         self.positions = self._positions
 
+    def default_strategy(self) -> QueryStrategy:
+        return PerTokenQuery()
+
     @property
-    def seen(self) -> Ints:
+    def _learnt(self) -> Ints:
         if self.trained_classes:
-            return super().seen
-        met = {label for labels in self.answers.sequences for label in labels}
-        return np.flatnonzero([each in met for each in self.answers.classes])
+            return super()._learnt
+        used = {each for label in self.answers.labels for each in label}
+        return np.flatnonzero([each in used for each in self.answers.known.classes])
 
     def items(self, rows: Ints) -> Any:
         if self._lines is None:
@@ -73,7 +72,7 @@ class SequenceModel(RefitModel):
 
     def predict(self, X: Any) -> Any:
         if self._has_one_class():
-            label = self.answers.classes[self.seen]
+            label = self.answers.classes[self._learnt]
             is_text = holds_dicts(X) and holds_dicts(self.X)
             return self._fill(X, label.tolist().__mul__ if is_text else label.repeat)
         return self.estimator().predict(X)
@@ -93,58 +92,8 @@ class SequenceModel(RefitModel):
             predicted, y = self._flat(predicted), join_labels(y, lengths)
             if sample_weight is not None:
                 sample_weight = np.repeat(sample_weight, lengths)
-        return score_labeled(predicted, y, self.marker, sample_weight)
-
-    def read_labels(self, labels: Any, rows: Ints) -> Lesson:
-        is_sized = hasattr(labels, "__len__") and not isinstance(labels, str)
-        labels = list(labels) if is_sized else [labels]
-        if len(rows) == 1 and labels and not np.ndim(labels[0]):
-            labels = [labels]  # one sequence's labels, not wrapped in a list
-        if len(labels) != len(rows):
-            raise ValueError(
-                f"There are {len(rows)} rows, but labels has length {len(labels)}. "
-                "Give one array of labels for each sequence."
-            )
-        pairs = zip(rows.tolist(), labels, strict=True)
-        return Lesson(rows.tolist(), [self._read_sequence(*pair) for pair in pairs])
-
-    def read_y(self, y: Any) -> Lesson:
-        if self._lines is None:
-            flat = join_labels(y, self.lengths)
-        else:
-            warn_of_other_order("y", y, self.X)
-            flat = flat_y(y, len(self._lines))[self._lines]
-        flat = _with_none(flat, find_missing(flat, self.marker))
-        parts = [part.tolist() for part in self._split(flat, self.nodes)]
-        rows = [k for k, part in enumerate(parts) if part.count(None) < len(part)]
-        for row in rows:
-            self._check_tags(row, parts[row])
-        return Lesson(rows, [parts[row] for row in rows])
-
-    def _read_sequence(self, row: int, labels: Any) -> list:
-        labels = as_values(labels)
-        if labels.shape != (self.lengths[row],):
-            raise ValueError(
-                f"Row {row} has {self.lengths[row]} positions, but its labels have "
-                f"shape {labels.shape}. Give one for each, with None where unknown."
-            )
-        missing = find_missing(labels, self.marker)
-        if missing.all():
-            raise ValueError(
-                f"Row {row} has no label at any position. Label one, or skip the row."
-            )
-        is_guess = self.marker != self._own_marker
-        met = {*labels[~missing].tolist(), *self.tally.met}
-        if is_guess and met == {1} and (missing & ~is_gap(labels)).any():
-            warnings.warn(
-                f"Row {row} holds only -1 and 1, and -1 is read as unknown. If it is a "
-                "class, give the learner classes=[-1, 1] and teach the row again. If "
-                "not, give the KernelCRF missing_label=-1 to silence this warning.",
-                stacklevel=5,
-            )
-        tags = _with_none(labels, missing).tolist()
-        self._check_tags(row, tags)
-        return tags
+        marker = marker_among(self.answers.known.classes, self.kind.missing_label)
+        return score_labeled(predicted, y, marker, sample_weight)
 
     def _check_tags(self, row: int, tags: list) -> None:
         """Refuse now what would make every later fit fail."""
@@ -159,21 +108,19 @@ class SequenceModel(RefitModel):
 
     def _positions(self) -> Bunch:
         rows = self.nodes.repeat(self.lengths)
-        if self.n_classes_seen:
+        probabilities = self._uniform(len(rows))
+        if len(self._learnt):
             probabilities = self._flat(self.predict_proba(self._subset(self.nodes)))
-        else:
-            n_classes = len(self.answers.classes) or 1
-            probabilities = np.full((len(rows), n_classes), 1 / n_classes)
         features = self._position_features
         return Bunch(rows=rows, features=features, probabilities=probabilities)
 
-    def _refit(self) -> tuple[Any, np.ndarray | None]:
+    def _refit(self) -> Any:
         last = self._fit[1] if self._fit else None
         if not isinstance(last, KernelCRF) or len(last.cliques_):
             return super()._refit()
         # With no cliques to select, the start changes the result only within `tol`.
         crf = copy(last).set_params(warm_start=True).fit(*self._training_data())
-        return crf.set_params(warm_start=last.warm_start), None
+        return crf.set_params(warm_start=last.warm_start)
 
     def _row_probabilities(self, rows: Ints) -> Floats:
         """Average the ranked marginals, so that doubt is that of a typical position."""
@@ -181,7 +128,7 @@ class SequenceModel(RefitModel):
         return np.array([part.mean(axis=0) for part in self._split(ranked, rows)])
 
     def _training_data(self) -> tuple[Any, Any]:
-        given = dict(zip(self.answers.rows, self.answers.sequences, strict=True))
+        given = dict(zip(self.answers.rows, self.answers.labels, strict=True))
         rows = self.nodes if self._uses_unlabeled else np.sort(self.answers.rows)
         y = [as_values(given.get(row, [None] * self.lengths[row])) for row in rows]
         return self._subset(rows), y if self._lines is None else np.concatenate(y)
@@ -224,9 +171,3 @@ class SequenceModel(RefitModel):
         if self._lines is not None:
             return make(count_rows(X))
         return PerExample(make(count_rows(getattr(e, "features", e))) for e in X)
-
-
-def _with_none(labels: np.ndarray, missing: Mask) -> np.ndarray:
-    result = labels.astype(object)
-    result[missing] = None
-    return result

@@ -1,18 +1,19 @@
 """Looking inside searches, ensembles, calibrators and frozen estimators."""
 
-import warnings
 from typing import Any
 
-from sklearn.base import clone, is_regressor
+from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.multioutput import ClassifierChain, MultiOutputClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf.active._tasks import Task
+from skgrf._warnings import warn
 from skgrf.active.adapters._pipelines import last_step, transformers
+from skgrf.crf import KernelCRF
 from skgrf.grf import GraphEstimator, MultiLabelGRFClassifier
+from skgrf.labels import Classes, LabelKind, Numbers, TagSets
 
 _OF_TAGS = MultiLabelGRFClassifier, MultiOutputClassifier, ClassifierChain
 
@@ -29,21 +30,36 @@ def innermost(estimator: Any) -> Any:
     return last if inner is None else innermost(inner)
 
 
-def task_of(estimator: Any) -> Task:
+def kind_of(estimator: Any) -> LabelKind:
     """Return the kind of label that an estimator takes."""
+    steps, inner = [], estimator
+    while inner is not None:
+        steps.append(last_step(inner))
+        inner = _wrapped(steps[-1])
+    for step in steps:
+        if hasattr(step, "label_kind"):
+            return step.label_kind
     if is_regressor(estimator):
-        return "regression"
-    while estimator is not None:
-        if isinstance(last := last_step(estimator), _OF_TAGS):
-            return "multilabel"
-        estimator = _wrapped(last)
-    return "classification"
+        return Numbers()
+    if any(isinstance(step, _OF_TAGS) for step in steps):
+        return TagSets()
+    marker = getattr(steps[-1], "missing_label", "auto")
+    return Classes(getattr(steps[0], "missing_label", marker))
 
 
-def missing_label_of(estimator: Any) -> Any:
-    """Return the `missing_label` parameter, wherever it is, or else "auto"."""
-    inner = getattr(innermost(estimator), "missing_label", "auto")
-    return getattr(last_step(estimator), "missing_label", inner)
+def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
+    """Return the parameters of this name, at any depth."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {
+        k: value for k, value in parameters.items() if k.rpartition("__")[2] == name
+    }
+
+
+def set_seeds(estimator: Any, seed: int) -> None:
+    """Give the seed to every part of an estimator that has none."""
+    for name, own in parameters_named(estimator, "random_state").items():
+        if own is None:
+            estimator.set_params(**{name: seed})
 
 
 def unwrapped(estimator: Any) -> Pipeline:
@@ -51,19 +67,31 @@ def unwrapped(estimator: Any) -> Pipeline:
     return make_pipeline(*_inner_transformers(estimator, False), "passthrough")
 
 
-def warn_of_lost_training(given: Any, cloned: Any) -> None:
-    """Warn if cloning has dropped what an estimator, or a step of it, had learnt."""
-    steps = ([last_step(each), *transformers(each)] for each in (given, cloned))
+def checked_clone(estimator: Any) -> Any:
+    """Return a clone, and warn if it lacks what the estimator or a step had learnt."""
+    is_instance = hasattr(estimator, "fit") and not isinstance(estimator, type)
+    if not is_instance or not (
+        isinstance(innermost(estimator), KernelCRF)
+        or hasattr(last_step(estimator), "label_kind")
+        or is_classifier(estimator)
+        or is_regressor(estimator)
+    ):
+        raise TypeError(
+            "estimator must be an instance of a classifier or a regressor, such as "
+            f"GRFClassifier(), not {estimator!r}."
+        )
+    cloned = clone(estimator)
+    steps = ([last_step(each), *transformers(each)] for each in (estimator, cloned))
     for step, twin in zip(*steps, strict=True):
         if _is_fitted(step) and not _is_fitted(twin):
-            warnings.warn(
+            warn(
                 f"This {type(step).__name__} is already fitted, but the learner starts "
                 "afresh from a clone. To keep it as it is, wrap it in "
                 "sklearn.frozen.FrozenEstimator. To build on its labels, put their "
-                "rows in X and pass y. To start afresh, pass clone(estimator).",
-                stacklevel=4,
+                "rows in X and pass y. To start afresh, pass clone(estimator)."
             )
-            return
+            break
+    return cloned
 
 
 def _inner_transformers(estimator: Any, within_frozen: bool) -> list[Any]:

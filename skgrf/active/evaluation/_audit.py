@@ -1,17 +1,19 @@
 """Frozen predictions, and a random sample of rows that tests them."""
 
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from sklearn.utils import Bunch, check_random_state
 
-from skgrf._typing import Ints, Mask
-from skgrf._values import as_values
-from skgrf.active._base import BaseLearner, session_of
-from skgrf.active._results import predict_pool, require_one_class_a_row
-from skgrf.active.ledger._ledger import Draw, Ledger, plain
-from skgrf.active.sheets._writing import make_sheet
+from skgrf._typing import Ints
+from skgrf._values import as_objects, plain
+from skgrf._warnings import warn
+from skgrf.active._session import Session
+from skgrf.active.evaluation._scope import require_one_class_a_row
+from skgrf.active.ledger import Draw, Ledger
+from skgrf.active.sheets import make_sheet
 from skgrf.labels import encode_classes
 from skgrf.sampling import UNKNOWN, FrozenSample
 
@@ -23,9 +25,9 @@ class Audit:
     rows through the learner. The results follow those labels, corrections included,
     and their guarantees hold for any estimator and any size of sample.
 
-    A skipped row counts against every bound. An audit that is answered from its first
-    row up to some point is a smaller audit, provided that you did not choose that
-    point by the results. Any other gap is refused.
+    There is no result while rows are pending, since one that is watched until it looks
+    good has no guarantee. Answer them all, or `close` the audit. A skipped row counts
+    against every bound.
 
     Attributes
     ----------
@@ -33,7 +35,7 @@ class Audit:
         The rows to label, in the order drawn. They are row numbers of the current
         pool, without any that have left it.
     pending : ndarray of shape (n_pending,)
-        Those that are neither taught nor skipped yet.
+        Those that are neither taught nor skipped yet. A closed audit has none.
 
     Examples
     --------
@@ -47,9 +49,9 @@ class Audit:
     (0.97, 880)
     """
 
-    def __init__(self, learner: BaseLearner, draw: Draw) -> None:
-        # The draw is looked up at each use, since a new fit renumbers the rows.
-        self._learner, self._name = learner, (draw.number, draw.time)
+    def __init__(self, get_session: Callable[[], Session], draw: Draw) -> None:
+        # Both are looked up at each use, since a new fit renumbers the rows.
+        self._session, self._name = get_session, (draw.number, draw.time)
 
     def __repr__(self) -> str:
         if self._find() is None:
@@ -59,14 +61,27 @@ class Audit:
     @property
     def rows(self) -> Ints:
         """The rows to label, in the order drawn."""
-        rows = self._draw.rows[self._draw.sample]
+        rows = self._draw.rows[self._sample]
         return rows[rows < self._ledger.n_rows]
 
     @property
     def pending(self) -> Ints:
-        """The rows that are neither taught nor skipped yet."""
+        """The rows that are neither taught nor skipped yet, unless it is closed."""
         rows = self.rows
-        return rows[self._is_pending(rows)]
+        if self._draw.number in self._ledger.closed:
+            return rows[:0]
+        return rows[~np.isin(rows, list(self._ledger.entries))]
+
+    def close(self) -> None:
+        """End the audit early, at the last row that has a label.
+
+        The rows after it are dropped, and any before it that are pending count as
+        skipped. With no label at all, the audit is cancelled. This cannot be undone.
+        Decide by the time that you have, and not by how the answers look.
+        """
+        if len(pending := self.pending):
+            size = np.flatnonzero(self._is_labeled()).max(initial=-1) + 1
+            self._session().close_audit(self._draw, int(size), pending.tolist())
 
     def table(self, items: Any = None) -> Any:
         """Return the pending rows as a table to fill in. This needs pandas.
@@ -82,7 +97,7 @@ class Audit:
         -------
         table : pandas.DataFrame
         """
-        return make_sheet(session_of(self._learner), self.pending, items)
+        return make_sheet(self._session(), self.pending, items)
 
     def accuracy(self, confidence: float = 0.95) -> Bunch:
         """Estimate the accuracy of the frozen predictions.
@@ -152,14 +167,14 @@ class Audit:
             )
         sample, _, classes = self._read()
         rows = self._draw.rows[: len(sample.predictions)]
-        labeled = session_of(self._learner).answers.rows
+        labeled = self._session().answers.rows
         wanted = (rows < self._ledger.n_rows) & ~np.isin(rows, labeled)
         places = sample.accept(wanted, precision, confidence)
         return Bunch(rows=rows[places], labels=classes[sample.predictions[places]])
 
     @property
     def _ledger(self) -> Ledger:
-        return session_of(self._learner).ledger
+        return self._session().ledger
 
     @property
     def _draw(self) -> Draw:
@@ -175,53 +190,57 @@ class Audit:
         draws = {(draw.number, draw.time): draw for draw in self._ledger.draws}
         return draws.get(self._name)
 
-    def _is_pending(self, rows: Ints) -> Mask:
-        """Mark the rows that wait for an answer. An absent one cannot get any."""
-        ledger = self._ledger
-        return (rows < ledger.n_rows) & ~np.isin(rows, list(ledger.entries))
+    @property
+    def _sample(self) -> Ints:
+        return self._draw.sample[: self._ledger.closed.get(self._draw.number)]
 
-    def _answered(self) -> Ints:
-        """Return the start of the sample, up to the first pending row."""
-        draw, ledger = self._draw, self._ledger
-        rows = draw.rows[draw.sample]
-        is_labeled = np.array([ledger.label_of(row) is not None for row in rows])
-        if not is_labeled.any():
-            raise ValueError(
-                f"None of the audit's {len(rows):,} rows has a label yet. Teach them, "
-                "as in learner.teach(audit.rows, labels)."
-            )
-        is_pending = self._is_pending(rows)
-        end = is_pending.argmax() if is_pending.any() else len(rows)
-        if is_labeled[end:].any():
-            raise ValueError(
-                f"{is_pending.sum():,} of the audit's {len(rows):,} rows are still "
-                f"pending, such as row {rows[end]}, while later ones have a label. "
-                "Those may be the easy ones. Teach the rest, which are audit.pending, "
-                "or skip them to have them count against every bound."
-            )
-        return draw.sample[:end]
+    def _is_labeled(self) -> list[bool]:
+        ledger, rows = self._ledger, self._draw.rows[self._sample].tolist()
+        return [ledger.label_of(row) is not None for row in rows]
 
     def _read(self) -> tuple[FrozenSample, Ints, np.ndarray]:
         """Return the sample, the labels of the rows not predicted, and the classes."""
-        draw, ledger, drawn = self._draw, self._ledger, self._answered()
+        self._session().refresh()
+        session, draw, drawn = self._session(), self._draw, self._sample
+        if not any(self._is_labeled()):
+            raise ValueError(
+                f"None of the audit's {len(drawn):,} rows has a label. Teach them, as "
+                "in learner.teach(audit.rows, labels), or draw a new audit."
+            )
+        if len(pending := self.pending):
+            raise ValueError(
+                f"{len(pending):,} of the audit's {len(drawn):,} rows are still "
+                f"pending, such as row {pending[0]}, so it has no result yet. Teach "
+                "the rest, which are audit.pending, or end it here with audit.close()."
+            )
+        _warn_of_changed_classes(session, draw)
         rows = np.r_[draw.rows[drawn], draw.rows[len(draw.predictions) :]]
-        labels = [plain(ledger.label_of(row)) for row in rows.tolist()]
-        known = session_of(self._learner).answers.classes
-        met = dict.fromkeys([*map(plain, known), *draw.classes, *labels])
-        met.pop(None, None)
-        classes, codes = encode_classes(as_values(list(met)))
-        code_of = dict(zip(met, codes.tolist(), strict=True)) | {None: UNKNOWN}
+        labels = [session.ledger.label_of(row) for row in rows.tolist()]
+        names = dict.fromkeys([*session.known.classes, *draw.classes, *labels])
+        names.pop(None, None)
+        classes, codes = encode_classes(as_objects(names))
+        code_of = dict(zip(names, codes.tolist(), strict=True)) | {None: UNKNOWN}
         predictions = np.array([code_of[each] for each in draw.classes])
         given, others = np.split(np.array([code_of[k] for k in labels]), [len(drawn)])
         sample = FrozenSample(predictions[draw.predictions], drawn, given)
         return sample, others, classes
 
 
-def start_audit(learner: BaseLearner, n_rows: int, random_state: Any) -> Audit:
-    """Freeze the learner's predictions, and draw the rows that will test them."""
-    session = session_of(learner)
+def audits_of(get_session: Callable[[], Session]) -> list[Audit]:
+    """Return the audits that were not cancelled, the latest last."""
+    ledger = get_session().ledger
+    return [
+        Audit(get_session, e) for e in ledger.draws if ledger.closed.get(e.number) != 0
+    ]
+
+
+def start_audit(
+    get_session: Callable[[], Session], n_rows: int, random_state: Any
+) -> Audit:
+    """Freeze the predictions, and draw the rows that will test them."""
+    session = get_session()
     model, taken = session.model, np.array(sorted(session.ledger.entries), np.intp)
-    require_one_class_a_row(model, "audit")
+    require_one_class_a_row(model.kind, "audit")
     candidates = np.delete(np.arange(model.n_rows), taken)
     if not len(candidates):
         raise ValueError(
@@ -229,15 +248,46 @@ def start_audit(learner: BaseLearner, n_rows: int, random_state: Any) -> Audit:
             "audit the skipped rows, first call forget on them."
         )
     seed = check_random_state(random_state).randint(2**31)
-    predicted, probabilities = predict_pool(model)
-    ranked = candidates[np.argsort(-probabilities[candidates], kind="stable")]
+    predicted, probabilities = model.predict(model.X), model.predict_proba(model.X)
+    columns = model.kind.encode(plain(list(predicted)), session.answers.classes)
+    confidence = probabilities[candidates, columns[candidates]]
+    ranked = candidates[np.argsort(-confidence, kind="stable")]
     classes, codes = encode_classes(predicted[ranked])
     # With the size in the seed, a later audit does not echo an earlier one's draws.
     generator = np.random.default_rng([seed, len(ranked)])
     drawn = generator.choice(len(ranked), min(n_rows, len(ranked)), replace=False)
     sample = np.argsort(ranked)[drawn]
-    draw = session.freeze(np.r_[ranked, taken], plain(list(classes)), codes, sample)
-    return Audit(learner, draw)
+    if n_done := sum(not len(audit.pending) for audit in audits_of(get_session)):
+        warn(
+            f"This is audit number {n_done + 1} of the pool, and a confidence holds "
+            "for each alone. If you will report the best, or repeat until one passes, "
+            "share the risk between them: for five at 0.95 in all, ask each for 0.99."
+        )
+    draw = session.draw(np.r_[ranked, taken], plain(list(classes)), codes, sample)
+    return Audit(get_session, draw)
+
+
+def _warn_of_changed_classes(session: Session, draw: Draw) -> None:
+    """Warn if a predicted class has been merged or split since `draw`."""
+    before: dict[int, Any] = {}
+    changes = []
+    for records in session.ledger.in_force:
+        for record in records:
+            row, old, new = record["row"], record["previous"], record["label"]
+            if record["step"] < draw.number:
+                before[row] = new
+            elif old in draw.classes and new not in (old, None):
+                changes.append((row, old, new))
+    known = {*before.values(), *draw.classes, *session.known.declared}
+    for row, old, new in changes:
+        is_split = before.get(row) == old and new not in known and new in session.counts
+        if is_split or old not in session.counts:
+            warn(
+                f"The classes have changed since this audit was drawn: rows of {old!r} "
+                f"are now {new!r}. Its frozen predictions still say {old!r}, and count "
+                "as wrong there. Draw a new audit for the classes as they are now."
+            )
+            return
 
 
 def _check_confidence(confidence: Any) -> None:

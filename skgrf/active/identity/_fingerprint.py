@@ -4,24 +4,21 @@ Journals store these results, so what they are for a given pool must never chang
 """
 
 import hashlib
-import json
-from datetime import date, time, timedelta
-from numbers import Number
-from pathlib import PurePath
 from typing import Any
-from uuid import UUID
 
 import numpy as np
 from scipy import sparse
 from sklearn.utils import gen_batches
 
 from skgrf._typing import Floats, Ints
-from skgrf._values import as_values, is_gap
+from skgrf.active.identity._columns import hash_text, split_columns
 from skgrf.graph import Network
 
 _N_SUMS = 8
 # Relative to the norm: over a hundred times the rounding to single precision.
 _TOLERANCE = 1e-5
+# Relative to the columns' spread, which a large offset leaves far below their norm.
+_SPREAD_TOLERANCE = 1e-4
 _N_LINKS = 32
 # A graph that has lost nearly all its edges is another graph.
 _MIN_LINKS_KEPT = 0.2
@@ -31,11 +28,11 @@ def fingerprint(
     X: Any, network: Network | None, lengths: Ints | None
 ) -> dict[str, Any]:
     """Describe a pool: its text and ids by a hash, its numbers by a few sums."""
-    numbers, text = _split(X)
+    numbers, text = split_columns(X)
     sums, norm = _project(numbers)
     return {
         "shape": list(numbers.shape),
-        "text": _digest(text if lengths is None else [*text, lengths.tolist()]),
+        "text": hash_text(text if lengths is None else [*text, lengths.tolist()]),
         "sums": sums.tolist(),
         "norm": norm,
         "links": _sample_links(network),
@@ -43,16 +40,16 @@ def fingerprint(
 
 
 def difference(
-    stored: dict[str, Any], pool: dict[str, Any], network: Network | None
+    stored: dict[str, Any], X: Any, network: Network | None, lengths: Ints | None
 ) -> str | None:
-    """Say how `pool` differs from the `stored` one, or return None if it does not."""
+    """Say how a pool differs from the `stored` one, or return None if it does not."""
+    pool = fingerprint(X, network, lengths)
     (was_rows, was_columns), (n_rows, n_columns) = stored["shape"], pool["shape"]
     if was_rows != n_rows:
         return f"that had {was_rows:,} rows, and X has {n_rows:,}"
     if was_columns != n_columns:
         return f"that had {was_columns:,} columns of numbers, and X has {n_columns:,}"
-    gap = np.abs(np.subtract(stored["sums"], pool["sums"])).max()
-    if stored["text"] != pool["text"] or gap > _TOLERANCE * stored["norm"]:
+    if stored["text"] != pool["text"] or not _sums_agree(stored, pool["sums"], X):
         return "X has other values, or its rows are in another order"
     if network is not None and stored["links"] and pool["links"]:
         kept = np.mean([_is_link(network, *ends) for ends in stored["links"]])
@@ -63,92 +60,41 @@ def difference(
 
 def row_key(row: int, item: Any) -> str:
     """Return a short code for a row's number and for `item`, a pool of that row."""
-    numbers, text = _split(item)
+    numbers, text = split_columns(item)
     numbers = numbers.toarray() if sparse.issparse(numbers) else numbers
     with np.errstate(over="ignore"):
         rounded = np.nan_to_num(numbers.astype("<f4")) + 0  # the sum turns -0 into 0
     # It starts with a letter, so that no spreadsheet takes it for a number.
-    return "k" + _digest([row, text, rounded.tobytes().hex()])[:6]
+    return "k" + hash_text([row, text, rounded.tobytes().hex()])[:6]
 
 
-def _split(X: Any) -> tuple[Any, list[list]]:
-    """Return the columns of numbers as a matrix, and the other columns as lists."""
-    if sparse.issparse(X):
-        X = sparse.csr_array(X)
-        if X.shape[1] > 1:
-            return X, []
-        X = X.toarray()
-    table = as_values(X if hasattr(X, "shape") or isinstance(X, range) else list(X))
-    table = table.reshape(len(table), -1)
-    if table.dtype.kind in "biuf" and table.shape[1] > 1:
-        return table, []
-    numbers, text = [], []
-    for column in table.T:
-        values = _as_numbers(column)
-        # Ids are exact, however large: a lone column of whole numbers counts as text.
-        if values is None or (
-            table.shape[1] == 1 and (np.floor(values) == values).all()
-        ):
-            is_plain = column.dtype.kind in "iuU"
-            text.append(column.tolist() if is_plain else list(map(_cell, column)))
-        else:
-            numbers.append(values)
-    return np.reshape(numbers, (len(numbers), len(table))).T, text
+def _sums_agree(stored: dict[str, Any], sums: list[float], X: Any) -> bool:
+    """Tell whether no more than rounding lies between two pools' sums."""
+    gap, norm = np.abs(np.subtract(stored["sums"], sums)).max(), stored["norm"]
+    noise = 1e-13 * norm  # of adding up in another order
+    if not noise < gap <= _TOLERANCE * norm:
+        return bool(gap <= noise)
+    numbers = split_columns(X)[0]
+    if sparse.issparse(numbers):
+        if 2 * numbers.nnz < np.prod(
+            numbers.shape
+        ):  # zeros leave no room for an offset
+            return True
+        numbers = numbers.toarray()
+    with np.errstate(over="ignore"):
+        single = numbers.astype(np.float32)
+    squashed = _squash(numbers.astype(np.float64))
+    # These columns may have been rounded since. Or the stored ones were rounded.
+    is_single = ((single == numbers) | np.isnan(single)).all(axis=0)
+    rounding = 2**-23 * np.linalg.norm(np.minimum(np.abs(squashed[:, is_single]), 1))
+    gap = min(gap, np.abs(stored["sums"] - _project(single)[0]).max())
+    spread = np.linalg.norm(squashed - squashed.mean(axis=0))
+    return bool(gap <= noise + rounding + _SPREAD_TOLERANCE * spread)
 
 
-def _as_numbers(column: np.ndarray) -> Floats | None:
-    if column.dtype.kind in "biuf":
-        return column.astype(np.float64)
-    if column.dtype != object:
-        return None
-    kinds = set(map(type, column))
-    if not all(issubclass(each, Number | np.bool_) or _is_gap(each) for each in kinds):
-        return None
-    return np.where(is_gap(column), np.nan, column).astype(np.float64)
-
-
-def _is_gap(kind: type) -> bool:
-    return kind.__name__ in ("NoneType", "NAType", "NaTType")
-
-
-def _cell(value: Any) -> Any:
-    """Return a value as JSON would hold it, whatever type it came in."""
-    if isinstance(value, np.datetime64 | np.timedelta64):
-        value = value.astype(f"{value.dtype.kind}8[us]")
-    if isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str):
-        return value
-    if _is_gap(type(value)) or (isinstance(value, float) and value != value):
-        return None
-    if isinstance(value, Number):
-        number: Any = value
-        return int(number) if number % 1 == 0 else f"{float(np.float32(number)):.6g}"
-    if isinstance(value, list | tuple):
-        return [_cell(each) for each in value]
-    if isinstance(value, set | frozenset):
-        return sorted(map(_cell, value), key=repr)
-    if isinstance(value, dict):
-        return {str(key): _cell(each) for key, each in value.items()}
-    if isinstance(value, date | time):
-        return value.isoformat()
-    if isinstance(value, timedelta):
-        return _cell(value.total_seconds())
-    if isinstance(value, UUID):
-        return str(value)
-    if isinstance(value, PurePath):
-        return value.as_posix()
-    if isinstance(value, bytes):
-        return value.hex()
-    raise TypeError(
-        f"A journal cannot recognise a pool that holds {type(value).__name__} objects. "
-        "Pass X as numbers or text, such as features or file names."
-    )
-
-
-def _digest(value: Any) -> str:
-    text = json.dumps(value, sort_keys=True, separators=(",", ":"))
-    return hashlib.sha256(text.encode()).hexdigest()
+def _squash(values: Floats) -> Floats:
+    """Squash in place, so that one column of huge values does not hide the others."""
+    return np.nan_to_num(np.arcsinh(values, out=values), False, 0.0, 1e3, -1e3)
 
 
 def _project(numbers: Any) -> tuple[Floats, float]:
@@ -163,9 +109,7 @@ def _project(numbers: Any) -> tuple[Floats, float]:
         part = numbers[batch].astype(np.float64)
         if is_sparse:
             part.sum_duplicates()
-        values = part.data if is_sparse else part
-        # Squashed, so that one column of huge values does not hide the others.
-        np.nan_to_num(np.arcsinh(values, out=values), False, 0.0, 1e3, -1e3)
+        values = _squash(part.data if is_sparse else part)
         sums += (left[batch] * (part @ right)).sum(axis=0)
         squares += np.square(values).sum()
     return sums, float(np.sqrt(squares))

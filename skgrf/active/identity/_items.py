@@ -1,39 +1,38 @@
-"""Finding what to show of a row."""
+"""Finding what to show of a row, so that it is the row that gets the label."""
 
-import warnings
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from skgrf._values import show
-from skgrf.active._session import Session
-from skgrf.active.adapters import Model, count_rows
+from skgrf._values import plain, show
+from skgrf.active.adapters import count_rows
+from skgrf.active.identity._pool import PoolIdentity, is_default
+
+_BY_POSITION = "If they are in the pool's order, pass them as a list."
 
 
-def item_getter(items: Any, session: Session) -> Callable[[int], Any]:
+def item_getter(items: Any, pool: PoolIdentity) -> Callable[[int], Any]:
     """Return a function from a row number to its item. A table's row is a dict."""
-    model = session.model
+    model = pool.model
     if items is None:
         return lambda row: _item(model.items(np.array([row])), 0)
     if callable(items):
         return items
-    ids = model.ids
-    if session.ids is not None and not _are_nodes(session.ids, ids):
-        own, ids = session.ids, None
-        if isinstance(items, Mapping):
-            _require_keys(items, own, "the ids that fit was given")
-            return lambda row: items[own[row]]
-        if hasattr(items, "iloc"):
-            _check_order_of_ids(items, own, model.X)
+    nodes = None if model.ids is None else model.ids.tolist()
+    names = nodes if pool.ids is None else pool.ids
     if isinstance(items, Mapping):
-        keys = range(model.n_rows) if ids is None else ids.tolist()
-        _require_keys(items, keys, "row numbers" if ids is None else "node ids")
+        noun = "node ids" if names == nodes else "the ids that fit was given"
+        keys = names or range(model.n_rows)
+        _require_keys(items, keys, noun if names else "row numbers")
         return lambda row: items[keys[row]]
-    if ids is not None and _is_keyed(items, model):
-        _require_keys(items.index, ids.tolist(), "node ids, in its index")
-        places = items.index.get_indexer(ids)
+    if isinstance(items, list) or hasattr(items, "iloc"):
+        items = copy.copy(items)  # which the user may go on to sort in place
+    is_table = hasattr(items, "iloc") or hasattr(items, "to_pandas")  # or polars
+    places = _find_rows(items, pool, names, names == nodes) if is_table else None
+    if places is not None:
         return lambda row: _item(items, places[row])
     if isinstance(items, str) or count_rows(items) != model.n_rows:
         raise ValueError(
@@ -41,89 +40,100 @@ def item_getter(items: Any, session: Session) -> Callable[[int], Any]:
             f"{model.n_rows:,} rows. Give one item for each row, in the pool's order, "
             "or a function from a row number to its item."
         )
-    if _is_reordered(items, model.X):
-        raise ValueError(
-            "items has the pool's index in another order. Rows are paired by "
-            "position, so one would be shown and another labelled. Pass "
-            "items.loc[X.index]."
-        )
-    if ids is not None and hasattr(items, "iloc") and items.ndim == 2:
-        _warn_of_disorder(items, ids)
     return lambda row: _item(items, row)
 
 
-def positions_of(item: Any, row: int, model: Model) -> list:
+def positions_of(item: Any, row: int, length: int) -> list:
     """Return what to show of each position of a sequence."""
-    assert model.lengths is not None
     if item is None:
-        return [None] * model.lengths[row]
+        return [None] * length
     item = getattr(item, "features", item)
     item = item.toarray() if hasattr(item, "toarray") else item
     parts = item.to_dict("records") if hasattr(item, "columns") else list(item)
-    if len(parts) != model.lengths[row]:
+    if len(parts) != length:
         raise ValueError(
-            f"Row {row} has {model.lengths[row]} positions, but its item has "
+            f"Row {row} has {length} positions, but its item has "
             f"{len(parts)}. Give a list of one token for each position."
         )
     return parts
 
 
-def _are_nodes(ids: list, nodes: np.ndarray | None) -> bool:
-    return nodes is not None and ids == nodes.tolist()
-
-
-def _check_order_of_ids(items: Any, ids: list, X: Any) -> None:
-    """Refuse a pandas object that lists the pool's ids, but never in its order."""
-    columns = {"index": items.index}
-    if items.ndim == 2:
-        columns |= {f"column {name!r}": cells for name, cells in items.items()}
-    holders = {
-        k: v.tolist() for k, v in columns.items() if v.isin(ids).sum() >= len(ids)
-    }
-    if ids in holders.values() or (hasattr(X, "iloc") and items.index.equals(X.index)):
-        return
-    for name, cells in holders.items():
-        if set(cells) >= set(ids):
+def _find_rows(
+    items: Any, pool: PoolIdentity, names: list | None, are_nodes: bool
+) -> list[int] | None:
+    """Return each row's place in a frame or a series, or None if it is its own."""
+    index: Any = items.index if hasattr(items, "iloc") else None
+    has_index = index is not None and not is_default(index)
+    is_aligned = index is not None and any(index.equals(e) for e in pool.indexes)
+    if names is not None:
+        wanted = _texts(names)
+        labels = _texts(range(len(items)) if index is None else index)
+        columns = {
+            name: texts
+            for name, cells in _columns(items)
+            if len(texts := _texts(cells)) >= len(wanted) and set(texts) >= set(wanted)
+        }
+        if wanted in columns.values() or (has_index and labels == wanted):
+            return None
+        if are_nodes and has_index and not (is_aligned and index.name is None):
+            return _look_up(labels, wanted, names)
+        for name in columns if not (has_index and is_aligned) else ():
+            lookup = f"items.set_index({name!r})" + ".loc[ids]" * (not are_nodes)
             raise ValueError(
-                f"The {name} of items holds the pool's ids, but rows are paired by "
-                "position, and the ids are not in the pool's order. With the ids as "
-                "its index, pass items.loc[ids]. If the order is right, pass "
-                "items.set_axis(ids)."
+                f"The column {name!r} of items holds the pool's ids, but not in the "
+                f"pool's order, so other rows would be shown. Pass {lookup}, or a dict "
+                "from id to item. If that column means something else, drop it."
             )
-
-
-def _is_reordered(items: Any, X: Any) -> bool:
-    if not (hasattr(items, "iloc") and hasattr(X, "iloc")):
-        return False
-    return not items.index.equals(X.index) and set(items.index) == set(X.index)
-
-
-def _is_keyed(items: Any, model: Model) -> bool:
-    """Tell whether a pandas object has node ids, not mere positions, as its index."""
-    if not hasattr(items, "iloc") or not items.index.is_unique:
-        return False
-    is_positional = np.array_equal(items.index, np.arange(model.n_rows))
-    return not is_positional and items.index.isin(model.ids).any()
-
-
-def _warn_of_disorder(table: Any, ids: np.ndarray) -> None:
-    """Warn of a table that lists the pool's nodes, but in another order."""
-    wanted = ids.tolist()
-    columns = {
-        name: cells.tolist()
-        for name, cells in table.items()
-        if cells.isin(wanted).all()
-    }
-    if wanted in columns.values():
-        return
-    for name, cells in columns.items():
-        if len(set(cells)) == len(wanted):
-            warnings.warn(
-                f"The column {name!r} of items holds the node ids, but not in the "
-                "pool's order, so the wrong items may be shown. Pass "
-                f"items.set_index({name!r}).",
-                stacklevel=4,
+        if are_nodes and not is_aligned and labels != wanted:
+            raise ValueError(
+                "items does not say which node each of its rows is. Give it the node "
+                "ids as its index, as by people.set_index('id'), or pass a dict from "
+                f"node id to item. {_BY_POSITION}"
             )
+        is_shuffled = labels != wanted and set(labels) >= set(wanted)
+        if is_shuffled and index is not None and not is_aligned:
+            raise ValueError(
+                "The index of items holds the pool's ids, but not in the pool's order. "
+                f"{_BY_POSITION} If the index does hold each item's id, pass "
+                "items.loc[ids]."
+            )
+    if index is not None and not is_aligned:
+        for other in pool.indexes:
+            if len(other) == len(index) and set(other) == set(index):
+                raise ValueError(
+                    "items has the pool's index in another order. Rows are paired by "
+                    "position, so one would be shown and another labelled. Pass "
+                    "items.loc[X.index]."
+                )
+    return None
+
+
+def _columns(items: Any) -> list[tuple[Any, Any]]:
+    if not hasattr(items, "columns"):
+        return [(items.name, items)]
+    if hasattr(items, "iloc"):
+        return list(items.items())
+    return [(each.name, each) for each in items.iter_columns()]
+
+
+def _texts(values: Any) -> list[str]:
+    """Return ids as text, so that 7 in one file is "7" or 7.0 in another."""
+    return [
+        str(int(each) if isinstance(each, float) and each.is_integer() else each)
+        for each in plain(list(values))
+    ]
+
+
+def _look_up(labels: list[str], wanted: list[str], nodes: list) -> list[int]:
+    places = {text: place for place, text in enumerate(labels)}
+    if len(places) < len(labels) or len(set(wanted)) < len(wanted):
+        raise ValueError(
+            "The index of items does not tell the nodes apart. Keep one row for each "
+            "node, or pass a dict from node id to item."
+        )
+    found = {node for node, text in zip(nodes, wanted, strict=True) if text in places}
+    _require_keys(found, nodes, "node ids, in its index")
+    return [places[text] for text in wanted]
 
 
 def _require_keys(items: Any, keys: Any, kind: str) -> None:

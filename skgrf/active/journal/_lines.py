@@ -6,8 +6,9 @@ import re
 import zlib
 from typing import Any
 
-from skgrf.active.ledger._ledger import plain
+from skgrf._values import plain
 
+VERSION = 3
 OPENING = b'{"format":"skgrf-journal",'
 _SEAL = re.compile(rb',"crc":"([0-9a-f]{8})"\}')
 _SEAL_LENGTH = len(b',"crc":"00000000"}')

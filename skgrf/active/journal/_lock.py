@@ -1,6 +1,7 @@
 """One writing process for each journal, and handing it over to another."""
 
 import contextlib
+import errno
 import os
 import platform
 import sys
@@ -18,6 +19,7 @@ from skgrf._parameters import check_number
 from skgrf.exceptions import JournalError
 
 _POLL_SECONDS = 0.2
+_NO_LOCKS = errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP, errno.ENOSYS
 
 
 class Lock:
@@ -68,6 +70,15 @@ class Lock:
                 self._file.acquire(timeout)
             except Timeout:
                 return False
+            except (OSError, NotImplementedError) as error:
+                if isinstance(error, OSError) and error.errno not in _NO_LOCKS:
+                    raise
+                raise JournalError(
+                    f"The journal {self._path} is on a file system that cannot lock "
+                    f"files, as some network drives cannot ({error}). Two writers "
+                    "could then damage it. Keep it on a local disk, and copy it to the "
+                    "drive when you stop."
+                ) from error
             _remove(self._path + ".wanted")
             _sign(self._path)
             self._unsign = weakref.finalize(self, _unsign, self._path, os.getpid())

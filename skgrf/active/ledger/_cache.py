@@ -2,49 +2,45 @@
 
 import threading
 from collections import Counter
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from skgrf._runtime import interrupts_deferred
-from skgrf.active._tags import arranged
+from skgrf._values import show
 from skgrf.active.ledger._answers import Answers
 from skgrf.active.ledger._ledger import Changes, Entry
+from skgrf.labels import KnownClasses
 
 # The answers may be read in one thread while a step is taken in another.
 _LOCK = threading.RLock()
 
 
-@dataclass(frozen=True)
-class Update:
+class Update(NamedTuple):
     """Changes that have passed their checks."""
 
     changes: Changes
     counts: Counter  # how many labels each class gains
-    known: tuple
+    known: KnownClasses  # afterwards
+    arrivals: dict[Any, int]  # each class that was not known, with a row that has it
     has_labels: bool  # or else only skips change
 
 
-class Tally:
-    """Checks each step by the classes' counts, and makes `Answers` when they are read.
-
-    Those follow from the last ones and the steps since.
-    """
+class AnswerCache:
+    """Keeps the known classes up to date, and makes `Answers` when they are read."""
 
     def __init__(self, answers: Answers) -> None:
-        self.fixed, self.known = answers.fixed, answers.known
-        self._start = self._answers = self._labeled = answers
-        self._counts: Counter = Counter()
+        self.kind, self.known = answers.kind, answers.known
+        self.counts: Counter = Counter()  # of the labels that hold each class
+        self._answers = self._labeled = answers
         self._pending: Changes = {}
         self._has_new_labels = False
 
     @property
     def answers(self) -> Answers:
-        """The labels and skips as they stand."""
+        """The current labels and skips."""
         if self._pending or self._has_new_labels:
             # A Ctrl-C could leave the lock held, and every other thread waiting.
             with interrupts_deferred(), _LOCK:
-                answers = replace(self._answers, known=self.known)
-                self._answers = answers.changed(self._pending)
+                self._answers = self._answers.changed(self._pending, self.known)
                 if self._has_new_labels:
                     self._labeled = self._answers
                 self._pending, self._has_new_labels = {}, False
@@ -55,51 +51,50 @@ class Tally:
         """As `answers` but for the skips: the same object until a label changes."""
         return self.answers if self._has_new_labels else self._labeled
 
-    @property
-    def met(self) -> set:
-        """The classes of `answers`, without making those."""
-        return {*self._start.classes.tolist(), *self._counts}
-
-    @property
-    def tags(self) -> list:
-        """The same for tags, which have an order."""
-        return arranged(self.known, self._counts)
-
     def prepare(
-        self, changes: Changes, entries: dict[int, Entry], known: tuple | None = None
+        self, changes: Changes, entries: dict[int, Entry], declared: tuple
     ) -> Update:
-        """Check `changes` to the ledger's `entries`, and any new `known` classes."""
-        known = self.known if known is None else known
+        """Check `changes` to the ledger's `entries`, and the classes now `declared`."""
         old = [entries[row].label for row in changes if row in entries]
-        new = {row: entry.label for row, entry in changes.items() if entry}
+        old = [label for label in old if label is not None]
+        new = {row: e.label for row, e in changes.items() if e and e.label is not None}
+        known, before = self.known, set(self.known.classes)
         counts: Counter = Counter()
         arrivals: dict[Any, int] = {}
-        try:
-            for row, label in new.items():
-                for each in self._start.classes_in(label):
-                    counts[each] += 1
-                    if each not in self._counts:
-                        arrivals.setdefault(each, row)
-        except TypeError as error:
-            raise ValueError(
-                f"Unknown label type: {error}. Use only numbers or only text. For "
-                "sets of tags, use MultiLabelGRFClassifier() as the estimator."
-            ) from None
+        for row, label in new.items():
+            for each in self.kind.classes_in(label):
+                counts[each] += 1
+                if each not in before:
+                    arrivals.setdefault(each, row)
         for label in old:
-            counts.subtract(self._start.classes_in(label))
-        if arrivals or known != self.known:
-            standing = [each for each, n in self._counts.items() if n + counts[each]]
-            replace(self._start, known=known).check(standing, arrivals)
-        has_labels = any(label is not None for label in [*old, *new.values()])
-        return Update(changes, counts, known, has_labels or known != self.known)
+            counts.subtract(self.kind.classes_in(label))
+        if known.fixed and arrivals:
+            label, row = next(iter(arrivals.items()))
+            noun = "label" if self.kind.noun == "class" else self.kind.noun
+            raise ValueError(
+                f"The {noun} {show(label)} of row {row} is not in classes, "
+                f"{list(known.classes)}. Correct it, or use classes=None to accept "
+                "new classes."
+            )
+        has_left = any(n + self.counts[each] == 0 for each, n in counts.items())
+        if not known.fixed and (arrivals or has_left or declared != known.declared):
+            classes = self.kind.arrange(declared, self._sum(counts))
+            known = KnownClasses(tuple(classes), declared)
+        has_labels = bool(old or new) or known != self.known
+        return Update(changes, counts, known, arrivals, has_labels)
 
     def commit(self, update: Update) -> None:
         """Take what `prepare` returned."""
         with interrupts_deferred(), _LOCK:
             for each, n in update.counts.items():
-                self._counts[each] += n
-                if not self._counts[each]:
-                    del self._counts[each]
+                self.counts[each] += n
+                if not self.counts[each]:
+                    del self.counts[each]
             self._pending.update(update.changes)
             self.known = update.known
             self._has_new_labels |= update.has_labels
+
+    def _sum(self, gains: Counter) -> Counter:
+        total = self.counts.copy()
+        total.update(gains)
+        return +total

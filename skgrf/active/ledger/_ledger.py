@@ -1,44 +1,11 @@
-"""The steps of a session, and the labels and skips that they leave."""
+"""Playing steps into the labels and skips that they leave."""
 
-from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import numpy as np
+from skgrf._values import plain
+from skgrf.active.ledger._steps import Closing, Draw, Event, Step
 
-from skgrf._typing import Ints
-
-ACTIONS = ("teach", "skip", "forget", "undo")
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
-
-
-@dataclass(frozen=True)
-class Step:
-    """One call that changed the learner."""
-
-    number: int
-    action: str
-    rows: list[int]
-    # Each row's label after the step, or None. A sequence's is a list, as are tags.
-    labels: list[Any]
-    time: str = field(default_factory=_now)
-    columns: tuple | None = None  # the tags that have a column from now on, if new
-
-
-@dataclass(frozen=True, eq=False)
-class Draw:
-    """The step that starts an audit. It changes no label, and is never undone."""
-
-    number: int
-    # The whole pool: the predicted rows, the most confident first, and then the rest.
-    rows: Ints
-    classes: list[Any]
-    predictions: Ints  # positions in `classes`, for the first of `rows`
-    sample: Ints  # positions in `predictions`, in the order drawn
-    time: str = field(default_factory=_now)
+Record = dict[str, Any]  # an entry of `history_`
 
 
 class Entry(NamedTuple):
@@ -62,12 +29,14 @@ class Ledger:
         self.entries: dict[int, Entry] = {}  # of the pool's rows
         self.absent: dict[int, Entry] = {}
         self.draws: list[Draw] = []
-        self.history: list[dict[str, Any]] = []
-        self.latest: dict[int, dict[str, Any]] = {}  # each row's last record
+        self.closed: dict[int, int] = {}  # the size of each closed audit, by its number
+        self.history: list[Record] = []
+        self.latest: dict[int, Record] = {}  # each row's last record
         self.n_steps = 0
-        # For each step that stands, the entries that it replaced.
+        # For each step that has not been undone: its records, and what it replaced.
+        self.in_force: list[list[Record]] = []
         self._replaced: list[Changes] = []
-        # The tags that have a column, at the start and after each step that stands.
+        # The tags that have a column, at the start and after each step in force.
         self._columns = [columns]
 
     @property
@@ -94,7 +63,7 @@ class Ledger:
         """Return the label of `row`, or None."""
         return _label(self.entry_of(row))
 
-    def records(self, ids: list | None) -> list[dict[str, Any]]:
+    def records(self, ids: list | None) -> list[Record]:
         """Return `history` for users: with any `ids`, and no row for an absent one."""
         if ids is None:
             return self.history.copy()
@@ -120,10 +89,12 @@ class Ledger:
             return self._columns[-2]
         return self.columns if step.columns is None else step.columns
 
-    def take(self, step: Step | Draw) -> None:
+    def take(self, step: Event) -> None:
         """Apply `step`."""
         if isinstance(step, Draw):
             self.draws.append(step)
+        elif isinstance(step, Closing):
+            self.closed[step.audit] = step.size
         else:
             self._change_labels(step)
         self.n_steps += 1
@@ -144,9 +115,11 @@ class Ledger:
         self.history += records
         self.latest.update(zip(step.rows, records, strict=True))
         if step.action == "undo":
+            self.in_force.pop()
             self._replaced.pop()
             self._columns.pop()
         else:
+            self.in_force.append(records)
             self._columns.append(self.columns_after(step))
             self._replaced.append({row: self.entry_of(row) for row in changes})
         for row, entry in changes.items():
@@ -168,15 +141,6 @@ class Ledger:
             rank = old.rank if old and old.label is not None else place
             changes[row] = Entry(rank, label)
         return changes
-
-
-def plain(label: Any) -> Any:
-    """Return a label in Python's own types rather than numpy's."""
-    if isinstance(label, list):
-        return [plain(each) for each in label]
-    # A date in nanoseconds would become a number.
-    is_plain = isinstance(label, np.generic) and label.dtype.kind not in "mM"
-    return label.item() if is_plain else label
 
 
 def _label(entry: Entry | None) -> Any:

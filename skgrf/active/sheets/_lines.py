@@ -1,58 +1,28 @@
 """The lines of a filled-in table, each with the row of the pool that it is for."""
 
-import warnings
-from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from skgrf._values import as_values, is_gap
+from skgrf._values import plain, some
+from skgrf._warnings import warn
 from skgrf.active._session import Session
-from skgrf.active._spelling import gist, whole_number
-from skgrf.active.ledger._ledger import plain
-from skgrf.active.sheets._writing import ID_PREFIX, as_cell, id_key, key_of
+from skgrf.active.sheets._keys import Key, check_keys, id_codes, row_code
+from skgrf.active.sheets._writing import as_cell
+from skgrf.labels import is_blank, normalized, whole_number
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     """An answer, as it was typed."""
 
     row: int
     position: int
     label: Any
-
-
-def read_file(path: Path, keep_numbers: bool, sep: str, encoding: str) -> Any:
-    """Read each cell as it was typed. pandas would give a formula's result, or none."""
-    import pandas as pd
-
-    options = {"dtype": str, "keep_default_na": False}
-    if path.suffix.lower() == ".xlsx":
-        # As text, the number 1.234 would be ambiguous.
-        options["dtype"] = object if keep_numbers else str
-        table = pd.read_excel(path, engine_kwargs={"data_only": False}, **options)
-        return table.fillna("#N/A")  # only a cell that holds an error is missing
-    try:
-        table = pd.read_csv(path, sep=sep, encoding=encoding, **options)
-        # pandas would make an index of the first cells, and shift the others.
-        if not isinstance(table.index, pd.RangeIndex):
-            raise pd.errors.ParserError("a line has more cells than the headings")
-        return table.fillna("")
-    except (pd.errors.ParserError, UnicodeDecodeError) as error:
-        raise ValueError(
-            f"{path} is not a table in {encoding} with {sep!r} between its cells: "
-            f"{str(error).strip()}. Pass the file's sep, encoding or both. A label "
-            f"with {sep!r} needs quotes. To skip lines above the headings, pass a "
-            "DataFrame from pandas.read_csv, with skiprows, dtype=str and "
-            "keep_default_na=False."
-        ) from None
+    key: Key | None
 
 
 def answered_lines(session: Session, table: Any) -> list[Line]:
     """Return the lines that have a label, unless their id has left the pool."""
-    lengths, finder = session.model.lengths, _RowFinder(session)
+    lengths, finder = session.kind.lengths, _RowFinder(session)
     labels: Any = column(table, "label")
     gaps = [None] * len(labels)
     ids = None if session.keys is None else column(table, "id", required=False)
@@ -61,20 +31,22 @@ def answered_lines(session: Session, table: Any) -> list[Line]:
     places = [0] * len(labels) if lengths is None else column(table, "position")
     columns = (cells or gaps for cells in (rows, ids, keys, places))
     lines, absent = [], []
-    for label, cell, name, key, place in zip(labels, *columns, strict=True):
+    for label, cell, name, text, place in zip(labels, *columns, strict=True):
         if is_blank(label):
             continue
-        if session.keys is not None and str(gist(key)).startswith(ID_PREFIX):
-            row = finder.rows_by_key.get(str(gist(key)))
-        elif ids is not None and is_blank(key):
+        key = None if is_blank(text) else Key.read(text)
+        if key is not None and key.is_of_id and session.keys is not None:
+            row = finder.rows_by_code.get(key.code)
+        elif ids is not None and key is None:
             row = finder.by_id(name, label)
         else:
             row = finder.by_number(cell, key, label)
         if row is None:
-            absent.append(key if is_blank(name) else name)
+            absent.append(text if is_blank(name) else name)
             continue
         length = 1 if lengths is None else lengths[row]
-        lines.append(Line(row, _number(place, "position", length, label), label))
+        lines.append(Line(row, _number(place, "position", length, label), label, key))
+    check_keys(session, {line.row: line.key for line in lines if line.key})
     if absent:
         _tell_of_absent(list(dict.fromkeys(absent)), bool(lines))
     return lines
@@ -89,8 +61,8 @@ class _RowFinder:
         self._expected: dict[int, str] = {}
 
     @cached_property
-    def rows_by_key(self) -> dict[str, int]:
-        return {id_key(each): row for row, each in enumerate(self._ids)}
+    def rows_by_code(self) -> dict[str, int]:
+        return id_codes(self._ids)
 
     @cached_property
     def _rows_by_text(self) -> dict[str, list[int]]:
@@ -115,16 +87,16 @@ class _RowFinder:
             )
         return rows[0] if rows else None
 
-    def by_number(self, cell: Any, key: Any, label: Any) -> int:
+    def by_number(self, cell: Any, key: Key | None, label: Any) -> int:
         row = _number(cell, "row", self._model.n_rows, label)
-        if is_blank(key):
+        if key is None:
             return row
         if row not in self._expected:
-            self._expected[row] = key_of(self._model, row)
-        if gist(key) != self._expected[row]:
+            self._expected[row] = row_code(self._model, row)
+        if key.code != self._expected[row]:
             raise ValueError(
-                f"The key {key!r} does not go with row {row}: the table was made for "
-                "another pool, or its row numbers have changed, as by sorting one "
+                f"The key {key.code!r} does not go with row {row}: the table was made "
+                "for another pool, or its row numbers have changed, as by sorting one "
                 "column alone. If you are sure of the rows, drop the key column."
             )
         return row
@@ -138,40 +110,27 @@ def _tell_of_absent(ids: list, has_others: bool) -> None:
     )
     if not has_others:
         raise ValueError(message)
-    warnings.warn(message, stacklevel=5)
+    warn(message)
 
 
 def column(table: Any, name: str, required: bool = True) -> list | None:
     """Return the cells under a heading, however that is spelt."""
-    found = [each for each in table.columns if gist(each) == name]
+    found = [each for each in table.columns if normalized(each) == name]
     # pandas renames the second column of a name.
     if len(found) > 1 or (found and f"{found[0]}.1" in list(table.columns)):
         raise ValueError(f"The table has more than one column {name!r}. Keep one.")
     if found:
         return [plain(cell) for cell in table[found[0]].to_list()]
     index = getattr(getattr(table, "index", None), "name", "")
-    if name in ("row", "id") and gist(index) == name:
+    if name in ("row", "id") and normalized(index) == name:
         return table.index.to_list()
     if required:
         raise ValueError(
             f"The table has no column {name!r}. Its columns are "
-            f"{list(table.columns)[:8]}. If these are run together, pass the file's "
-            "separator, such as sep=';'. If they are not the headings, skip the "
-            "lines above those, with pandas' skiprows."
+            f"{list(table.columns)[:8]}. If these are run together, or are not the "
+            "headings, pass the file's path in place of a DataFrame."
         )
     return None
-
-
-def is_blank(cell: Any) -> bool:
-    """Tell whether a cell is missing, or holds only spaces."""
-    if isinstance(cell, list | np.ndarray):  # of tags
-        return False
-    return bool(is_gap(as_values([cell]))[0]) or gist(cell) == ""
-
-
-def some(values: list) -> str:
-    """Write the first few values for a message."""
-    return ", ".join(map(repr, values[:10])) + (", …" if len(values) > 10 else "")
 
 
 def _number(cell: Any, heading: str, limit: int, label: Any) -> int:

@@ -1,6 +1,5 @@
 """A batch of rows as a table for a spreadsheet."""
 
-import hashlib
 import re
 from datetime import date, time, timedelta
 from numbers import Real
@@ -9,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Ints
-from skgrf._values import as_values, is_gap
+from skgrf._values import as_values, is_gap, plain
 from skgrf.active._session import Session
-from skgrf.active._spelling import FORMULA, gist, is_error
-from skgrf.active.adapters import Model
-from skgrf.active.identity._items import item_getter, positions_of
-from skgrf.active.journal import row_key
-from skgrf.active.ledger._ledger import plain
+from skgrf.active.identity import item_getter, positions_of
+from skgrf.active.sheets._keys import Key
+from skgrf.labels import FORMULA, is_error, normalized
 
-ID_PREFIX = "id"
 _OWN_COLUMNS = "row", "position", "label", "key"
 # Characters that end a CSV's line, or that an Excel file cannot hold.
 _BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
@@ -29,8 +25,8 @@ def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
     """Return a DataFrame with a line, and an empty label, for each row or position."""
     import pandas as pd
 
-    model = session.model
-    get_item = None if items is None else item_getter(items, session)
+    model, lengths = session.model, session.kind.lengths
+    get_item = None if items is None else item_getter(items, session.pool)
     lines = []
     for row in rows.tolist():
         names: dict[str, Any] = {"row": row}
@@ -39,29 +35,18 @@ def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
         if model.ids is not None:
             names["node"] = as_cell(model.ids[row])
         # The key stands between the item and its label, so no sort can leave it out.
-        key = key_of(model, row) if session.keys is None else id_key(session.keys[row])
-        ends = {"key": key, "label": None}
+        ends = {"key": str(Key.of(session, row)), "label": None}
         item = None if get_item is None else get_item(row)
-        if model.lengths is None:
+        if lengths is None:
             lines.append(names | _cells(item, names) | ends)
             continue
-        for position, part in enumerate(positions_of(item, row, model)):
+        for position, part in enumerate(positions_of(item, row, lengths[row])):
             lines.append(names | {"position": position} | _cells(part, names) | ends)
     if lines:
         return pd.DataFrame(lines)
-    optional = {"id": session.keys, "node": model.ids, "position": model.lengths}
+    optional = {"id": session.keys, "node": model.ids, "position": lengths}
     used = [name for name, values in optional.items() if values is not None]
     return pd.DataFrame(columns=["row", *used, "key", "label"])
-
-
-def key_of(model: Model, row: int) -> str:
-    """Return the code that ties a line of a sheet to its row and its pool."""
-    return row_key(row, model.table(np.array([row])))
-
-
-def id_key(key: Any) -> str:
-    """Return a code for an id. A spreadsheet turns the id 01 into 1, but keeps this."""
-    return ID_PREFIX + hashlib.sha256(ascii(key).encode()).hexdigest()[:16]
 
 
 def _cells(item: Any, names: dict[str, Any]) -> dict[Any, Any]:
@@ -71,7 +56,7 @@ def _cells(item: Any, names: dict[str, Any]) -> dict[Any, Any]:
     cells = item if isinstance(item, dict) else {"item": item}
     taken = {*_OWN_COLUMNS, *names} - {"node"}
     return {
-        f"item {name}" if gist(name) in taken else as_cell(name): as_cell(value)
+        f"item {name}" if normalized(name) in taken else as_cell(name): as_cell(value)
         for name, value in cells.items()
     }
 

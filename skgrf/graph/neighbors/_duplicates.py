@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._typing import Ints, Matrix
+from skgrf._values import as_table
 
 _ENTRIES_PER_PART = 2**16
 
@@ -24,7 +25,7 @@ def first_equal_rows(X: Any) -> Ints:
             X = X.copy()
             X.sum_duplicates()
     elif hasattr(X, "__array__"):
-        X = np.asarray(X)
+        X = as_table(X) if hasattr(X, "iter_rows") else np.asarray(X)
     if getattr(X, "ndim", 0) == 2 and X.dtype.kind in "biuf" and all(X.shape):
         _, first, groups = np.unique(
             hash_rows(X), return_index=True, return_inverse=True

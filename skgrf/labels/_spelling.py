@@ -7,8 +7,11 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from skgrf._values import as_values, is_gap
+
 # No exponents, and no comma before three digits, which may part the thousands.
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*|,\d\d?)?")
+_INNER_UNDERSCORE = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
 # A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA = "=", "+", "-", "@"
 # What it shows if that fails, such as #NAME?, #DIV/0! or Err:509, in any language.
@@ -22,20 +25,27 @@ def tidy(value: Any) -> str:
     return text.strip(" \ufeff\u200b\u200e\u200f")
 
 
-def gist(value: Any) -> str | Decimal:
+def normalized(value: Any) -> str | Decimal:
     """Return what is left of a value when case, spacing and number format go."""
     text = unicodedata.normalize("NFKC", tidy(value)).casefold()
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    text = text.replace("’", "'").replace("−", "-")
+    text = _INNER_UNDERSCORE.sub(" ", text).replace("’", "'").replace("−", "-")
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 
 def whole_number(value: Any) -> int | None:
     """Return the whole number that a value spells, if it does."""
-    number = gist(value)
+    number = normalized(value)
     if isinstance(number, str) or number != number.to_integral_value():
         return None
     return int(number)
+
+
+def is_blank(cell: Any) -> bool:
+    """Tell whether a cell is missing, or holds only spaces."""
+    if hasattr(cell, "__len__") and not isinstance(cell, str):  # a list of tags
+        return False
+    return bool(is_gap(as_values([cell]))[0]) or normalized(cell) == ""
 
 
 def is_error(value: Any) -> bool:
@@ -45,14 +55,15 @@ def is_error(value: Any) -> bool:
 
 def matching(value: Any, classes: Iterable) -> list:
     """Return the classes that `value` may stand for: one, if it is spelt exactly."""
-    alike = [each for each in classes if gist(each) == gist(value)]
+    wanted = normalized(value)
+    alike = [each for each in classes if normalized(each) == wanted]
     # A number has lost its spelling, so it cannot choose between "1" and "01".
     exact = [e for e in alike if isinstance(value, str) and tidy(e) == tidy(value)]
     return exact if len(exact) == 1 else alike
 
 
 def nearest(value: Any, classes: Iterable) -> Any:
-    """Return the class that `value` may be a slip for, or None."""
+    """Return the class that `value` may be a misspelling of, or None."""
     names = {tidy(each).casefold(): each for each in classes}
     close = difflib.get_close_matches(tidy(value).casefold(), names, n=1)
     return names[close[0]] if close else None

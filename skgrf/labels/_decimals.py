@@ -1,26 +1,20 @@
-"""Reading the numbers of a regression, as arrays hold them or as people type them."""
+"""Numbers as people type them, with a point or a comma as the decimal mark."""
 
 import math
 import re
 import unicodedata
-from decimal import Decimal
-from numbers import Real
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
+from skgrf.labels._spelling import tidy
 
-from skgrf._typing import Floats, Ints
-from skgrf._values import as_values, is_gap, show
-from skgrf.active._spelling import tidy
-
-OTHER_MARK = {".": ",", ",": "."}
+_OTHER_MARK = {".": ",", ",": "."}
 
 
 def _pattern(decimal: str) -> re.Pattern:
     # One mark throughout: in threes, or as in India, in twos before the last three.
     grouped = "|".join(
         rf"[1-9]\d{{0,2}}(?:[{m}]\d{{3}})+|[1-9]\d?(?:[{m}]\d\d)+[{m}]\d{{3}}"
-        for m in (OTHER_MARK[decimal], " ", "'")
+        for m in (_OTHER_MARK[decimal], " ", "'")
     )
     return re.compile(
         rf"(?P<sign>[+-]?) ?(?=[{decimal}]?\d)(?P<whole>\d*|{grouped})"
@@ -28,7 +22,7 @@ def _pattern(decimal: str) -> re.Pattern:
     )
 
 
-_PATTERNS = {mark: _pattern(mark) for mark in OTHER_MARK}
+_PATTERNS = {mark: _pattern(mark) for mark in _OTHER_MARK}
 _INFINITE = re.compile(r"[+-]? ?(inf|infinity|∞)")
 _SIGNS = str.maketrans("−–’", "--'")
 
@@ -78,37 +72,28 @@ def read_number(text: str, decimal: str | None = None) -> float:
     return number
 
 
-def read_values(labels: Any, rows: Ints) -> Floats:
-    """Return a finite float for each of `rows`, or NaN for a gap."""
-    values = np.atleast_1d(as_values(labels))
-    if values.shape not in [(len(rows),), (len(rows), 1)]:
-        raise ValueError(
-            f"There are {len(rows)} rows, but the labels have shape {values.shape}. "
-            "Give one number for each row."
-        )
-    values = values.ravel()
-    if values.dtype.kind in "biuf":
-        numbers = values.astype(np.float64)
-    else:
-        numbers = np.full(len(rows), np.nan)
-        for k in np.flatnonzero(~is_gap(values)):
-            try:
-                numbers[k] = _as_float(values[k])
-            except (ValueError, OverflowError) as error:
-                raise ValueError(f"The label of row {rows[k]}: {error}") from None
-    if np.isinf(numbers).any():
-        raise ValueError(
-            f"The label of row {rows[np.isinf(numbers)][0]} is infinite. Give a finite "
-            "number, or leave the row unlabelled."
-        )
-    return numbers
+def marks_shown(values: Iterable) -> dict[str, set[str]]:
+    """Return the marks in the texts that only one decimal mark fits, by that mark."""
+    shown: dict[str, set[str]] = {}
+    for text in values:
+        if isinstance(text, str) and len(marks := readings(text)) == 1:
+            shown.setdefault(next(iter(marks)), set()).update(_OTHER_MARK.keys() & text)
+    return shown
 
 
-def _as_float(value: Any) -> float:
-    if isinstance(value, str):
-        return read_number(str(value)) if tidy(value) else math.nan
-    if isinstance(value, np.timedelta64) or not isinstance(
-        value, Real | Decimal | np.bool_
-    ):
-        raise ValueError(f"{show(value)} is not a number, as a regression needs.")
-    return float(value)
+def decimal_mark(text: str, shown: dict[str, set[str]]) -> str | None:
+    """Return the mark of a text such as 1,234, if others use it in only one way.
+
+    It is None for a text that needs none.
+    """
+    numbers = sorted(set(readings(text).values()))
+    if len(numbers) < 2:
+        return None
+    if len(shown) == 1:
+        [(decimal, marks)] = shown.items()
+        if marks & set(text):
+            return decimal
+    raise ValueError(
+        f"{text!r} could be {numbers[0]:g} or {numbers[1]:g}. Say which is the decimal "
+        "mark, with decimal='.' or decimal=',' where the table is read."
+    )
