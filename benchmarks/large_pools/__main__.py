@@ -19,7 +19,6 @@ from threadpoolctl import ThreadpoolController
 from benchmarks._selection import patched
 from benchmarks.large_pools._embeddings import embeddings
 from skgrf import ActiveLearner, GRFClassifier, StackedGRFClassifier
-from skgrf.stack import Stack
 
 MODELS = {"field": GRFClassifier, "stack": StackedGRFClassifier}
 N_FIRST, N_NEIGHBORS, N_CHECKED = 100, 10, 500
@@ -78,8 +77,6 @@ def shortcuts(learner: ActiveLearner, y: np.ndarray) -> str:
     is_known = np.isin(y, field.classes)
     for large in (20_000, np.inf):
         with patched({"skgrf.linalg._blocks._LARGE": large}):
-            if hasattr(field, "stack"):
-                field.stack = Stack(field.stack.features, {}, field.stack.seed)
             field.set_labels(field.classes, field.codes)
             probabilities = field.probabilities
         true = probabilities[is_known, np.searchsorted(field.classes, y[is_known])]

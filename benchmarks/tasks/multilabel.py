@@ -21,12 +21,12 @@ from skgrf import ActiveLearner, MultiLabelGRFClassifier, RandomQuery, SigmaOpti
 BUDGETS, BATCH, N_DRAWS, N_ROWS = (100, 200, 400), 10, 3, 1500
 DATA = ["nlupp_banking", "intent_words", "letter_columns", "topics"]
 METHODS = "default", "sigma", "random", "logistic"
-TAGS = "skgrf.stack._tags."
+TAGS = "skgrf.stack.combiners._tags."
 OTHERS: dict[str, tuple] = {
     "skgrf.query._adaptive._TAG_DOUBT": (0, 2),
     TAGS + "_SCALE": (4, 16),
     TAGS + "_PSEUDO_HITS": (0.5, 50),
-    TAGS + "_MAX_TREE_WORK": (0,),
+    "skgrf.stack.members._trees._MAX_TAG_WORK": (0,),
 }
 
 

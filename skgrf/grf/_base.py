@@ -1,10 +1,8 @@
 """What the Gaussian random field classifiers share: their input and their output."""
 
-import warnings
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
@@ -12,13 +10,10 @@ from sklearn.utils import Bunch, Tags
 from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out
-from skgrf.grf._rows import average, merge_copies, uphold_labels
-from skgrf.grf.fields._classes import Field
+from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out, warn_of_unreached
+from skgrf.grf._rows import Rows, merge_copies
+from skgrf.grf.fields._classes import Field, label_shares
 from skgrf.labels import as_labels, encode_labels, resolve_missing_label, score_labeled
-
-F = TypeVar("F", bound=Field)
 
 
 class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
@@ -27,6 +22,7 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
     balance: str | None
     missing_label: Any
     field_: Field
+    _unreached_outcome = "get the labels' class shares"
 
     def predict(self, X: Any) -> np.ndarray:
         """Return the most probable class of each row.
@@ -59,21 +55,20 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         probabilities : ndarray of shape (n_samples, n_classes)
         """
         self._require_classes()
-        weights, unreached = self._inputs.attach(self, X), self._merged_unreached()
-        probabilities, is_lost = self._predict_rows(X, weights, unreached)
-        if self._has_warned:  # of every node, so only rows with no neighbour are news
-            is_lost &= weights @ unreached == 0
-        self._warn_of_unreached(is_lost, "rows")
-        return probabilities
+        rows = self._rows(X)
+        reached = rows.without(self._merged_unreached())
+        # If fit has warned of the unreached nodes, warn only of rows with no neighbour.
+        is_lost = (rows if self._has_warned else reached).is_isolated
+        warn_of_unreached(is_lost, "rows", self._unreached_outcome)
+        return self._predict_rows(X, rows, reached)
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node as a fit without its label would, in closed form.
 
         Use it to estimate the accuracy with no test set, and to find the labels most
         likely to be wrong. The estimate is fair for labels drawn at random. Chosen
-        ones are not typical: each was picked for what the others could not tell, so
-        the estimate is usually too low, though it can err either way. For a figure
-        with a guarantee, use `ActiveLearner.audit`.
+        ones are not typical of the pool, so for those it is rough, and can be far off
+        either way. For a figure with a guarantee, use `ActiveLearner.audit`.
 
         Returns
         -------
@@ -89,7 +84,7 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
             ``accuracy`` is the share of predictions that equal their labels.
         """
         field = self._fitted()
-        nodes = enough_to_leave_out(np.flatnonzero(field.codes >= 0))
+        nodes = enough_to_leave_out(np.flatnonzero(field.is_labeled))
         codes, probabilities = field.codes[nodes], field.left_out(nodes)
         best = probabilities.argmax(axis=1)
         return Bunch(
@@ -136,7 +131,9 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         own = self._node_probabilities()
         if self._inputs.copies is None or self._inputs.are_affinities:
             return own
-        return np.where(self.field_.codes[:, None] >= 0, own, self._merged())
+        is_labeled = self.field_.is_labeled
+        merged = merge_copies(own, self._inputs.copies, is_labeled)
+        return np.where(is_labeled[:, None], own, merged)
 
     @property
     def transduction_(self) -> np.ndarray:
@@ -178,57 +175,30 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         codes[nodes] = known
         return classes, codes
 
-    def _make_field(
-        self, beta: float, delta: float | str, n_solves: int, kind: type[F]
-    ) -> F:
-        return kind(
-            self._inputs.network,
-            self._inputs.ids,
-            beta=beta,
-            delta=delta,
-            label_noise=self.label_noise,
-            balance=self.balance,
-            solver=self.solver,
-            n_solves=n_solves,
-        )
-
     def _infer(self, classes: np.ndarray, codes: Ints) -> None:
         self.field_.set_labels(classes, codes)
-        self._warn_of_unreached(self.unreached_, "nodes")
+        warn_of_unreached(self.unreached_, "nodes", self._unreached_outcome)
         self._has_warned = True
 
-    def _predict_rows(
-        self, X: Any, weights: csr_array, unreached: Mask
-    ) -> tuple[Floats, Mask]:
-        """Return the probabilities of rows, and mark those that no label reaches."""
-        return average(weights, self._merged(), unreached, self.field_.counts)
-
-    def _warn_of_unreached(self, unreached: Mask, noun: str) -> None:
-        if unreached.any():
-            warnings.warn(
-                f"No label reaches {unreached.sum()} of the {len(unreached)} {noun}, "
-                f"so they {self._fallback()}. Label some of them, or join them to the "
-                "rest, as with a larger n_neighbors.",
-                UnreachedWarning,
-                stacklevel=3,
-            )
-
-    def _fallback(self) -> str:
-        return "get the labels' class shares"
+    def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
+        """Return the probabilities of `rows`. `reached` lacks the unreached nodes."""
+        shares = label_shares(self.field_.counts)
+        return reached.average(self._node_probabilities(), shares)
 
     def _node_probabilities(self) -> Floats:
-        """Return the field's, but let only a `label_noise` of the user's overrule."""
+        """Return the field's. Only a `label_noise` of the user's overrules a label."""
         field = self._fitted()
-        if is_auto(self.label_noise) and len(field.classes):
-            return uphold_labels(field.probabilities, field.codes)
-        return field.probabilities
-
-    def _merged(self) -> Floats:
-        """Return the nodes' probabilities as rows see them: alike for equal rows."""
-        probabilities = self._node_probabilities()
-        return merge_copies(probabilities, self._inputs.copies, self.field_.codes >= 0)
+        probabilities, labeled = field.probabilities, np.flatnonzero(field.is_labeled)
+        if not (is_auto(self.label_noise) and len(labeled)):
+            return probabilities
+        nodes = labeled[probabilities[labeled].argmax(axis=1) != field.codes[labeled]]
+        if len(nodes):  # moved just over half way to their labels, which then win
+            probabilities = probabilities.copy()
+            probabilities[nodes, field.codes[nodes]] += 1.01
+            probabilities[nodes] /= 2.01
+        return probabilities
 
     def _merged_unreached(self) -> Mask:
         field = self._fitted()
         unreached = field.unreached.astype(float)
-        return merge_copies(unreached, self._inputs.copies, field.codes >= 0) > 0.5
+        return merge_copies(unreached, self._inputs.copies, field.is_labeled) > 0.5

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
-from skgrf.grf._inputs import POOL_VECTORS, require_room
+from skgrf.grf._inputs import POOL_VECTORS, require_graph_memory
 from skgrf.grf.fields._base import N_SOLVES
 from skgrf.grf.fields._classes import Field
 
@@ -156,14 +156,20 @@ class GRFClassifier(BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            require_room(self.graph, POOL_VECTORS)
+            require_graph_memory(self.graph, POOL_VECTORS)
             self._build_graph(X)
             self.field_ = self._new_field(N_SOLVES)
             self._missing_label, self._has_warned = self.missing_label, False
         return self
 
     def _new_field(self, n_solves: int) -> Field:
-        return self._make_field(self.beta, self.delta, n_solves, Field)
+        return self._make_field(
+            Field,
+            beta=self.beta,
+            delta=self.delta,
+            balance=self.balance,
+            n_solves=n_solves,
+        )
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

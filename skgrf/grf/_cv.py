@@ -17,7 +17,7 @@ class GRFClassifierCV(BaseGRF):
     """A `GRFClassifier` that chooses `beta` and `delta` by leave-one-out.
 
     The left-out predictions come in closed form, from one solve a label, and equal
-    those of refitting without each label. They are judged by the Brier score, because
+    those of refitting without each label. They are compared by the Brier score, because
     with few labels many settings tie on accuracy.
 
     Parameters
@@ -109,7 +109,9 @@ class GRFClassifierCV(BaseGRF):
         self.cv_results_: dict[str, list] = {name: [] for name in columns}
         lowest, like = np.inf, None
         for delta, beta in product(self._deltas(), self.betas):
-            field = self._make_field(beta, delta, len(nodes), Field)
+            field = self._make_field(
+                Field, beta=beta, delta=delta, balance=self.balance, n_solves=len(nodes)
+            )
             field.posterior.reuse_layout(like)
             field.set_labels(classes, codes)
             probabilities = field.left_out(nodes)
@@ -120,7 +122,7 @@ class GRFClassifierCV(BaseGRF):
             if loss < lowest - 1e-9:  # more than rounding
                 lowest, self.field_ = loss, field
                 self.beta_, self.delta_ = beta, delta
-                like = field.covariance.solver
+                like = field.posterior.covariance.solver
 
     def _deltas(self) -> Iterable[float | str]:
         if not is_auto(self.deltas):

@@ -13,7 +13,10 @@ from skgrf._frames import warn_of_other_order
 from skgrf._parameters import check_count, check_number, check_option
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
+from skgrf._warnings import warn
+from skgrf.exceptions import UnreachedWarning
 from skgrf.grf._inputs import MODES, Inputs, read_inputs
+from skgrf.grf._rows import Rows
 from skgrf.grf.fields._base import BaseField
 from skgrf.linalg import SOLVERS
 
@@ -46,16 +49,15 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         -------
         variances : ndarray of shape (n_samples,)
         """
-        covariance = self._fitted().posterior.covariance
-        weights = self._inputs.attach(self, X)
-        needed = np.unique(weights.indices)
-        stand_ins, copies = np.arange(weights.shape[1]), self._inputs.copies
-        if copies is not None:  # a labelled copy speaks for the others
-            labeled = np.flatnonzero(covariance.observed)
-            stand_ins[copies[labeled]] = labeled
-        sums = weights[:, needed] @ covariance.variances(stand_ins[needed])
-        totals = weights.sum(axis=1)
-        return np.divide(sums, totals, out=np.full(len(sums), np.inf), where=totals > 0)
+        weights, copies, is_labeled = self._rows(X)
+        needed, sources = np.unique(weights.indices), np.arange(len(is_labeled))
+        if copies is not None:  # equal rows get the variance of a labelled one
+            sources[copies[is_labeled]] = np.flatnonzero(is_labeled)
+        variances = np.zeros((len(sources), 1))
+        variances[needed, 0] = self.field_.posterior.covariance.variances(
+            sources[needed]
+        )
+        return Rows(weights, None, is_labeled).average(variances, np.inf)[:, 0]
 
     @property
     def graph_(self) -> csr_array:
@@ -99,6 +101,20 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         self._inputs = read_inputs(self, X)
         self.nodes_ = self._inputs.network.nodes
 
+    def _make_field(self, kind: type[F], *arguments: Any, **settings: Any) -> F:
+        return kind(
+            self._inputs.network,
+            self._inputs.ids,
+            *arguments,
+            label_noise=self.label_noise,
+            solver=self.solver,
+            **settings,
+        )
+
+    def _rows(self, X: Any) -> Rows:
+        is_labeled = self._fitted().is_labeled
+        return Rows(self._inputs.attach(self, X), self._inputs.copies, is_labeled)
+
     def _labels_by_node(
         self, X: Any, y: Any, labels: np.ndarray, known: Mask, gap: str
     ) -> tuple[Ints, np.ndarray]:
@@ -125,6 +141,17 @@ class GraphEstimator(BaseEstimator, Generic[F]):
                 "once, with different labels. Keep one of them."
             )
         return nodes, labels[first]
+
+
+def warn_of_unreached(unreached: Mask, noun: str, outcome: str) -> None:
+    """Warn if no label reaches some nodes or rows, and say what becomes of them."""
+    if unreached.any():
+        warn(
+            f"No label reaches {unreached.sum()} of the {len(unreached)} {noun}, so "
+            f"they {outcome}. Label some of them, or join them to the rest, as with a "
+            "larger n_neighbors.",
+            UnreachedWarning,
+        )
 
 
 def enough_to_leave_out(labeled: Ints) -> Ints:

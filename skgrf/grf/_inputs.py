@@ -69,7 +69,13 @@ class RowInputs:
 Inputs = NodeInputs | RowInputs
 
 
-def require_room(graph: Any, n_vectors: int) -> None:
+def takes_features(estimator: Any) -> bool:
+    """Tell whether X holds features."""
+    graph = estimator.graph
+    return isinstance(graph, str) and graph in ("knn", "rbf", "approximate_knn")
+
+
+def require_graph_memory(graph: Any, n_vectors: int) -> None:
     """Refuse a given graph that no solver has the memory for, before reading it."""
     weights = graph.adjacency if isinstance(graph, Network) else graph
     if issparse(weights):
@@ -88,7 +94,7 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
         # They would be left over from a fit in another mode.
         for name in ("n_features_in_", "feature_names_in_"):
             vars(estimator).pop(name, None)
-        require_room(estimator.graph, _FIT_VECTORS)
+        require_graph_memory(estimator.graph, _FIT_VECTORS)
         return NodeInputs(as_network(estimator.graph), X)
     X = validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":

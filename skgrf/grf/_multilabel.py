@@ -23,6 +23,7 @@ from skgrf.labels import (
     rows_to_score,
     score_labeled,
 )
+from skgrf.stack import TagCombiner
 
 # A given label's distance from certainty, which keeps a log loss finite.
 _EPSILON = 1e-9
@@ -32,8 +33,8 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
     """Infer any number of tags for each row, from a few rows that have theirs.
 
     Each tag has a Gaussian random field, and all share one factorisation. The fields
-    are pooled with the members of `StackedGRFClassifier`. The weights and the threshold
-    come from predictions of labels that were left out.
+    are combined with the members of `StackedGRFClassifier`. The weights and the
+    threshold come from predictions of labels that were left out.
 
     Parameters
     ----------
@@ -41,6 +42,10 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         As for `GRFClassifier`. They set the field, and no other member.
     node_features, random_state
         As for `StackedGRFClassifier`, except that a network gains no edges.
+    estimators : list of classifier or of (str, classifier), default=None
+        Further members: binary classifiers with `predict_proba` or `decision_function`.
+        Each is cloned and fitted six times for each tag: once for each of five folds,
+        and once to all the labelled rows.
 
     Attributes
     ----------
@@ -67,7 +72,7 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
            [0, 0]])
     """
 
-    _kind = TagField
+    _field_class, _combiner_class = TagField, TagCombiner
 
     def fit(self, X: Any, y: Any) -> Self:
         """Build the graph and infer the tags of every node.
@@ -127,13 +132,14 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         -------
         probabilities : ndarray of shape (n_samples, n_tags)
         """
-        return self._normalised(self._outputs(self._attach(X)))
+        return self._normalised(self._outputs(X))
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node from the other labels.
 
-        The trees leave out a fifth of the labels, and the weights and the threshold are
-        those of them all. Picked rows are harder than most, so `f1` is usually too low.
+        The trees and `estimators` leave out a fifth of the labels. The weights and the
+        threshold are those of them all. Picked rows are not typical of the pool, so for
+        those `f1` is rough, and can be far off either way.
 
         Returns
         -------
@@ -203,7 +209,7 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
     @property
     def threshold_(self) -> float:
         """The probability above which a tag is predicted."""
-        return self._labeled_field().pooling.threshold
+        return self._labeled_field().threshold
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

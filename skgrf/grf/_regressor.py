@@ -11,9 +11,11 @@ from skgrf._frames import warn_of_other_order
 from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
 from skgrf.grf._estimator import enough_to_leave_out
+from skgrf.grf._inputs import validate
 from skgrf.grf._target_estimator import TargetEstimator
 from skgrf.grf.fields._numbers import RegressionField
 from skgrf.labels import as_numbers, rows_to_score
+from skgrf.stack import NumberCombiner
 
 
 class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
@@ -32,6 +34,10 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         product of `beta` and `label_noise` matters, so neither has the unit of y.
     node_features, random_state
         As for `StackedGRFClassifier`, except that a network gains no edges.
+    estimators : list of regressor or of (str, regressor), default=None
+        Further members. They are cloned, and fitted six times to labelled rows of X or
+        `node_features`, as a matrix of floats: once for each of five folds, and once to
+        them all.
 
     Attributes
     ----------
@@ -53,7 +59,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
     (array([1.]), array([ True]))
     """
 
-    _kind = RegressionField
+    _field_class, _combiner_class = RegressionField, NumberCombiner
 
     def fit(self, X: Any, y: Any) -> Self:
         """Build the graph and fit the trend and the field.
@@ -93,22 +99,27 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
             `y`, noise included. Its scale comes from the left-out errors, so it is
             rough with few labels, and infinite until two differ.
         """
-        rows = self._attach(X)
-        values, field = self._outputs(rows)[:, 0], self.field_
+        values, field = self._outputs(X)[:, 0], self.field_
         if not return_std:
             return values
-        if rows.views is not None:
-            return values, field.deviations(field.row_variances(rows.views))
-        variances, nodes = np.zeros((len(self.nodes_), 1)), rows.nodes
-        variances[nodes] = field.node_variances(nodes)
-        return values, field.deviations(rows.average(variances, np.inf))
+        if not np.ptp(field.targets):  # nothing says how much labels vary
+            return values, np.full(len(values), np.inf)
+        if field.stack.features is None:
+            variances = self.predict_variance(X) + field.prior.noise
+        elif self._takes_features:
+            X = validate(self, X, reset=False)
+            variances = field.process_variances(lambda view: view.transform(X))
+        else:
+            nodes = self._rows(X).weights.indices
+            variances = field.process_variances(lambda view: view.pool[nodes])
+        return values, field.deviations(variances)
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node from the other labels.
 
-        The trees leave out a fifth of the labels. The weights and the length scales are
-        those of them all. Picked rows are harder than most, and further apart, so for
-        those the errors are too large and `r2` can err either way.
+        The trees and `estimators` leave out a fifth of the labels. The weights and the
+        length scales are those of them all. Picked rows are not typical of the pool, so
+        for those `r2` is rough, and can be far off either way.
 
         Returns
         -------

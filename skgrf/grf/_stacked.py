@@ -1,28 +1,21 @@
-"""The Gaussian random field, pooled with models of the features."""
+"""The Gaussian random field, combined with models of the features."""
 
 from typing import Any, Self
 
 import numpy as np
-from scipy.sparse import csr_array
-from sklearn.base import is_classifier
 
-from skgrf._typing import Floats, Mask
+from skgrf._typing import Floats
 from skgrf.grf._classifier import GRFClassifier
-from skgrf.grf._features import (
-    add_features,
-    check_node_features,
-    seed_of,
-    takes_features,
-)
-from skgrf.grf._inputs import validate
-from skgrf.grf._rows import average, merge_copies
+from skgrf.grf._inputs import takes_features, validate
+from skgrf.grf._rows import Rows
+from skgrf.grf._stacking import build_stack, check_stack_parameters
+from skgrf.grf.fields._classes import label_shares
 from skgrf.grf.fields._stacked import StackedField
-from skgrf.grf.fields._validation import max_judged
-from skgrf.stack import BUILT_IN, Stack
+from skgrf.stack import ClassCombiner
 
 
 class StackedGRFClassifier(GRFClassifier):
-    """Pool the Gaussian random field with models of the features.
+    """Combine the Gaussian random field with models of the features.
 
     The members are the field, kernel ridge regression on three views of the features,
     and extra trees. Each is weighted by how well it predicts labels that it has not
@@ -121,7 +114,7 @@ default=None
     def weights_(self) -> dict[str, float]:
         """The weight of each member's logits, by name."""
         self._fitted()
-        return self.field_.weights.copy()
+        return self.field_.fitted.weights
 
     def fit_pool(self, X: Any) -> Self:
         """Build the graph and the members' views with no label, as a learner does.
@@ -137,86 +130,47 @@ default=None
         """
         super().fit_pool(X)
         # The members predict the rows that labels have yet to reach.
-        self._has_warned = len(self._stack.prior) > 1
+        self._has_warned = bool(self._stack.members)
         return self
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
-        check_node_features(self)
-        has_features = self.node_features is not None or takes_features(self)
-        if _named(self.estimators) and not has_features:
-            raise ValueError(
-                "estimators need features. Pass node_features with a network, or put "
-                'features in X, with graph="knn".'
-            )
+        check_stack_parameters(self, ClassCombiner)
 
     def _build_graph(self, X: Any) -> None:
         super()._build_graph(X)
-        members, self._has_features = _named(self.estimators), takes_features(self)
-        self._inputs, features = add_features(self, self._inputs, X, bool(members))
-        self._stack = Stack(features, members, seed_of(self))
+        self._takes_features = takes_features(self)
+        self._inputs, self._stack = build_stack(
+            self, self._inputs, X, ClassCombiner, add_links=True
+        )
 
-    def _new_field(self, n_solves: int) -> StackedField:
-        n_solves += max_judged(len(self.nodes_))
-        field = self._make_field(self.beta, self.delta, n_solves, StackedField)
-        field.stack = self._stack
-        return field
+    def _new_field(self, n_solves: int) -> Any:
+        return self._make_field(
+            StackedField,
+            self._stack,
+            beta=self.beta,
+            delta=self.delta,
+            balance=self.balance,
+            n_solves=n_solves + self._stack.n_validated,
+        )
 
     def _infer(self, classes: np.ndarray, codes: Any) -> None:
         super()._infer(classes, codes)
         self._node_probabilities()  # so that a member's error comes from fit
 
-    def _predict_rows(
-        self, X: Any, weights: csr_array, unreached: Mask
-    ) -> tuple[Floats, Mask]:
-        field = self.field_
-        result, is_lost = super()._predict_rows(X, weights, unreached)
-        if len(field.weights) == 1:
-            return result, is_lost
-        # A node has its pooled probabilities, whether or not a label reaches it.
-        none = np.zeros(len(unreached), bool)
-        result = average(weights, self._merged(), none, field.counts)[0]
-        if self._has_features:
-            is_node = weights.sum(axis=1) > 0
-            is_node[weights.tocoo().row[weights.data < 1]] = False
-            new = np.flatnonzero(~is_node)
-            if len(new):
-                own = merge_copies(
-                    field.unpooled, self._inputs.copies, field.codes >= 0
-                )
-                own = average(weights[new], own, unreached, field.counts)[0]
-                result[new] = field.pool_rows(own, validate(self, X, reset=False)[new])
-        return result, is_lost
+    def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
+        if not self._stack.members:
+            return super()._predict_rows(X, rows, reached)
+        # A node has its probabilities, whether or not a label reaches it.
+        field, new = self.field_, np.flatnonzero(~rows.is_node)
+        result = super()._predict_rows(X, rows, rows)
+        if self._takes_features and len(new):
+            own = reached.average(field.unstacked, label_shares(field.counts))[new]
+            result[new] = field.predict_rows(own, validate(self, X, reset=False)[new])
+        return result
 
-    def _fallback(self) -> str:
-        if len(self.field_.weights) == 1:
-            return super()._fallback()
-        return "are predicted from their features alone"
-
-
-def _named(estimators: Any) -> dict[str, Any]:
-    """Return the user's members by name, or raise if one cannot be a member."""
-    if not isinstance(estimators, list | tuple | None):
-        raise TypeError(
-            "estimators must be a list of classifiers, or of (name, classifier) pairs, "
-            f"not {estimators!r}."
-        )
-    named: dict[str, Any] = {}
-    for entry in estimators or []:
-        is_pair = isinstance(entry, list | tuple) and len(entry) == 2
-        name, each = entry if is_pair else (type(entry).__name__.lower(), entry)
-        is_instance = hasattr(each, "fit") and not isinstance(each, type)
-        can_score = hasattr(each, "predict_proba") or hasattr(each, "decision_function")
-        if not (is_instance and can_score and is_classifier(each)):
-            raise TypeError(
-                "Each of estimators must be an instance of a classifier with "
-                f"predict_proba or decision_function, not {each!r}."
-            )
-        if name in named or name in BUILT_IN:
-            if is_pair:
-                raise ValueError(
-                    f"Two members are named {name!r}. Rename it in estimators."
-                )
-            name = f"{name}-{len(named) + 1}"
-        named[name] = each
-    return named
+    @property
+    def _unreached_outcome(self) -> str:  # type: ignore[override]
+        if self._stack.members:
+            return "are predicted from their features alone"
+        return super()._unreached_outcome

@@ -1,6 +1,5 @@
 """What the regressor and the multi-label classifier share."""
 
-import warnings
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -8,27 +7,26 @@ from sklearn.exceptions import NotFittedError
 
 from skgrf._parameters import check_number, is_auto, restored_on_error
 from skgrf._typing import Floats
-from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._estimator import GraphEstimator
-from skgrf.grf._features import (
-    add_features,
-    check_node_features,
-    seed_of,
+from skgrf.grf._estimator import GraphEstimator, warn_of_unreached
+from skgrf.grf._inputs import (
+    POOL_VECTORS,
+    require_graph_memory,
     takes_features,
+    validate,
 )
-from skgrf.grf._inputs import POOL_VECTORS, require_room, validate
-from skgrf.grf._rows import Rows
+from skgrf.grf._stacking import build_stack, check_stack_parameters
 from skgrf.grf.fields._base import N_SOLVES
 from skgrf.grf.fields._targets import TargetField
-from skgrf.grf.fields._validation import max_judged
+from skgrf.stack import Combiner
 
 F = TypeVar("F", bound=TargetField)
 
 
 class TargetEstimator(GraphEstimator[F]):
-    """An estimator whose `field_` is a `TargetField` of the class `_kind`."""
+    """An estimator whose `field_` is a `TargetField`."""
 
-    _kind: type[F]
+    _field_class: type[F]
+    _combiner_class: type[Combiner]
 
     def __init__(
         self,
@@ -41,6 +39,7 @@ class TargetEstimator(GraphEstimator[F]):
         solver: str = "auto",
         gamma: float | str = "auto",
         node_features: Any = None,
+        estimators: list | None = None,
         random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.graph = graph
@@ -51,6 +50,7 @@ class TargetEstimator(GraphEstimator[F]):
         self.solver = solver
         self.gamma = gamma
         self.node_features = node_features
+        self.estimators = estimators
         self.random_state = random_state
 
     def fit_pool(self, X: Any) -> Self:
@@ -68,7 +68,7 @@ class TargetEstimator(GraphEstimator[F]):
         self : object
         """
         with restored_on_error(self):
-            require_room(self.graph, POOL_VECTORS)
+            require_graph_memory(self.graph, POOL_VECTORS)
             self._build_field(X, N_SOLVES)
         return self
 
@@ -81,25 +81,22 @@ class TargetEstimator(GraphEstimator[F]):
         super()._check_parameters()
         check_number("beta", self.beta, positive=True)
         check_number("delta", self.delta, auto=True)
-        check_node_features(self)
+        check_stack_parameters(self, self._combiner_class)
 
     def _build_field(self, X: Any, n_solves: int) -> None:
         self._check_parameters()
         self._build_graph(X)
+        self._takes_features = takes_features(self)
         # Edges from features that say nothing would spoil the field, unnoticed.
-        self._inputs, features = add_features(self, self._inputs, X, join=False)
-        self._features = features if takes_features(self) else None
-        self._has_members = features is not None
-        self.field_ = self._kind(
-            self._inputs.network,
-            self._inputs.ids,
-            features,
-            seed_of(self),
+        self._inputs, stack = build_stack(
+            self, self._inputs, X, self._combiner_class, add_links=False
+        )
+        self.field_ = self._make_field(
+            self._field_class,
+            stack,
             beta=self.beta,
             delta=self.delta,
-            label_noise=self.label_noise,
-            solver=self.solver,
-            n_solves=n_solves + max_judged(len(self.nodes_)),
+            n_solves=n_solves + stack.n_validated,
         )
 
     def _fit_targets(
@@ -111,7 +108,7 @@ class TargetEstimator(GraphEstimator[F]):
         self.field_.set_targets(
             *self._labels_by_node(X, y, targets, known, "NaN"), names
         )
-        self.field_.weights  # noqa: B018  # so that the work, and any error, is fit's
+        self.field_.weights  # noqa: B018  # so that a member's error comes from fit
 
     def _labeled_field(self) -> F:
         field = self._fitted()
@@ -120,34 +117,24 @@ class TargetEstimator(GraphEstimator[F]):
             raise NotFittedError(f"There is no {what} to predict from yet. Teach some.")
         return field
 
-    def _attach(self, X: Any) -> Rows:
-        field = self._labeled_field()
-        rows = Rows(self._inputs.attach(self, X), self._inputs.copies, field.labeled)
-        if self._features is not None:
-            rows.views = field.views(validate(self, X, reset=False))
-        if not self._has_members:
-            is_lost = rows.average(field.unreached[:, None], 1.0)[:, 0] == 1
-            if is_lost.any():
-                warnings.warn(
-                    f"No label reaches {is_lost.sum()} of the {len(is_lost)} rows, so "
-                    "they get the labels' mean. Label some of them, or join them to "
-                    "the rest.",
-                    UnreachedWarning,
-                    stacklevel=3,
-                )
-        return rows
-
-    def _outputs(self, rows: Rows) -> Floats:
-        """Return the rows' outputs, or the labels that they were given."""
-        field = self.field_
-        if rows.views is None:
+    def _outputs(self, X: Any) -> Floats:
+        """Return the values or probabilities of rows, or the labels that they have."""
+        field, rows = self._labeled_field(), self._rows(X)
+        if not field.stack.members:
+            is_lost = rows.without(field.unreached).is_isolated
+            warn_of_unreached(is_lost, "rows", "get the labels' mean")
+        is_new = ~rows.is_node & self._takes_features
+        result = np.empty((len(is_new), len(field.names)))
+        if not is_new.all():
             result = rows.average(field.outputs, field.targets.mean(axis=0))
-        else:
-            result = field.pool_rows(rows.average(field.means, field.level), rows.views)
+        if len(new := np.flatnonzero(is_new)):
+            means = rows.average(field.means, field.level)[new]
+            result[new] = field.predict_rows(means, validate(self, X, reset=False)[new])
         # Only a label_noise of the user's may overrule a row's own label.
-        if self.label_noise and not is_auto(self.label_noise):
-            return result
-        given = np.zeros((len(self.nodes_), result.shape[1]))
-        given[field.labeled] = field.targets
-        own = rows.own(given)
-        return np.where(np.isnan(own), result, own)
+        if is_auto(self.label_noise) or not self.label_noise:
+            given = np.zeros((len(self.nodes_), result.shape[1]))
+            given[field.labeled] = field.targets
+            share = rows.average(rows.is_labeled[:, None].astype(float), 0.0)[:, 0]
+            has_label = rows.is_node & (share > 1 - 1e-9)
+            result[has_label] = rows.average(given, 0.0)[has_label]
+        return result

@@ -1,8 +1,7 @@
 """The Gaussian random field and its posterior. `skgrf` exports the public names."""
 
 from skgrf.posterior._covariance import Covariance
-from skgrf.posterior._leave_one_out import Removal, removals
-from skgrf.posterior._left_out import LeftOut
+from skgrf.posterior._leave_one_out import LeftOut, Removal, removals
 from skgrf.posterior._low_rank import LowRankCovariance
 from skgrf.posterior._posterior import Posterior
 from skgrf.posterior._prior import Prior, make_prior

@@ -1,23 +1,23 @@
 """The covariance without a factor, where each exact entry costs a solve."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Self
 
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
+from skgrf._warnings import warn
 from skgrf.exceptions import EstimateWarning
 from skgrf.linalg import IterativeSolver, Solver, make_solver
 from skgrf.posterior._bounds import Level
 from skgrf.posterior._prior import Prior
-from skgrf.posterior._route import Entries, FactoredRoute, Route, Scorer
+from skgrf.posterior._route import Entries, Route, Scorer
 from skgrf.posterior._search import Search
 from skgrf.posterior._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_squares
 
 # Past this many nodes times edges, which is about half a minute, entries are estimated.
 _MAX_EXACT_WORK = 5e8
-# A factor is worth as many solves as this if it spares an estimate.
+# To avoid an estimate, a factor may cost as much as this many solves.
 _MAX_SOLVES_SPARED = 10_000
 # How many columns of a batch are kept for when its labels arrive, and how many
 # entries of them at most.
@@ -31,14 +31,14 @@ def make_route(
     solver = make_solver(prior.weights, shift, method, n_solves, like, prior._levels)
     if isinstance(solver, IterativeSolver):
         return IterativeRoute(prior, solver, n_solves if method == "auto" else np.inf)
-    return FactoredRoute(prior, solver)
+    return Route(prior, solver)
 
 
 class IterativeRoute(Route):
     """Picks come from a lazy search, and many variances at once from a sketch.
 
-    A batch is picked on a copy, which solves for each pick's column. The copy hands
-    these back, since the same nodes are usually labelled next.
+    A batch is picked on a copy, which solves for each pick's column. It shares these
+    with the original, since the same nodes are usually labelled next.
     """
 
     has_cheap_diagonal = False
@@ -94,7 +94,7 @@ class IterativeRoute(Route):
         self, nodes: Ints, score: Scorer, sums: Floats, unanchored: Mask
     ) -> int:
         beta, components = self.prior.beta, self.prior.components
-        # Set aside meanwhile, so that an interrupted search is never used.
+        # Unset during the search, so that an interrupted one is never used.
         search, self._search = self._search or Search(self.solver), None
         sums = beta * sums
         totals: np.ndarray = np.bincount(components, sums)
@@ -129,7 +129,7 @@ class IterativeRoute(Route):
                 self._search.anchor(influence, beta * change)
             else:
                 self._search.downdate(node, beta * column, influence)
-        self._hand_back(node, column)
+        self._share_column(node, column)
         super().observe(node, column, influence, is_first)
         if self._search:
             self._search.follow_shift(node)
@@ -143,7 +143,7 @@ class IterativeRoute(Route):
     def _is_next_from_copy(self, node: int) -> bool:
         return bool(self._from_copy) and self._from_copy[0][0] == node
 
-    def _hand_back(self, node: int, column: Floats | None) -> None:
+    def _share_column(self, node: int, column: Floats | None) -> None:
         # The copy's later columns hold only if the labels come in its order.
         self._from_copy = self._from_copy[1:] if self._is_next_from_copy(node) else []
         kept = self._to_original
@@ -159,12 +159,11 @@ class IterativeRoute(Route):
         return 1 / (self.prior.beta * precision)
 
     def _warn_of_estimates(self) -> None:
-        warnings.warn(
+        warn(
             f"Exact variances would take {len(self.solver.shift):,} solves, so "
             f"variances, scores and V-optimal picks rest on {N_SAMPLES} seeded "
             f"samples, with a standard error of up to {ERROR:.0%}. Predictions and "
             'Σ-optimal picks stay exact. solver="direct" is exact throughout, if its '
             "factor fits in memory.",
             EstimateWarning,
-            stacklevel=4,
         )

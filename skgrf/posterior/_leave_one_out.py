@@ -1,12 +1,18 @@
-"""The posterior mean without one label, for each label in turn."""
+"""The posterior without one label, for each label in turn, from one solve each.
+
+The mean is linear in the labels, so leaving one out is the same as replacing it by what
+the others predict there. A label's *influence* is the mean for a target of 1 there and
+0 at the other labels. As a current, it flows to those labels or leaks away through
+delta. By symmetry, the flows are the other labels' weights in its prediction, and their
+total is its precision. No term is subtracted, so no digit is lost.
+"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from skgrf._runtime import compiled_if_large, jit
+from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
 from skgrf.posterior._posterior import Posterior
 
@@ -16,103 +22,108 @@ _BLOCK_ENTRIES, _KEPT_ENTRIES = 2**22, 2**24
 _CANCELLATION = 1e-4
 
 
-class Removal(NamedTuple):
-    """What leaving one label out does to the mean."""
+class Removal:
+    """What leaving out the label at one `position` among the labels does.
 
-    code: int
-    influence: Floats
-    inflow: Floats  # to its node, from each class
-    leak: float
-    rest: Floats | None  # its class's mean without it, if subtracting will not do
+    Attributes
+    ----------
+    weights : ndarray of shape (n_labeled,)
+        Of each label in the prediction.
+    precision : float
+        Of the prediction, label noise included.
+    """
+
+    def __init__(
+        self, posterior: Posterior, position: int, influence: Floats, flows: Floats
+    ) -> None:
+        self._posterior, self._position, self._influence = (
+            posterior,
+            position,
+            influence,
+        )
+        own, flows[position] = flows[position], 0
+        self._is_dominant = flows.sum() < _CANCELLATION * own
+        # einsum starts no BLAS threads.
+        total = flows.sum() + np.einsum("n,n", influence, posterior.prior.delta)
+        self.weights = flows / total if total > 0 else flows
+        self.precision = posterior.prior.beta * total
 
     def apply(self, mean: Floats, at: Ints | slice = slice(None)) -> Floats:
-        """Return the new mean `at` some nodes, given the old there, one class a row."""
-        influence = self.influence[at]
-        if self.rest is None:
-            rest = np.maximum(mean[self.code] - influence, 0)
+        """Return the new mean `at` some nodes, given the old there, one class a row.
+
+        The posterior's targets must be the indicators of classes.
+        """
+        targets, influence = self._posterior.labels.targets, self._influence[at]
+        code = targets[self._position].argmax()
+        result = np.einsum("l,lk", self.weights, targets)[:, None] * influence
+        if self._is_dominant:
+            own = result[code] + self._class_mean_without[at]
         else:
-            rest = self.rest[at]
-        return _replace(mean, self.code, rest, self.inflow, self.leak, influence)
+            own = result[code] + np.maximum(mean[code] - influence, 0)
+        result += mean
+        result[code] = own
+        return result
+
+    @cached_property
+    def _class_mean_without(self) -> Floats:
+        """The mean of the label's class less its influence, found by solving afresh."""
+        posterior, (nodes, targets) = self._posterior, self._posterior.labels
+        node, code = nodes[self._position], targets[self._position].argmax()
+        component = posterior.prior.components == posterior.prior.components[node]
+        others = nodes[(targets[:, code] > 0) & component[nodes] & (nodes != node)]
+        rest = np.where(component, 0, posterior.mean[:, code])
+        if len(others):
+            rest += posterior.mean_given(others, np.ones((len(others), 1)))[:, 0]
+        return rest
 
 
 def removals(
-    posterior: Posterior, classes: Ints, nodes: Ints, keep: bool = False
+    posterior: Posterior, nodes: Ints, keep: bool = False
 ) -> Iterator[Removal]:
     """Yield the removal of each of the labelled `nodes`.
 
-    The targets must be the indicators of `classes`, which is -1 at unlabelled nodes.
-    The mean is linear in the labels, and leaving one out is the same as replacing it
-    by what the others predict there. So each costs one solve, for its influence. With
-    `keep`, the influences follow later labels instead, if memory allows.
+    With `keep`, their influences follow later labels, if memory allows.
     """
-    prior, mean = posterior.prior, posterior.mean
-    keep = keep and len(nodes) * len(mean) <= _KEPT_ENTRIES
-    size = max(len(nodes) if keep else _BLOCK_ENTRIES // len(mean), 1)
-    for block in np.split(nodes, range(size, len(nodes), size)):
+    prior, labeled = posterior.prior, posterior.labels.nodes
+    edges, n_nodes = prior.weights[labeled], len(prior.delta)
+    slack = 1 + (edges.sum(axis=1) + prior.delta[labeled]) / prior.label_shift
+    keep = keep and len(nodes) * n_nodes <= _KEPT_ENTRIES
+    size = max(len(nodes) if keep else _BLOCK_ENTRIES // n_nodes, 1)
+    for start in range(0, len(nodes), size):
+        block = nodes[start : start + size]
         if keep:
             influences = posterior.influences(block)
         else:
             solved = posterior.mean_given(block, np.eye(len(block)))
             influences = list(np.ascontiguousarray(solved.T))
-        edges: csr_array = prior.weights[block]
-        slack = 1 + (edges.sum(axis=1) + prior.delta[block]) / prior.label_shift
-        for k, influence in enumerate(influences):
-            span, code, rest = slice(*edges.indptr[k : k + 2]), classes[block[k]], None
-            around, weights = edges.indices[span], edges.data[span]
-            pulls, own = weights[:, None] * mean[around], weights * influence[around]
-            pulls[:, code] = np.maximum(pulls[:, code] - own, 0)
-            if pulls.sum() < _CANCELLATION * own.sum():
-                rest = _class_mean_without(posterior, classes, block[k])
-                pulls[:, code] = weights * rest[around]
-            # The prediction is what flows in from the other labels, over all that flows
-            # out: to those labels, by symmetry as much again, and through delta.
-            leak = np.einsum("n,n", influence, prior.delta)  # with no BLAS threads
-            yield Removal(code, influence, pulls.sum(axis=0) / slack[k], leak, rest)
+        for position, each in zip(labeled.searchsorted(block), influences, strict=True):
+            yield Removal(posterior, position, each, edges @ each / slack)
 
 
-def _class_mean_without(posterior: Posterior, codes: Ints, node: int) -> Floats:
-    """Return the mean of a node's class without its label, and with no subtraction."""
-    components = posterior.prior.components
-    component = components == components[node]
-    others = np.flatnonzero(component & (codes == codes[node]))
-    others = others[others != node]
-    rest = np.where(component, 0, posterior.mean[:, codes[node]])
-    if len(others):
-        rest += posterior.mean_given(others, np.ones((len(others), 1)))[:, 0]
-    return rest
+class LeftOut:
+    """The field at the labels at some `positions`, each without itself.
 
+    Attributes
+    ----------
+    variances : ndarray of shape (n_positions,)
+        Noise included. Infinite for the only label of a component with ``delta=0``.
+    """
 
-@jit(nogil=True)
-def _replace_kernel(
-    mean: Floats,
-    code: int,
-    rest: Floats,
-    inflow: Floats,
-    leak: float,
-    influence: Floats,
-) -> Floats:
-    result, outflow = np.empty_like(mean), inflow.sum() + leak
-    for k in range(len(mean)):
-        row = rest if k == code else mean[k]
-        share = inflow[k] / outflow if outflow > 0 else 0.0
-        for node in range(len(row)):
-            result[k, node] = row[node] + share * influence[node]
-    return result
+    def __init__(self, posterior: Posterior, positions: Ints) -> None:
+        labeled, n = posterior.labels.nodes, len(positions)
+        self.positions, self._weights = positions, np.empty((n, len(labeled)))
+        precisions = np.empty(n)
+        with progress("Leaving out", n, "label") as advance:
+            for k, removal in enumerate(removals(posterior, labeled[positions])):
+                self._weights[k], precisions[k] = removal.weights, removal.precision
+                advance(1)
+        with np.errstate(divide="ignore", over="ignore"):
+            self.variances = 1 / precisions
 
-
-@compiled_if_large(_replace_kernel)
-def _replace(
-    mean: Floats,
-    code: int,
-    rest: Floats,
-    inflow: Floats,
-    leak: float,
-    influence: Floats,
-) -> Floats:
-    """Return `mean`, with `rest` as its row `code`, and the prediction as the label."""
-    outflow = inflow.sum() + leak
-    shares = inflow / outflow if outflow > 0 else np.zeros(len(inflow))
-    result = mean.copy()
-    result[code] = rest
-    result += shares[:, None] * influence
-    return result
+    def means(self, targets: Floats) -> Floats:
+        """Predict any real `targets`, with the mean of the others as the prior mean."""
+        level = (targets.sum(axis=0) - targets[self.positions]) / max(
+            len(targets) - 1, 1
+        )
+        rest = 1 - self._weights.sum(axis=1, keepdims=True)
+        return self._weights @ targets + rest * level

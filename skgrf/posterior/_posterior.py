@@ -8,7 +8,7 @@ import numpy as np
 from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg import Buffers, Solver, in_blocks
-from skgrf.posterior._covariance import Covariance
+from skgrf.posterior._graph_covariance import GraphCovariance
 from skgrf.posterior._prior import Prior
 
 # From about this many new labels at once, starting afresh is the cheaper way.
@@ -38,14 +38,19 @@ class Posterior:
     prior : Prior
     method, n_solves
         As for `skgrf.linalg.make_solver`.
+
+    Attributes
+    ----------
+    labels : tuple
+        The labelled `nodes` in ascending order, and their `targets`.
     """
 
     def __init__(self, prior: Prior, method: str = "auto", n_solves: int = 1) -> None:
         self.prior = prior
         self._method, self._n_solves = method, n_solves
         self._like: Solver | None = None
-        self._labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)))
-        self._state: tuple[Covariance, _Means | None, _Labels] | None = None
+        self.labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)))
+        self._state: tuple[GraphCovariance, _Means | None, _Labels] | None = None
         self.buffers = Buffers()
 
     def reuse_layout(self, like: Solver | None) -> None:
@@ -55,10 +60,10 @@ class Posterior:
     def set_targets(self, nodes: Ints, targets: Floats) -> None:
         """Give all the labelled `nodes`, and a row of real `targets` for each."""
         order = np.argsort(nodes)
-        self._labels = _Labels(nodes[order], np.asarray(targets, np.float64)[order])
+        self.labels = _Labels(nodes[order], np.asarray(targets, np.float64)[order])
 
     @property
-    def covariance(self) -> Covariance:
+    def covariance(self) -> GraphCovariance:
         """The covariance, which all the columns share."""
         return self._catch_up()[0]
 
@@ -77,7 +82,7 @@ class Posterior:
             solved = self.mean_given(np.array(missing), np.eye(len(missing)))
             known = known | dict(zip(missing, solved.T, strict=True))
         kept = {node: known[node] for node in nodes.tolist()}
-        self._state = self.covariance, _Means(mean, kept), self._labels
+        self._state = self.covariance, _Means(mean, kept), self.labels
         return [kept[node] for node in nodes.tolist()]
 
     def mean_given(self, nodes: Ints, targets: Floats) -> Floats:
@@ -98,39 +103,39 @@ class Posterior:
         """Return a posterior whose targets can change without changing this one."""
         covariance, means = self._catch_up()
         twin = copy.copy(self)
-        twin._state = covariance.copy(), means, self._labels
+        twin._state = covariance.copy(), means, self.labels
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        # Labels update the factor in place, but joblib may load it read-only.
+        # Not the factor: labels update it in place, and joblib may map it read-only.
         return {**vars(self), "_state": None, "_like": None}
 
     def _means(self) -> _Means:
         covariance, means = self._catch_up()
         if means is None:
-            means = _Means(self.mean_given(*self._labels), {})
-            self._state = covariance, means, self._labels
+            means = _Means(self.mean_given(*self.labels), {})
+            self._state = covariance, means, self.labels
         return means
 
-    def _catch_up(self) -> tuple[Covariance, _Means | None]:
-        if self._state is None or self._state[2] is not self._labels:
-            # Dropped meanwhile, so that a half-made update is never used.
+    def _catch_up(self) -> tuple[GraphCovariance, _Means | None]:
+        if self._state is None or self._state[2] is not self.labels:
+            # Unset during the update, so that an interrupted one is never used.
             state, self._state = self._state, None
             updated = state and self._update(*state)
             del state  # frees the old factor before a new one is made
-            self._state = *(updated or (self._start(), None)), self._labels
+            self._state = *(updated or (self._start(), None)), self.labels
         return self._state[:2]
 
-    def _start(self) -> Covariance:
+    def _start(self) -> GraphCovariance:
         like, self._like = self._like, None  # so as not to keep its factor alive
-        observed = self._mask(self._labels.nodes)
-        return Covariance(self.prior, observed, self._method, self._n_solves, like)
+        observed = self._mask(self.labels.nodes)
+        return GraphCovariance(self.prior, observed, self._method, self._n_solves, like)
 
     def _update(
-        self, covariance: Covariance, means: _Means | None, old: _Labels
-    ) -> tuple[Covariance, _Means | None] | None:
+        self, covariance: GraphCovariance, means: _Means | None, old: _Labels
+    ) -> tuple[GraphCovariance, _Means | None] | None:
         """Apply the changes since `old`, or return None if a fresh start is needed."""
-        nodes, targets = self._labels
+        nodes, targets = self.labels
         is_old = covariance.observed[nodes]
         new = nodes[~is_old]
         if len(new) > _MAX_UPDATES or is_old.sum() < len(old.nodes):
@@ -164,7 +169,7 @@ class Posterior:
     def _moved(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
         """Return each of `rows` plus its residual times `influence`."""
         result = self.buffers.empty(len(rows), len(influence))
-        is_positive = _can_sharpen(self._labels.targets)
+        is_positive = _can_sharpen(self.labels.targets)
 
         def move(block: slice) -> None:
             for k in range(block.start, block.stop):

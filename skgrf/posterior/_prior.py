@@ -41,6 +41,11 @@ class Prior:
     _levels: Levels | None = field(default=None, repr=False)  # spares solvers a search
 
     @property
+    def component_sizes(self) -> Ints:
+        """The size of each node's component."""
+        return np.bincount(self.components)[self.components]
+
+    @property
     def label_shift(self) -> float:
         """What one label adds to the diagonal of ``L + diag(delta)``."""
         return 1 / self.beta / self.noise if self.noise else np.inf

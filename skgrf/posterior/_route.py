@@ -1,9 +1,8 @@
 """What the covariance needs of a solver, and how a factor provides it."""
 
 import copy
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import ClassVar, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg import Solver
@@ -22,11 +21,14 @@ class Entries(NamedTuple):
     least: Floats | None = None
 
 
-class Route(ABC):
-    """A way to the entries of the covariance ``C = solver⁻¹ / beta``."""
+class Route:
+    """The way to the entries of the covariance ``C = solver⁻¹ / beta``, by a factor.
+
+    Every entry is exact, and selected inversion gives the whole diagonal at once.
+    """
 
     # Whether the whole diagonal costs little enough to compute it for a pick.
-    has_cheap_diagonal: ClassVar[bool]
+    has_cheap_diagonal = True
 
     def __init__(self, prior: Prior, solver: Solver) -> None:
         self.prior, self.solver = prior, solver
@@ -36,9 +38,9 @@ class Route(ABC):
         """Whether `observe` must be given the label's column."""
         return False
 
-    @abstractmethod
     def is_exact(self, n_entries: int) -> bool:
         """Tell whether that many exact entries of the diagonal are affordable."""
+        return True
 
     def reconsidered(self, n_entries: int) -> "Route":
         """Return the best route to that many entries, which may be this one."""
@@ -81,12 +83,3 @@ class Route(ABC):
         twin = copy.copy(self)
         twin.solver = self.solver.copy()
         return twin
-
-
-class FactoredRoute(Route):
-    """Every entry is exact, and selected inversion gives the whole diagonal at once."""
-
-    has_cheap_diagonal = True
-
-    def is_exact(self, n_entries: int) -> bool:
-        return True

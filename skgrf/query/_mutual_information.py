@@ -6,7 +6,7 @@ from scipy.sparse import csr_array
 from skgrf._runtime import is_small, require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.linalg import make_solver
-from skgrf.posterior import Covariance, LowRankCovariance
+from skgrf.posterior import Covariance
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 
@@ -47,7 +47,7 @@ class MutualInformationQuery(QueryStrategy):
         scores : ndarray of shape (n_candidates,)
         """
         covariance, nodes = state.covariance, state.nodes
-        if isinstance(covariance, LowRankCovariance):
+        if not covariance.is_of_graph:
             raise TypeError(
                 "MutualInformationQuery needs a graph's covariance, and GRFRegressor "
                 "picks the rows of a table by its trend's. Use VOptimalQuery."
@@ -58,11 +58,7 @@ class MutualInformationQuery(QueryStrategy):
         scores = (covariance.diagonal()[nodes] + prior.noise) * precision
         # As delta → 0, an unanchored node's variance tends to 1 / (delta * component
         # size).
-        ranks = (
-            unanchored
-            * precision
-            / np.bincount(prior.components)[prior.components[nodes]]
-        )
+        ranks = unanchored * precision / prior.component_sizes[nodes]
         scores[unanchored] = 1
         if ranks.any():
             scores += 2 * scores.max() * np.where(ranks > 0, 1 + ranks / ranks.max(), 0)

@@ -1,11 +1,11 @@
-"""Telling the target of a search from a slip of the keyboard."""
+"""Checking that the target of a search is a class, or could become one."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 
 from skgrf._values import as_values, is_gap, show
+from skgrf._warnings import warn
 from skgrf.query._state import QueryState
 
 
@@ -28,17 +28,16 @@ def target_code(target: Any, state: QueryState) -> int | None:
             "in the learner's classes."
         )
     if len(classes) > 1:
-        warnings.warn(
+        warn(
             f"The target {show(target)} is not among the learner's classes_, so the "
             "search only explores. Check its spelling. If it is right and has yet to "
             "turn up, list it in the learner's classes to silence this warning.",
-            stacklevel=2,
         )
     return None
 
 
 def _excludes(label: Any, target: Any) -> bool:
-    """Tell whether a known class shows that the different `target` is a slip."""
+    """Tell whether a known class shows that `target` is mistyped."""
     if isinstance(label, str) and isinstance(target, str):
         return label.strip().casefold() == target.strip().casefold()
     return isinstance(label, str) or isinstance(target, str)

@@ -39,7 +39,7 @@ class VOptimalQuery(RiskQuery):
 
     def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
         if covariance.unanchored.any():  # the squares are wanted only later
-            covariance.solver.compile_squares()
+            covariance.compile_squares()
         return super()._best_node(covariance, nodes)
 
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:

@@ -1,26 +1,39 @@
-"""Models of the features, and the weights that pool them with the field."""
+"""Models of the features, and the weights that combine them with the field."""
 
-from skgrf.stack._cross_validated import predict_probabilities
-from skgrf.stack._features import Features
-from skgrf.stack._graphs import denoise, join_features, smooth_features
-from skgrf.stack._pooling import BUILT_IN, Pooling, Stack
-from skgrf.stack._tags import TagPooling
-from skgrf.stack._trend import Trend, fit_average
+from skgrf.stack._class_sizes import match_sizes
+from skgrf.stack._stack import FittedStack, Stack
 from skgrf.stack._unseen import allow_for_unseen, unseen_share
-from skgrf.stack._variances import fit_variances
+from skgrf.stack.combiners._classes import ClassCombiner
+from skgrf.stack.combiners._combiner import Combiner
+from skgrf.stack.combiners._numbers import NumberCombiner, fit_variances
+from skgrf.stack.combiners._tags import TagCombiner, fit_threshold
+from skgrf.stack.features._features import Features, View
+from skgrf.stack.features._graphs import denoise, join_features, smooth_features
+from skgrf.stack.members._estimators import predict_probabilities
+from skgrf.stack.members._gaussian_process import GaussianProcess
+from skgrf.stack.members._member import Labels, Member
+from skgrf.stack.members._ridge import KernelRidge, LinearRidge
 
 __all__ = [
-    "BUILT_IN",
+    "ClassCombiner",
+    "Combiner",
     "Features",
-    "Pooling",
+    "FittedStack",
+    "GaussianProcess",
+    "KernelRidge",
+    "Labels",
+    "LinearRidge",
+    "Member",
+    "NumberCombiner",
     "Stack",
-    "TagPooling",
-    "Trend",
+    "TagCombiner",
+    "View",
     "allow_for_unseen",
     "denoise",
-    "fit_average",
+    "fit_threshold",
     "fit_variances",
     "join_features",
+    "match_sizes",
     "predict_probabilities",
     "smooth_features",
     "unseen_share",

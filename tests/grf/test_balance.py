@@ -8,8 +8,10 @@ from sklearn.datasets import make_blobs
 
 from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
-from skgrf.grf.balance import _passes
+from skgrf.grf.balance._balance import Smoother
 from skgrf.grf.balance._conductance import mean_conductances, winners
+from skgrf.grf.balance._moments import moments
+from skgrf.stack import match_sizes
 from tests.graphs import expander, graphs, random_graph
 
 
@@ -33,29 +35,21 @@ def test_the_cuts_equal_their_definitions(numpy_or_kernels, graph):
 @given(graphs())
 def test_the_passes_equal_their_definitions(numpy_or_kernels, graph):
     graph, rng = as_adjacency(graph), np.random.default_rng(0)
-    mean, (slope, offset, target) = rng.random((3, graph.shape[0])), rng.random((3, 3))
-    shares = mean.copy()
-    assert_allclose(_passes.normalise(shares, 1e-9), mean.sum(axis=0))
-    assert_allclose(shares, mean / mean.sum(axis=0))
+    mean, target = rng.random((3, graph.shape[0])), rng.random(3)
     mass = (np.arange(graph.shape[0]) % 3 < 2).astype(float)
     some = mean[:, mass > 0]
-    assert_allclose(
-        _passes.moments(mean, mass), [some.mean(1), some.var(1)], atol=1e-15
-    )
-
-    raw = (slope * mean.T + offset).T
-    assert_allclose(_passes.logits(mean, slope, offset), raw - raw.max(0), atol=1e-15)
+    assert_allclose(moments(mean, mass), [some.mean(1), some.var(1)], atol=1e-15)
 
     moves = np.zeros(3)
     for _ in range(4):
         sizes = softmax(np.log(some.T) + moves, axis=1).sum(axis=0)
-        moves += np.log(target / (sizes + 1e-3)) - 0.2 * moves
-    assert_allclose(_passes.match_sizes(mean, mass, target, 0.2, 4), moves)
+        moves += 0.9 * np.log(target / (sizes + 1e-3)) - 0.2 * moves
+    assert_allclose(match_sizes(mean, mass, target, 0.9, 0.2, 4), moves)
 
     inverse = 1 / np.maximum(graph.sum(axis=1), 1e-9)
     step = inverse[:, None] * graph.toarray()
-    visits = _passes.walk_twice(inverse, graph.indptr, graph.indices, graph.data, 0)
-    assert_allclose(visits, (step + step @ step)[0])
+    sources, visits = Smoother(graph).sources(0)
+    assert_allclose(np.bincount(sources, visits, len(step)), (step + step @ step)[0])
 
 
 def test_balancing_undoes_a_collapse():

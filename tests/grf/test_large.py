@@ -15,10 +15,10 @@ from skgrf._runtime import _jit
 from skgrf.grf.balance import _balance, _sampled
 from skgrf.linalg import Buffers, _blocks
 from skgrf.posterior import Posterior
-from skgrf.stack import _kernel_rows
-from skgrf.stack._cross_validated import Trees, _as_logits
-from skgrf.stack._ridge import RidgeClassifier
+from skgrf.stack import KernelRidge, View
+from skgrf.stack.members import _kernel_rows
 from tests.graphs import social_graph
+from tests.stack.test_members import labels_of
 
 X, Y = make_blobs(900, 6, centers=5, cluster_std=4, random_state=0)
 FIRST = np.where(np.arange(len(Y)) < 25, Y, -1)
@@ -84,7 +84,7 @@ def test_sizes_matched_on_a_sample_are_close(monkeypatch):
     monkeypatch.setattr(_blocks, "_SAMPLED_ENTRIES", 0)
     monkeypatch.setattr(_blocks, "_MIN_SAMPLED", 450)
     sampled = StackedGRFClassifier().fit(X, FIRST).field_
-    assert 0 < np.abs(sampled.unpooled - exact.unpooled).mean() < 0.01
+    assert 0 < np.abs(sampled.unstacked - exact.unstacked).mean() < 0.01
     assert 0 < np.abs(sampled.probabilities - exact.probabilities).mean() < 0.02
 
 
@@ -97,24 +97,15 @@ def test_a_resumed_learner_picks_alike_on_a_large_pool(large, monkeypatch):
         assert_allclose(resumed.predict_proba(X), first.predict_proba(X), atol=1e-6)
 
 
-@pytest.mark.parametrize("scale", [0.1, 1e37])
-def test_packed_trees_predict_as_scikit_learns_do(scale, monkeypatch):
-    rows = X.round(-1) * scale + np.arange(900)[:, None] % 3 * scale  # some are equal
-    trees = Trees(few=True).fit(rows[:150], Y[:150], 0)
-    monkeypatch.setattr(_jit, "SMALL", 0)
-    assert_allclose(trees.logits(rows), _as_logits(trees._forest.predict(rows)))
-    assert trees._packed is not None
-
-
 @given(
     labels=st.lists(st.sets(st.integers(0, 12), min_size=2), max_size=4),
     form=st.sampled_from([np.array, csr_array]),
 )
-def test_kept_kernel_rows_give_the_ridges_logits(labels, form, monkeypatch):
+def test_kept_kernel_rows_give_the_ridges_predictions(labels, form, monkeypatch):
     monkeypatch.setattr(_kernel_rows, "_MAX_ROWS", 7)
     pool = form(X[:40])
-    model = RidgeClassifier(pool)
+    model = KernelRidge(View(pool))
     for nodes in map(np.array, map(sorted, labels)):
-        model.fit(pool[nodes], np.arange(len(nodes)) % 2, 0)
-        found = model.on_pool(nodes)(slice(5, 30))
-        assert_allclose(found, model.logits(pool[5:30]), atol=1e-9)
+        model.fit(labels_of(np.arange(len(nodes)) % 2, nodes), 0)
+        found = model.node_predictor()(slice(5, 30))
+        assert_allclose(found, model.predict(pool[5:30]), atol=1e-9)

@@ -48,7 +48,7 @@ def test_a_network_agrees_with_a_dense_twin(seed, solver):
     )
     unseen = np.r_[np.delete(means, nodes, axis=0), left_out] - Y.mean(axis=0)
     gain = np.sqrt(Y.var(axis=0).mean() / np.mean(unseen**2)) / 2
-    down, up, of_share, steady, fading = model.field_.pooling._weights
+    down, up, of_share, steady, fading = model.field_.fitted.term_weights["field"]
 
     def link(means, counts, n):
         shares = counts / n
@@ -100,8 +100,10 @@ def test_forms_of_y_agree(form):
 
 
 def test_all_tags_share_one_factorisation(monkeypatch):
-    made, kind = [], _posterior.Covariance
-    monkeypatch.setattr(_posterior, "Covariance", lambda *a: made.append(a) or kind(*a))
+    made, kind = [], _posterior.GraphCovariance
+    monkeypatch.setattr(
+        _posterior, "GraphCovariance", lambda *a: made.append(a) or kind(*a)
+    )
     MultiLabelGRFClassifier(PATH).fit(range(40), TRUTH[:40]).predict(range(60))
     assert len(made) == 1
 

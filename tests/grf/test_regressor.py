@@ -70,12 +70,12 @@ def test_a_network_agrees_with_the_dense_field(seed, beta, delta, noise, solver)
 
 def test_a_table_is_a_linear_trend_and_a_dense_field_averaged_with_the_members(model):
     field, known = model.field_, ~np.isnan(Y)
-    views, z = field._trend.pool, (Y - np.nanmean(Y)) / np.nanstd(Y)
-    A = np.c_[views["linear"], np.ones(300)]
+    z, fitted = (Y - np.nanmean(Y)) / np.nanstd(Y), field.fitted.members
+    A = np.c_[fitted["ranks_process"].view.pool, np.ones(300)]
     line = A @ np.linalg.solve(A[known].T @ A[known] + np.eye(4), A[known].T @ z[known])
     prior = field.prior
     own = dense_field(prior.weights.toarray(), z - line, 1, prior.delta, prior.noise)[0]
-    members = [m.predict(views[view])[:, 0] for view, m in field._fit.members.values()]
+    members = [member.predict(member.view.pool)[:, 0] for member in fitted.values()]
     pooled = np.array(list(model.weights_.values())) @ [line + own, *members]
     expected = np.where(known, Y, np.nanmean(Y) + np.nanstd(Y) * pooled)
     assert_allclose(model.predict(X), expected, atol=1e-6)

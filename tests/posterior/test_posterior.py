@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.sparse.csgraph import connected_components
 
 from skgrf.graph import as_adjacency
-from skgrf.posterior import Covariance, Posterior, make_prior
+from skgrf.posterior import Posterior, make_prior
+from skgrf.posterior._graph_covariance import GraphCovariance
 from tests import dense
 from tests.graphs import grid_graph, random_graph
 from tests.posterior.targets import set_classes
@@ -120,7 +121,7 @@ def test_an_interrupted_update_is_not_used(graph, prior, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(Covariance, "observe", interrupt)
+        patch.setattr(GraphCovariance, "observe", interrupt)
         with pytest.raises(KeyboardInterrupt):
             _ = posterior.covariance
     assert_equals_dense(posterior, nodes, classes)

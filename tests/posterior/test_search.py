@@ -12,7 +12,8 @@ from skgrf import ActiveLearner, AdaptiveSigmaQuery, GRFClassifier, SigmaOptimal
 from skgrf.graph import as_adjacency
 from skgrf.graph.neighbors import _table
 from skgrf.linalg import IterativeSolver
-from skgrf.posterior import Covariance, _search, first_best, make_prior
+from skgrf.posterior import _search, first_best, make_prior
+from skgrf.posterior._graph_covariance import GraphCovariance
 from tests import dense
 from tests.graphs import core_with_chain, graphs, grid_graph, social_graph
 
@@ -48,7 +49,7 @@ def start(graph, solver, strategy=None, **model):
 
 def unlabelled(graph, method, beta=2.0, delta=0.0, noise=0.0):
     prior = make_prior(as_adjacency(graph), beta, delta, noise)
-    return Covariance(prior, np.zeros(graph.shape[0], bool), method, 1)
+    return GraphCovariance(prior, np.zeros(graph.shape[0], bool), method, 1)
 
 
 @given(

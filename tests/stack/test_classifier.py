@@ -157,7 +157,7 @@ def test_a_member_gets_the_users_own_labels():
     y = np.where(known, names, None)
     biased = LogisticRegression(class_weight={"no": 1, "yes": 30})
     model = StackedGRFClassifier(estimators=[("it", biased)]).fit(NOISE, y)
-    found = model.field_.pooling.members["it"].model.logits(NOISE).argmax(axis=1)
+    found = model.field_.fitted.members["it"].predict(NOISE).argmax(axis=1)
     expected = biased.fit(NOISE[known], names[known]).predict(NOISE)
     assert_array_equal(model.classes_[found], expected)
 
@@ -179,7 +179,7 @@ def test_a_member_may_insist_on_numbers_from_zero():
 
     model = StackedGRFClassifier(estimators=[Picky()]).fit(NOISE, first(80, SIGN + 5))
     assert (
-        model.field_.pooling.members["picky"].model.logits(NOISE[:9]).argmax(1).tolist()
+        model.field_.fitted.members["picky"].predict(NOISE[:9]).argmax(1).tolist()
         == SIGN[:9].tolist()
     )
 

@@ -8,16 +8,19 @@ from scipy.sparse import csr_array
 from sklearn.gaussian_process.kernels import Matern
 
 from skgrf.posterior import LowRankCovariance, make_prior
-from skgrf.stack import _ridge, _trend, fit_average, fit_variances
-from skgrf.stack._gaussian_process import GaussianProcess
+from skgrf.stack import GaussianProcess, Labels, NumberCombiner, View, fit_variances
+from skgrf.stack._weights import fit_weights
+from skgrf.stack.members import _ridge
+from tests.stack.test_members import fitted
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(60, 3))
 Y = np.sin(2 * X[:40, :1]) + RNG.normal(0, 0.1, (40, 1))
+LABELS = Labels(np.arange(40), Y, Y[:, 0], np.arange(1))
 
 
 def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters():
-    model = GaussianProcess(3).fit(X[:40], Y, 0)
+    model = fitted(GaussianProcess(View(X)), LABELS)
     linear, matern, noise, *sharpness = np.exp(model._settings)
     assert sharpness[0] > 2 * max(sharpness[1:])
     K = 1 + linear * X @ X.T / 3 + matern * Matern(3**0.5 / np.array(sharpness))(X)
@@ -36,14 +39,14 @@ def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters(
 
 
 def test_the_gradient_is_that_of_the_loss():
-    model, point = GaussianProcess(3), RNG.normal(size=6)
+    model, point = GaussianProcess(View(X)), RNG.normal(size=6)
     numeric = approx_fprime(point, lambda p: model._loss(p, X[:40], Y[:, 0])[0], 1e-6)
     assert_allclose(model._loss(point, X[:40], Y[:, 0])[1], numeric, atol=1e-3)
 
 
 def test_with_more_labels_than_centres_the_left_out_errors_stay_honest(monkeypatch):
     monkeypatch.setattr(_ridge, "_MAX_CENTRES", 20)
-    model = GaussianProcess(3).fit(X[:40], Y, 0)
+    model = fitted(GaussianProcess(View(X)), LABELS)
     assert 0.3 < np.mean((model.left_out - Y) ** 2 / model.left_out_variances) < 3
 
 
@@ -52,15 +55,16 @@ def test_with_more_labels_than_centres_the_left_out_errors_stay_honest(monkeypat
 def test_the_average_is_the_best_on_the_simplex(seed):
     errors = np.random.default_rng(seed).normal(size=(300, 3)) * [1, 5, 0.5]
     errors[:, 1] += 3 * errors[:, 2]
-    prior = np.array([_trend._FIELD_PRIOR, 1, 1]) / (_trend._FIELD_PRIOR + 2)
+    combiner, prior = NumberCombiner(LABELS, False), np.array([0.2, 0.4, 0.4])
 
     def loss(w):
         fit = np.sum((errors @ w) ** 2) / np.mean((errors @ prior) ** 2)
-        return (fit + _trend._PRIOR_STRENGTH * np.sum((w - prior) ** 2)) / 100
+        return (fit + combiner.prior_strength * np.sum((w - prior) ** 2)) / 100
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1}
     best = minimize(loss, prior, bounds=[(0, 1)] * 3, constraints=total, tol=1e-12).x
-    assert_allclose(fit_average(errors), best, atol=1e-4)
+    found = fit_weights(combiner, errors.T[:, :, None], np.zeros((300, 1)), prior)
+    assert_allclose(found, best, atol=1e-4)
 
 
 def test_the_calibration_finds_a_scale_and_missed_noise():
@@ -89,3 +93,7 @@ def test_a_low_rank_covariance_follows_labels_as_a_dense_one_does(seed):
     assert later.best_sum(np.arange(12)) == gains.argmax()
     assert_allclose(first.squares(), before)
     assert first.observed.sum() == 2
+    centring = np.eye(12) - 1 / 12
+    assert_allclose(later.centred_variances(), np.diag(centring @ C @ centring))
+    assert_allclose(later.influence(3, C[3]), C[3] / (C[3, 3] + 0.3))
+    assert later.most_central(np.arange(12)) == later.centred_variances().argmin()

@@ -3,26 +3,26 @@
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from scipy.stats import binom
 from sklearn.utils import check_array
-from sklearn.utils.extmath import safe_sparse_dot
 
 from skgrf._typing import Ints
 from skgrf.active.adapters._rows import take_rows
+from skgrf.graph import Origin
 from skgrf.grf import Field
+from skgrf.stack import KernelRidge, Labels, View
 
 # The numbers of labels at which to test, and the level of each one-sided test.
 _STAGES, _LEVEL = (50, 100, 150, 200), 0.025
-# A useful graph gets this far from chance to no error (Cohen's kappa) or, as many
-# classes take long to learn, is right this many times as often as chance.
+# A useful graph has this Cohen's kappa. Many classes take long to learn, so it is also
+# enough to be right _MIN_LIFT times as often as chance.
 _MIN_KAPPA, _MIN_LIFT = 1 / 3, 3
 # Without its label, a row of a smaller class is hard to predict on any graph.
 _MIN_CLASS_SIZE = 3
 _MIN_ROWS = 25
-# The lead in accuracy on the pool that is worth a warning, and the rows that gauge it.
+# The lead in accuracy on the pool that is worth a warning, and the sample to find it.
 _MIN_LEAD, _N_SAMPLED = 0.05, 500
-# The most for one test, in labels left out times the entries that each one reads.
+# A test leaves out fewer labels if they would read more entries than this in all.
 _MAX_WORK = 10**8
 
 _REMEDY = "Use StackedGRFClassifier, the default of ActiveLearner(), "
@@ -49,7 +49,7 @@ class GraphCheck:
         nodes = _spaced(nodes, min(_STAGES[-1], _MAX_WORK // size))
         message, is_good = None, False
         if len(nodes) >= _MIN_ROWS:
-            # A copy, or the field would keep up means that its strategy may not need.
+            # On a copy, or the field would go on updating means that no strategy reads.
             message, is_good = self._test(field.copy(), labeled, nodes)
         later = tuple(stage for stage in self._stages if stage > len(labeled))
         self._stages = () if message or is_good else later
@@ -97,23 +97,16 @@ def _spaced(values: Ints, most: int) -> Ints:
     return values[np.arange(n) * len(values) // max(n, 1)]
 
 
-def _ridge(features: Any, known: Ints, codes: Ints, others: Ints) -> tuple[Ints, Ints]:
-    """Return a ridge classifier's left-out classes at `known`, and those at `others`.
+class _LinearKernelRidge(KernelRidge):
+    rbf, ridge = 0.0, 1.0
 
-    The rows are centred and scaled to a mean squared length of 1, as is the penalty.
-    """
+
+def _ridge(features: Any, known: Ints, codes: Ints, others: Ints) -> tuple[Ints, Ints]:
+    """Return ridge regression's left-out classes at `known` and classes at `others`."""
     rows = take_rows(features, np.r_[known, others])
     rows = check_array(rows, accept_sparse="csr", dtype=np.float64)
-    if not issparse(rows):
-        rows = rows - rows[0]  # products far from the origin would lose digits
-    rows = rows / (abs(rows).max() or 1)
-    gram = safe_sparse_dot(rows, rows.T, dense_output=True)
-    gram -= gram.mean(axis=0)
-    gram -= gram.mean(axis=1, keepdims=True)
-    n = len(known)
-    kernel = gram[:, :n] / (gram.diagonal().mean() or 1) + 1
-    inverse = np.linalg.inv(kernel[:n] + np.eye(n))
-    targets = codes[:, None] == np.arange(codes.max() + 1)
-    weights = inverse @ targets
-    left_out = targets - weights / inverse.diagonal()[:, None]
-    return left_out.argmax(axis=1), (kernel[n:] @ weights).argmax(axis=1)
+    rows = Origin(rows).centre(rows)
+    rows, classes = rows / (abs(rows).max() or 1), np.arange(codes.max() + 1)
+    ridge, targets = _LinearKernelRidge(View(rows)), 1.0 * (codes[:, None] == classes)
+    ridge.fit(Labels(np.arange(len(known)), targets, codes, classes), seed=0)
+    return ridge.left_out.argmax(axis=1), ridge.predict(rows[len(known) :]).argmax(1)

@@ -13,9 +13,10 @@ from scipy.sparse import csr_array
 from skgrf._runtime import checkpoint, in_threads, n_threads
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._conductance import mean_conductances, winners
-from skgrf.grf.balance._passes import logits, match_sizes, moments, walk_twice
+from skgrf.grf.balance._moments import moments
 from skgrf.grf.balance._walk import Walk
 from skgrf.linalg import Buffers, in_blocks, is_blocked, sample_of
+from skgrf.stack import match_sizes
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
 _TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
@@ -35,7 +36,9 @@ class LogitMap(NamedTuple):
 
     def odds(self, shares: Floats) -> Floats:
         """Return the exponentials of the logits, scaled to a maximum of 1 a column."""
-        odds = logits(shares, self.slope, self.offset)
+        odds = self.slope[:, None] * shares
+        odds += self.offset[:, None]
+        odds -= odds.max(axis=0)
         return np.exp(odds, out=odds)
 
     def probabilities(self, shares: Floats, reached: Mask) -> Floats:
@@ -115,7 +118,7 @@ def _centre(
     # Then the classes' sizes move part of the way to the labels'.
     target = counts.astype(float) + _PSEUDO_COUNT
     target *= mass.sum() / target.sum()
-    moves = match_sizes(centred.odds(shares), mass, target, _DAMPING, _N_MATCHINGS)
+    moves = match_sizes(centred.odds(shares), mass, target, 1.0, _DAMPING, _N_MATCHINGS)
     purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)
     return LogitMap(slope, centred.offset + moves), purity
 
@@ -161,10 +164,18 @@ class Smoother:
 
     def sources(self, node: int) -> tuple[Ints, Floats]:
         """Return the nodes that `smooth` sums at one node, and their weights."""
-        graph = self._weights.indptr, self._weights.indices, self._weights.data
-        visits = walk_twice(self._inverse_degrees, *graph, node)
+        weights, scales = self._weights, self._inverse_degrees
+        indptr, indices, data = weights.indptr, weights.indices, weights.data
+        own = slice(indptr[node], indptr[node + 1])
+        middles, first = indices[own], data[own] * scales[node]
+        # The edges of all the neighbours. Indexing the matrix would take much longer.
+        counts = indptr[middles + 1] - indptr[middles]
+        starts = indptr[middles + 1] - counts.cumsum()
+        edges = np.arange(counts.sum()) + starts.repeat(counts)
+        second = (first * scales[middles]).repeat(counts) * data[edges]
+        visits = np.bincount(np.r_[middles, indices[edges]], np.r_[first, second])
         sources = (visits > 0).nonzero()[0]
-        return sources, visits[sources]
+        return sources, visits[sources].astype(float)
 
     def calibrate(self, smoothed: Floats, nodes: Ints | slice) -> Floats:
         """Normalise smoothed sums, making them surer where more neighbours agree."""

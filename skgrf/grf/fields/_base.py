@@ -9,6 +9,7 @@ import numpy as np
 
 from skgrf._parameters import check_number, check_option
 from skgrf._runtime import checkpoint
+from skgrf._typing import Mask
 from skgrf.graph import Network, as_network, locate
 from skgrf.linalg import SOLVERS
 from skgrf.posterior import Covariance, Posterior, make_prior
@@ -43,12 +44,17 @@ class BaseField(ABC):
         self.network: Network | None = None if pool is None else network
         self.prior = make_prior(network.adjacency, beta, delta, label_noise)
         self._posterior = Posterior(self.prior, solver, n_solves)
-        self._cache: dict[str, Any] = {}  # of what follows from the labels
+        self._cache: dict[str, Any] = {}  # emptied when the labels change
 
     @property
     def covariance(self) -> Covariance:
         """The posterior covariance, which all the classes share."""
         return self.posterior.covariance
+
+    @property
+    @abstractmethod
+    def is_labeled(self) -> Mask:
+        """The nodes that have a label."""
 
     @property
     def posterior(self) -> Posterior:

@@ -9,7 +9,6 @@ from skgrf._parameters import check_option
 from skgrf._runtime import progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
-from skgrf.grf.balance._passes import normalise
 from skgrf.grf.balance._sampled import draw_by_variance
 from skgrf.grf.fields._base import N_SOLVES, BaseField
 from skgrf.linalg import in_blocks
@@ -152,6 +151,11 @@ class Field(BaseField):
         return self.posterior.mean
 
     @property
+    def is_labeled(self) -> Mask:
+        """The nodes that have a label."""
+        return self.codes >= 0
+
+    @property
     def counts(self) -> Ints:
         """The number of labels of each class."""
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
@@ -217,7 +221,7 @@ class Field(BaseField):
             weights = self.prior.weights
             return fit_balance(weights, shares, reached, counts[counts > 0]).logit_map
 
-        return self._left_out(nodes, removals(self.posterior, self.codes, nodes), fit)
+        return self._left_out(nodes, removals(self.posterior, nodes), fit)
 
     def _estimate_left_out(self, nodes: Ints) -> Floats:
         """Do as `left_out` does, for labels that are not alone in their class.
@@ -232,12 +236,12 @@ class Field(BaseField):
 
         def fit(removal: Removal, counts: Ints) -> LogitMap:
             shares, reached = _shares(removal.apply(sampled, sample), counts)
-            # A removal may leave only nodes reached that the sample has missed.
+            # Without this label, no node of the sample may be reached.
             masses = mass * reached if reached.any() else mass
             assert balance is not None
             return balance.refit(shares, masses, counts[seen])
 
-        each = removals(self.posterior, self.codes, nodes, keep=True)
+        each = removals(self.posterior, nodes, keep=True)
         return self._left_out(nodes, each, fit)
 
     def _left_out(
@@ -268,7 +272,7 @@ class Field(BaseField):
                     is_smoothed[k] = True
                 advance(1)
         if smoother is not None:
-            # Nodes of one class have seen the same classes.
+            # Labels of one class leave the same classes behind.
             for code in np.unique(codes[is_smoothed]):
                 rows = np.flatnonzero(is_smoothed & (codes == code))
                 block = np.ix_(rows, others[rows[0]] > 0)
@@ -293,9 +297,7 @@ class Field(BaseField):
         shares, balance = result.T[: seen.sum()], None
 
         def divide(block: slice) -> None:
-            part = np.ascontiguousarray(mean[seen, block])
-            reached[block] = normalise(part, FAINT) >= FAINT
-            shares[:, block] = part
+            shares[:, block], reached[block] = _shares(mean[:, block].copy(), counts)
 
         in_blocks(divide, n, len(shares))
         if smoother and reached.any():
@@ -333,9 +335,14 @@ class FieldEstimator(Protocol):
 
 
 def _shares(mean: Floats, counts: Ints) -> tuple[Floats, Mask]:
-    """Scale the rows of classes with labels to columns of sum 1, where that can be."""
+    """Scale the means of the classes with labels to sum to 1, maybe in place.
+
+    Also mark the nodes that a label reaches.
+    """
     shares = mean if counts.all() else mean[counts > 0]
-    return shares, normalise(shares, FAINT) >= FAINT
+    totals = shares.sum(axis=0)
+    shares *= 1 / np.maximum(totals, FAINT)
+    return shares, totals >= FAINT
 
 
 def label_shares(counts: Ints) -> Floats:

@@ -1,185 +1,145 @@
 """The field of a pool whose labels are measurements."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats
 from skgrf.grf.fields._targets import TargetField
 from skgrf.posterior import Covariance, LeftOut, LowRankCovariance
-from skgrf.stack import Features, Trend, fit_average, fit_variances
+from skgrf.stack import (
+    GaussianProcess,
+    Labels,
+    LinearRidge,
+    Member,
+    NumberCombiner,
+    View,
+    fit_variances,
+)
 
 # Catching up with more new labels than this is slower than starting afresh.
 _MAX_UPDATES = 100
 
 
-class _Fit(NamedTuple):
-    """What follows from the labels, in units of their standard deviation."""
-
-    linear: Any  # the trend under the field, if any
-    members: dict[str, tuple[str, Any]]
-    residuals: Floats  # the field's targets
-    weights: Floats  # the field's, and then the members'
-
-
 class RegressionField(TargetField):
-    """A linear trend plus a field on its residuals, averaged with other trends."""
+    """A linear trend plus a field on its residuals, averaged with other trends.
 
-    def __init__(
-        self, graph: Any, pool: Any, features: Features | None, seed: int, **model: Any
-    ) -> None:
-        super().__init__(graph, pool, features, seed, **model)
-        self._trend = None if features is None else Trend(features, seed)
-        self._basis: tuple[Floats, float] | None = None
-        self._picking: LowRankCovariance | None = None
+    `means` and `level` are those of the residuals, in the labels' standard deviations.
+    """
+
+    _last_covariance: LowRankCovariance | None = None
 
     @property
     def covariance(self) -> Covariance:
-        """The covariance that strategies read: in a table, the trend's."""
-        if self._trend is None or self.network is not None:
+        """The covariance that strategies read: in a table, a Gaussian process's."""
+        if self.stack.features is None or self.network is not None:
             return self.posterior.covariance
-        return self._cached("covariance", self._trend_covariance)
-
-    @property
-    def predictions(self) -> Floats:
-        return self.outputs
-
-    @property
-    def weights(self) -> dict[str, float]:
-        fit = self._fit
-        return dict(zip(["field", *fit.members], fit.weights.tolist(), strict=True))
-
-    @property
-    def means(self) -> Floats:
-        return self._cached("means", self._means)
+        return self._cached("covariance", self._process_covariance)
 
     @property
     def level(self) -> Floats:
-        return self._fit.residuals.mean(axis=0)
+        return self._residuals(self._trend).mean(axis=0)
 
-    def views(self, X: Any) -> dict[str, Any]:
-        assert self._trend is not None
-        return self._trend.extend(super().views(X))
+    def predict_rows(self, means: Floats, X: Any) -> Floats:
+        if (trend := self._trend) is not None:
+            means = means + trend.predict(trend.view.transform(X))
+        return super().predict_rows(means, X)
 
-    def pool_rows(self, means: Floats, views: dict[str, Any] | None) -> Floats:
-        fit, result = self._fit, means
-        if self._trend is not None and views is not None:
-            line = 0 if fit.linear is None else fit.linear.predict(views["linear"])
-            result = fit.weights[0] * (means + line)
-            for weight, (view, model) in zip(
-                fit.weights[1:], fit.members.values(), strict=True
-            ):
-                result += weight * model.predict(views[view]) if weight else 0
-        return self.targets.mean() + self._unit * result
-
-    def left_out(self) -> Floats:
-        places = np.arange(len(self.labeled))
-        unseen = self._unseen(self._fit, places, self._leave_out(places))
-        return self.targets.mean() + self._unit * unseen @ self._fit.weights[:, None]
-
-    def node_variances(self, nodes: Ints) -> Floats:
-        """Return the uncalibrated variance of a new label at `nodes`."""
-        if self._trend is not None:
-            views = {name: rows[nodes] for name, rows in self._trend.pool.items()}
-            return self.row_variances(views)
-        variances = self.posterior.covariance.variances(nodes) + self.prior.noise
-        return variances[:, None]
-
-    def row_variances(self, views: dict[str, Any]) -> Floats:
-        """Return the same for rows of features."""
-        each = [model.variances(views[view]) for view, model in self._processes()]
-        return np.mean(each, axis=0)
+    def process_variances(self, rows_in: Callable[[View], Any]) -> Floats:
+        """Return the Gaussian processes' mean variance at ``rows_in(view)``."""
+        processes = _processes(self.fitted.members)
+        return np.mean([p.variances(rows_in(p.view))[:, 0] for p in processes], axis=0)
 
     def deviations(self, variances: Floats) -> Floats:
         """Turn uncalibrated variances into standard deviations, in the labels' unit."""
-        if not self._unit:  # nothing says how much labels vary
-            return np.full(len(variances), np.inf)
-        slope, floor = self._cached("calibration", self._calibrate)
+        slope, noise = self._cached("calibration", self._calibrate)
         # Where no label reaches, the prediction is the labels' mean.
-        is_lost = np.isinf(variances)
-        fitted = slope * np.where(is_lost, 0, variances) + floor
-        n = len(self.labeled)
-        return self._unit * np.sqrt(np.where(is_lost, (n + 1) / (n - 1), fitted))[:, 0]
+        is_lost, n = np.isinf(variances), len(self.labeled)
+        fitted = slope * np.where(is_lost, 0, variances) + noise
+        return self.targets.std() * np.sqrt(
+            np.where(is_lost, (n + 1) / (n - 1), fitted)
+        )
 
     @property
-    def _pool(self) -> dict[str, Any] | None:
-        return None if self._trend is None else self._trend.pool
-
-    @property
-    def _unit(self) -> float:
-        return float(self.targets.std()) if np.ptp(self.targets) else 0.0
-
-    @property
-    def _standard(self) -> Floats:
+    def _labels(self) -> Labels:
+        y = self.targets
         # Rounded, or the last bits of a rescaled y would break the trees' ties.
-        return np.round((self.targets - self.targets.mean()) / (self._unit or 1.0), 8)
+        standard = np.round((y - y.mean()) / y.std(), 8) if np.ptp(y) else 0 * y
+        return Labels(self.labeled, standard, y[:, 0], self.names)
 
     @property
-    def _fit(self) -> _Fit:
-        return self._cached("fit", self._fit_members)
-
-    @property
-    def _judging(self) -> LeftOut:
-        return self._cached("judging", lambda: self._leave_out(self._judged))
+    def _trend(self) -> LinearRidge | None:
+        return self._cached("trend", self._fit_trend)
 
     def _set_targets(self) -> None:
         # The residuals all change with every label, so there is no mean to update.
         self._posterior.set_targets(self.labeled, np.empty((len(self.labeled), 0)))
 
     def _means(self) -> Floats:
-        centred = self._fit.residuals - self.level
+        centred = self._residuals(self._trend) - self.level
         return self.level + self.posterior.mean_given(self.labeled, centred)
 
-    def _fit_members(self) -> _Fit:
-        targets = self._standard
-        if self._trend is None:
-            return _Fit(None, {}, targets, np.ones(1))
-        linear = self._trend.fit_linear(self.labeled, targets)
-        members = self._trend.fit_members(self.labeled, targets)
-        fits = [_Fit(linear, members, targets - linear.fitted, np.empty(0))]
-        has_links = self.network is not None
-        if has_links:  # they may know what the features do not
-            fits.append(_Fit(None, members, targets, np.empty(0)))
-        judged = self._judged
-        errors = [
-            self._unseen(f, judged, self._judging) - targets[judged] for f in fits
-        ]
-        best = int(np.argmin([np.sum(each[:, 0] ** 2) for each in errors]))
-        return fits[best]._replace(weights=fit_average(errors[best], has_links))
+    def _outputs(self, means: Floats) -> Floats:
+        if (trend := self._trend) is not None:
+            means = means + trend.predict(trend.view.pool)
+        return super()._outputs(means)
 
-    def _unseen(self, fit: _Fit, places: Ints, left_out: LeftOut) -> Floats:
-        """Return each member's left-out predictions, as a column."""
-        own = left_out.means(fit.residuals)
-        if fit.linear is not None:
-            own += fit.linear.left_out[places]
-        others = [model.left_out[places] for _, model in fit.members.values()]
-        return np.hstack([own, *others])
+    def _left_out_means(self, left_out: LeftOut) -> Floats:
+        return self._left_out_with(self._trend, left_out)
 
-    def _processes(self) -> list[tuple[str, Any]]:
-        members = self._fit.members.values()
-        return [each for each in members if hasattr(each[1], "variances")]
+    def _combiner(self) -> NumberCombiner:
+        return NumberCombiner(self._labels, has_links=self.network is not None)
+
+    def _fit_trend(self) -> LinearRidge | None:
+        if self.stack.features is None:
+            return None
+        trend = LinearRidge(_processes(self.stack.members)[0].view)
+        trend.fit(self._labels, self.stack.seed)
+        if self.network is None:
+            return trend
+        # The links may know more than the features, which then only add noise.
+        left_out, truth = self._validation, self._labels.targets
+        return min(
+            (trend, None),
+            key=lambda each: np.linalg.norm(
+                self._left_out_with(each, left_out) - truth[left_out.positions]
+            ),
+        )
+
+    def _residuals(self, trend: LinearRidge | None) -> Floats:
+        fitted = trend.predict(trend.view.pool[self.labeled]) if trend else 0
+        return self._labels.targets - fitted
+
+    def _left_out_with(self, trend: LinearRidge | None, left_out: LeftOut) -> Floats:
+        means = left_out.means(self._residuals(trend))
+        return means + trend.left_out[left_out.positions] if trend else means
 
     def _calibrate(self) -> tuple[float, float]:
-        fit, judged = self._fit, self._judged
-        unseen = self._unseen(fit, judged, self._judging) @ fit.weights
-        variances = self._judging.variances
-        if self._trend is not None:
-            each = [model.left_out_variances for _, model in self._processes()]
-            variances = np.mean(each, axis=0)[judged, 0]
-        return fit_variances(unseen - self._standard[judged, 0], variances)
+        sample, variances = self._validation.positions, self._validation.variances
+        if processes := _processes(self.fitted.members):
+            variances = np.mean([p.left_out_variances[sample, 0] for p in processes], 0)
+        errors = self._predict(self._validation) - self.targets[sample]
+        return fit_variances(errors[:, 0] / self.targets.std(), variances)
 
-    def _trend_covariance(self) -> Covariance:
-        assert self._trend is not None
-        self._basis = self._basis or self._trend.basis()
-        old, is_new = self._picking, np.zeros(len(self.prior.delta), bool)
-        is_new[self.labeled] = True
-        if old is None or (old.observed > is_new).any() or (
-            (is_new > old.observed).sum() > _MAX_UPDATES
-        ):  # fmt: skip
-            new = LowRankCovariance(self.prior, *self._basis, self.labeled)
+    def _process_covariance(self) -> Covariance:
+        old, is_labeled = self._last_covariance, self.is_labeled
+        if old is None:
+            basis = _processes(self.stack.members)[0].prior_basis(self.stack.seed)
+            new = LowRankCovariance(self.prior, *basis, self.labeled)
         else:
-            new = old.copy()
-            for node in np.flatnonzero(is_new > old.observed):
-                new.observe(int(node))
-        self._picking = new
+            added = np.flatnonzero(is_labeled > old.observed)
+            if (old.observed > is_labeled).any() or len(added) > _MAX_UPDATES:
+                new = LowRankCovariance(
+                    self.prior, old.basis, old.prior.noise, self.labeled
+                )
+            else:
+                new = old.copy()
+                for node in added.tolist():
+                    new.observe(node)
+        self._last_covariance = new
         return new
+
+
+def _processes(members: dict[str, Member]) -> list[GaussianProcess]:
+    return [each for each in members.values() if isinstance(each, GaussianProcess)]

@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Mask
 from skgrf.grf.fields._base import BaseField
-from skgrf.grf.fields._validation import choose_judged
 from skgrf.posterior import LeftOut
-from skgrf.stack import Features
+from skgrf.stack import Combiner, FittedStack, Stack
 
 
 class TargetField(BaseField):
-    """A field for each column of targets, pooled with models of the features.
+    """A field for each column of targets, combined with models of the features.
 
     It is to `GRFRegressor` and `MultiLabelGRFClassifier` what `Field` is to
     `GRFClassifier`, and has the same `nodes`, `network`, `prior` and `covariance`.
@@ -29,11 +28,9 @@ class TargetField(BaseField):
         What the columns stand for.
     """
 
-    def __init__(
-        self, graph: Any, pool: Any, features: Features | None, seed: int, **model: Any
-    ) -> None:
-        super().__init__(graph, pool, **model)
-        self._features, self._seed = features, seed
+    def __init__(self, graph: Any, pool: Any, stack: Stack, **settings: Any) -> None:
+        super().__init__(graph, pool, **settings)
+        self.stack = stack
         self.set_targets(np.empty(0, np.intp), np.empty((0, 0)))
 
     def set_targets(self, nodes: Any, targets: Any, names: Any = None) -> None:
@@ -59,24 +56,37 @@ class TargetField(BaseField):
         self.labeled, self.targets, self._cache = nodes[order], targets[order], {}
 
     @property
+    def is_labeled(self) -> Mask:
+        """The nodes that have a label."""
+        return np.bincount(self.labeled, minlength=len(self.prior.delta)) > 0
+
+    @property
+    def fitted(self) -> FittedStack:
+        """The stack as fitted to the labels, of which there must be one.
+
+        :meta private:
+        """
+        return self._cached("stack", self._fit_stack)
+
+    @property
     def outputs(self) -> Floats:
         """The values, or the tags' probabilities, of shape (n_nodes, n_columns)."""
-        return self._cached("outputs", lambda: self.pool_rows(self.means, self._pool))
+        return self._cached("outputs", lambda: self._outputs(self.means))
 
     @property
-    @abstractmethod
     def predictions(self) -> Floats:
         """The values, or 0 or 1 for each tag, of shape (n_nodes, n_columns)."""
+        return self.outputs
 
     @property
-    @abstractmethod
     def means(self) -> Floats:
         """What the field alone makes of the labels, of shape (n_nodes, n_columns)."""
+        return self._cached("means", self._means)
 
     @property
-    @abstractmethod
     def weights(self) -> dict[str, float]:
         """The weight of the field and of each member, by name."""
+        return self.fitted.weights
 
     @property
     def level(self) -> Floats:
@@ -89,43 +99,49 @@ class TargetField(BaseField):
         return None
 
     @property
-    def unreached(self) -> np.ndarray:
-        """The nodes whose component has no label.
-
-        :meta private:
-        """
+    def unreached(self) -> Mask:
+        """The nodes whose component has no label."""
         components = self.prior.components
         return ~np.isin(components, components[self.labeled])
 
-    def views(self, X: Any) -> dict[str, Any]:
-        """Return rows of features as the members see them.
+    def predict_rows(self, means: Floats, X: Any) -> Floats:
+        """Return the `outputs` of new rows of features, given their `means`.
 
         :meta private:
         """
-        assert self._features is not None
-        return self._features.views(X)
+        return self.fitted.predict_rows(means, X)
 
-    @abstractmethod
-    def pool_rows(self, means: Floats, views: dict[str, Any] | None) -> Floats:
-        """Return the `outputs` of any rows, given their `means` and their `views`.
-
-        :meta private:
-        """
-
-    @abstractmethod
     def left_out(self) -> Floats:
         """Return the `outputs` at each of `labeled`, were its label left out."""
+        return self._predict(LeftOut(self.posterior, np.arange(len(self.labeled))))
 
     @property
-    def _pool(self) -> dict[str, Any] | None:
-        """The `views` of the nodes, if they have features."""
-        return None if self._features is None else self._features.pool
+    def _validation(self) -> LeftOut:
+        """The field at the labels that decide the weights."""
+        return self._cached(
+            "validation",
+            lambda: LeftOut(self.posterior, self.stack.validation_sample(self.labeled)),
+        )
 
-    @property
-    def _judged(self) -> Ints:
-        """The positions in `labeled` of the labels that decide the weights."""
-        n_nodes = len(self.prior.delta)
-        return choose_judged(self.labeled, n_nodes, self._seed)
+    def _fit_stack(self) -> FittedStack:
+        means = self._left_out_means(self._validation)
+        return self.stack.fit(self._combiner(), self._validation.positions, means)
 
-    def _leave_out(self, places: Ints) -> LeftOut:
-        return LeftOut(self.posterior, self.labeled, places)
+    def _outputs(self, means: Floats) -> Floats:
+        return self.fitted.node_predictor()(means, slice(None))
+
+    def _predict(self, left_out: LeftOut) -> Floats:
+        means = self._left_out_means(left_out)
+        return self.fitted.predict_left_out(means, left_out.positions)
+
+    @abstractmethod
+    def _means(self) -> Floats:
+        """Compute `means`."""
+
+    @abstractmethod
+    def _left_out_means(self, left_out: LeftOut) -> Floats:
+        """Return the field's predictions at labels, each made without that label."""
+
+    @abstractmethod
+    def _combiner(self) -> Combiner:
+        """Return the combiner for the present labels."""

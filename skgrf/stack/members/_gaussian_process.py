@@ -1,7 +1,6 @@
 """A Gaussian process with a length scale for each column, chosen by the evidence."""
 
-import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -9,8 +8,12 @@ from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 
+from skgrf._runtime import require_memory
 from skgrf._typing import Floats
-from skgrf.stack._ridge import BaseRidge
+from skgrf._warnings import warn
+from skgrf.stack.features._features import View
+from skgrf.stack.members._member import Labels
+from skgrf.stack.members._ridge import BaseRidge
 
 # The prior means of the logarithms of: the variance of the linear term, of the Matérn
 # term and of the noise, and the inverse of a length scale.
@@ -21,6 +24,8 @@ _VARIANCE_SD, _COMMON_SD, _COLUMN_SD = 1.5, 1.0, 0.7
 _BOUNDS = -9.0, 4.0
 # The settings rest on at most this many labels.
 _MAX_TUNED = 300
+# The covariance for picks has a rank within these limits, and about so many entries.
+_MIN_RANK, _MAX_RANK, _MAX_ENTRIES = 64, 400, 40_000_000
 
 
 class GaussianProcess(BaseRidge):
@@ -31,11 +36,13 @@ class GaussianProcess(BaseRidge):
 
     Attributes
     ----------
-    left_out, left_out_variances : ndarray of shape (n_labeled, 1)
-        The prediction for each row of `fit` from the others, and its variance.
+    left_out_variances : ndarray of shape (n_labeled, 1)
+        The variance of each left-out prediction.
     """
 
-    def __init__(self, n_columns: int) -> None:
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        n_columns = view.pool.shape[1]
         self._prior = np.r_[_LINEAR, _MATERN, _NOISE, np.full(n_columns, _SHARPNESS)]
         self._settings = self._prior
 
@@ -44,8 +51,8 @@ class GaussianProcess(BaseRidge):
         """The variance of a label."""
         return float(np.exp(self._settings[2]))
 
-    def fit(self, rows: Floats, targets: Floats, seed: int) -> Self:
-        """Fit to `targets` of shape (n_labeled, 1)."""
+    def fit(self, labels: Labels, seed: int) -> None:
+        rows, targets = self.view.pool[labels.nodes], labels.targets
         tuned = np.random.default_rng(seed).permutation(len(rows))[:_MAX_TUNED]
         result = minimize(
             self._loss,
@@ -59,41 +66,46 @@ class GaussianProcess(BaseRidge):
         # The search may also end at rounding error, which it reports as a failure.
         slack = np.abs(result.x - np.clip(result.x - result.jac, *_BOUNDS)).max()
         if not (result.success or slack < 0.1):
-            warnings.warn(
-                f"The trend's length scales did not converge: {result.message}",
-                ConvergenceWarning,
-                stacklevel=2,
-            )
+            message = f"The trend's length scales did not converge: {result.message}"
+            warn(message, ConvergenceWarning)
         self._settings = result.x
         self._solve(rows, targets, seed, self.noise)
-        self.left_out_variances = self.noise / self._slack + self._missed(rows)
-        return self
+        slack = self._regression.slack
+        self.left_out_variances = self.noise / slack + self._missed(rows)
 
     def variances(self, rows: Floats) -> Floats:
         """Return the variance of a new label at each row, of shape (n_rows, 1)."""
-        explained = self._by_parts(rows, self._explained)
-        return np.maximum(self._own(rows) - explained, 0) + self.noise
+        explained = self._in_batches(rows, self._explained)
+        return np.maximum(self._prior_variances(rows) - explained, 0) + self.noise
 
-    def basis(self, rows: Floats, size: int, seed: int) -> tuple[Floats, float]:
-        """Return Nyström's features of the kernel, and the mean variance they miss."""
-        whitener = self._choose_centres(rows, size, seed)
-        features = self._kernel_dot(rows, whitener)
-        kept = np.einsum("nm,nm->", features, features) / len(rows)
-        return features, max(float(self._own(rows).mean() - kept), 0.0)
+    def prior_basis(self, seed: int) -> tuple[Floats, float]:
+        """Return Φ, where ΦΦᵀ is about the pool's prior covariance, and the noise.
+
+        The variance that Φ misses is counted as noise.
+        """
+        rows = self.view.pool
+        rank = min(max(_MAX_ENTRIES // len(rows), _MIN_RANK), _MAX_RANK)
+        require_memory(
+            16 * rank * len(rows), "The trend's covariance", "Pick from fewer rows."
+        )
+        basis = self._kernel_dot(rows, self._choose_centres(rows, rank, seed))
+        kept = np.einsum("nm,nm->", basis, basis) / len(rows)
+        missed = max(float(self._prior_variances(rows).mean() - kept), 0.0)
+        return basis, self.noise + missed
 
     def _explained(self, kernel: Floats) -> Floats:
         features = kernel @ self._whitener
-        left = self.noise * cho_solve(self._factor, features.T).T
+        left = self.noise * cho_solve(self._regression.factor, features.T).T
         return np.einsum("nm,nm->n", features, features - left)[:, None]
 
     def _missed(self, rows: Floats) -> Floats:
         """Return the prior variance that the centres cannot express."""
-        kept = self._by_parts(
+        kept = self._in_batches(
             rows, lambda kernel: ((kernel @ self._whitener) ** 2).sum(1, keepdims=True)
         )
-        return np.maximum(self._own(rows) - kept, 0)
+        return np.maximum(self._prior_variances(rows) - kept, 0)
 
-    def _own(self, rows: Floats) -> Floats:
+    def _prior_variances(self, rows: Floats) -> Floats:
         linear, matern = np.exp(self._settings[:2])
         return 1 + linear * (rows**2).mean(axis=1, keepdims=True) + matern
 

@@ -1,4 +1,4 @@
-"""Keeping a kernel between the labelled rows and the pool, since a label adds a row."""
+"""A cache of the kernel between the labelled rows and the pool."""
 
 from collections.abc import Callable
 from threading import Lock
@@ -30,7 +30,7 @@ class KernelRows:
     def product(
         self, kernel: Kernel, nodes: Ints, matrix: Floats
     ) -> Callable[[slice], Floats]:
-        """Return what gives ``kernel(nodes, block).T @ matrix`` for a block."""
+        """Return the function from a block to ``kernel(nodes, block).T @ matrix``."""
         with _lock:
             self._keep(kernel, nodes)
             kept, rows = self._nodes, self._rows[: len(self._nodes)]

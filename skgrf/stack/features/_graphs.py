@@ -16,8 +16,7 @@ from skgrf.graph import (
     add_neighbors,
     as_adjacency,
 )
-from skgrf.stack._features import Features
-from skgrf.stack._views import principal_axes
+from skgrf.stack.features._features import Features, principal_axes
 
 # Wide features are reduced to the first number before smoothing, and the second after.
 _N_BEFORE, _N_AFTER = 256, 64
@@ -25,8 +24,8 @@ _N_BEFORE, _N_AFTER = 256, 64
 _DAMPING, _N_STEPS = 0.75, 10
 # Components after about this many are faded out: in a network, and in a wide table.
 _N_STRONG_SMOOTHED, _N_STRONG = 8, 24
-# A table with more columns than this is wide. Its new edges weigh this much more.
-_MAX_NARROW, _LEADING_WEIGHT = 100, 2.0
+# The total weight of a wide table's new edges, as a multiple of its old ones'.
+_LEADING_WEIGHT = 2.0
 # The edges that each node gains, and their total weight as a multiple of the links'.
 _N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
 
@@ -58,11 +57,11 @@ def denoise(
     Among wide rows, noise decides who is nearest, and a few hubs are everyone's
     neighbours. The result has the total weight of `weights`, so delta keeps its scale.
     """
-    if features.n_features <= _MAX_NARROW or not weights.nnz or not _LEADING_WEIGHT:
+    if not features.is_wide or not weights.nnz or not _LEADING_WEIGHT:
         return weights
-    points = _directions(features.components(), _N_STRONG)
+    points = _directions(features.components().pool, _N_STRONG)
     points[weights.sum(axis=1) == 0] = 0  # blank rows stay without an edge
-    if copies is not None:  # equal to the last bit
+    if copies is not None:  # copies stay equal despite rounding
         points = points[copies]
     leading = TableGraph(
         points, lambda rows: NeighborGraph(rows, n_neighbors, index), n_neighbors
@@ -78,8 +77,7 @@ def _directions(components: Floats, n_strong: int) -> Floats:
 
 
 def _components(X: Any, n_components: int) -> Floats:
-    mean, axes, _ = principal_axes(X, n_components)
-    return X @ axes - mean @ axes
+    return principal_axes(X, n_components)[0](X)
 
 
 def _smooth(points: Floats, links: csr_array) -> Floats:

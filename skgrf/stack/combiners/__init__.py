@@ -1,0 +1,1 @@
+"""How predictions are combined, for each kind of label."""

@@ -1,0 +1,1 @@
+"""The models that a stack combines with the field."""

@@ -1,0 +1,155 @@
+"""Ridge regressions, whose left-out predictions come in closed form."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, eigh
+from sklearn.utils import gen_batches
+from sklearn.utils.extmath import row_norms, safe_sparse_dot
+
+from skgrf._runtime import checkpoint, one_blas_thread
+from skgrf._typing import Floats, Ints
+from skgrf.stack.features._features import Features, View
+from skgrf.stack.members._kernel_rows import KernelRows
+from skgrf.stack.members._member import Labels, Member
+
+# With more labels than this, the function is a sum over this many of them.
+_MAX_CENTRES = 1000
+_BATCH_ENTRIES = 2**20
+# With fewer labels, numpy's and scipy's BLAS threads only wait for each other.
+_THREADED_LABELS = 1000
+
+
+class BaseRidge(Member):
+    """Kernel ridge regression through Nyström's features.
+
+    It is exact while every labelled row is a centre.
+    """
+
+    def predict(self, rows: Any) -> Floats:
+        return self._kernel_dot(rows, self._dual)
+
+    @abstractmethod
+    def _kernel(self, rows: Any) -> Floats:
+        """Return the kernel between `rows` and the centres."""
+
+    def _solve(self, rows: Any, targets: Floats, seed: int, ridge: float) -> None:
+        with one_blas_thread if len(targets) < _THREADED_LABELS else nullcontext():
+            self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
+            features = self._kernel_dot(rows, self._whitener)
+            self._regression = _regress(features, targets, ridge)
+            self._dual = self._whitener @ self._regression.coefficients
+            self.left_out = self._regression.left_out
+
+    def _choose_centres(self, rows: Any, size: int, seed: int) -> Floats:
+        """Set the centres, and return what turns `_kernel` into the features."""
+        order = np.random.default_rng(seed).permutation(rows.shape[0])
+        self._chosen = np.sort(order[:size])
+        self._centres = rows[self._chosen]
+        values, vectors = eigh(self._kernel(self._centres))
+        kept = values > 1e-12 * values[-1]
+        return vectors[:, kept] / np.sqrt(values[kept])
+
+    def _kernel_dot(self, rows: Any, matrix: Floats) -> Floats:
+        return self._in_batches(rows, lambda kernel: kernel @ matrix)
+
+    def _in_batches(self, rows: Any, function: Callable[[Floats], Floats]) -> Floats:
+        parts = gen_batches(rows.shape[0], _BATCH_ENTRIES // self._centres.shape[0])
+        results = []
+        for part in parts:
+            checkpoint()
+            results.append(function(self._kernel(rows[part])))
+        return np.vstack(results)
+
+
+class _Points(NamedTuple):
+    """Rows, and their squared distances from the origin and from the pool's mean."""
+
+    rows: Any
+    from_origin: Floats
+    from_mean: Floats
+
+    def take(self, which: Ints | slice) -> "_Points":
+        return _Points(*(each[which] for each in self))
+
+
+class KernelRidge(BaseRidge):
+    """Ridge regression with the kernel ``1 + linear + rbf * exp(-gamma * distance²)``.
+
+    The rows may be sparse. They count as centred, with a mean squared length of 1.
+    """
+
+    rbf, gamma, ridge = 2.0, 1.0, 0.3
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._mean = np.asarray(view.pool.mean(axis=0)).ravel()
+        self._pool = self._measure(view.pool)
+        self._variance = float(self._pool.from_mean.mean()) or 1.0
+        self._kept = KernelRows(*view.pool.shape)
+
+    def fit(self, labels: Labels, seed: int) -> None:
+        self._solve(self.view.pool[labels.nodes], labels.targets, seed, self.ridge)
+        self._centre_nodes = labels.nodes[self._chosen]
+
+    def node_predictor(self) -> Callable[[slice], Floats]:
+        def kernel(centres: Ints, block: slice) -> Floats:
+            return self._between(self._pool.take(centres), self._pool.take(block))
+
+        return self._kept.product(kernel, self._centre_nodes, self._dual)
+
+    def _kernel(self, rows: Any) -> Floats:
+        return self._between(self._measure(rows), self._measure(self._centres))
+
+    def _measure(self, rows: Any) -> _Points:
+        squares, mean = row_norms(rows, squared=True), self._mean
+        from_mean = np.maximum(squares - 2 * (rows @ mean) + mean @ mean, 0)
+        return _Points(rows, squares, from_mean)
+
+    def _between(self, one: _Points, other: _Points) -> Floats:
+        # Through distances, so that sparse rows need not be centred.
+        products = safe_sparse_dot(one.rows, other.rows.T, dense_output=True)
+        apart = one.from_origin[:, None] - 2 * products + other.from_origin
+        apart = np.maximum(apart, 0) / self._variance
+        lengths = (one.from_mean[:, None] + other.from_mean) / self._variance
+        return 1 + (lengths - apart) / 2 + self.rbf * np.exp(-self.gamma * apart)
+
+
+def kernel_ridges(features: Features) -> dict[str, Member]:
+    """Return a member for each of three views, by name."""
+    return {
+        "ridge": KernelRidge(features.centred),
+        "leading_ridge": KernelRidge(features.leading),
+        "whitened_ridge": KernelRidge(features.whitened),
+    }
+
+
+class LinearRidge(Member):
+    """Ridge regression on dense, standardised rows."""
+
+    def fit(self, labels: Labels, seed: int) -> None:
+        rows = self.view.pool[labels.nodes]
+        regression = _regress(np.c_[rows, np.ones(len(rows))], labels.targets, 1.0)
+        self._coefficients, self.left_out = regression.coefficients, regression.left_out
+
+    def predict(self, rows: Floats) -> Floats:
+        return rows @ self._coefficients[:-1] + self._coefficients[-1]
+
+
+class _Regression(NamedTuple):
+    factor: Any  # Cholesky's, of the penalised Gram matrix
+    coefficients: Floats
+    slack: Floats  # 1 less each row's leverage
+    left_out: Floats
+
+
+def _regress(features: Floats, y: Floats, ridge: float) -> _Regression:
+    factor = cho_factor(features.T @ features + ridge * np.eye(features.shape[1]))
+    projector = cho_solve(factor, features.T)
+    slack = np.maximum(1 - np.einsum("nm,mn->n", features, projector)[:, None], 1e-12)
+    coefficients = projector @ y
+    left_out = y - (y - features @ coefficients) / slack
+    return _Regression(factor, coefficients, slack, left_out)

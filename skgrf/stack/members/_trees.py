@@ -1,0 +1,111 @@
+"""Extra trees, each grown without one fold of the labels.
+
+scikit-learn's forests leave rows out only by the bootstrap, which wastes more of the
+labels, and on a few labels their bookkeeping takes longer than their trees.
+"""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn import config_context
+from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
+
+from skgrf._runtime import checkpoint
+from skgrf._typing import Floats, Ints
+from skgrf.linalg import is_large
+from skgrf.stack.members._member import Labels, Member, folds
+
+# There is a tree for each fold of each repeat. Classes in a large pool get fewer.
+_N_REPEATS, _FEW_REPEATS = 20, 5
+# A split is the best of this share of the columns for classes, and of all for numbers,
+# but of no more than the larger of _MAX_FEATURES and scikit-learn's square root.
+_FEATURE_SHARE, _MAX_FEATURES = 1 / 3, 60
+# A split costs the columns times the tags. Above this, trees would take seconds a step.
+_MAX_TAG_WORK = 1000
+
+
+class RegressionTrees(Member):
+    """Trees for real targets."""
+
+    def fit(self, labels: Labels, seed: int) -> None:
+        strata = np.zeros(len(labels.nodes), np.intp)
+        self._columns: Any = slice(None)
+        self._grow(ExtraTreeRegressor, labels, labels.targets, strata, 1.0, seed)
+
+    def predict(self, rows: Any) -> Floats:
+        return self._mean(self._trees, _as_float32(rows))
+
+    def node_predictor(self) -> Callable[[slice], Floats]:
+        return lambda block: self.predict(self.view.pool[block])
+
+    @property
+    def _n_repeats(self) -> int:
+        return _N_REPEATS
+
+    def _grow(
+        self, kind: Any, labels: Labels, y: Any, strata: Ints, share: float, seed: int
+    ) -> None:
+        rows = _as_float32(self.view.pool[labels.nodes])
+        columns, width = rows.tocsc() if sparse.issparse(rows) else rows, rows.shape[1]
+        n_tried = int(max(min(share * width, _MAX_FEATURES), width**0.5))
+        self._trees: list[Any] = []
+        self.left_out, state = (
+            np.zeros_like(labels.targets),
+            np.random.RandomState(seed),
+        )
+        # Each tree would check its parameters, and warn if most classes are rare.
+        with (
+            config_context(skip_parameter_validation=True, assume_finite=True),
+            warnings.catch_warnings(),
+        ):
+            warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
+            for repeat in range(self._n_repeats):
+                for test in folds(strata, seed + repeat):
+                    tree = kind(max_features=n_tried, random_state=state)
+                    tree.fit(columns, y, 1.0 - test, check_input=False)
+                    self.left_out[test] += self._mean([tree.tree_], rows[test])
+                    self._trees.append(tree.tree_)
+        self.left_out /= self._n_repeats
+
+    def _mean(self, trees: list[Any], rows: Any) -> Floats:
+        total = 0.0
+        for tree in trees:
+            checkpoint()
+            total += tree.predict(rows).reshape(rows.shape[0], -1)
+        result = np.zeros((rows.shape[0], self.left_out.shape[1]))
+        result[:, self._columns] = total / len(trees)
+        return result
+
+
+class TagTrees(RegressionTrees):
+    """Trees for the indicators of tags, while these are few enough."""
+
+    def can_fit(self, labels: Labels) -> bool:
+        work = self.view.pool.shape[1] * len(labels.names)
+        return labels.differ and work <= _MAX_TAG_WORK
+
+
+class ClassTrees(RegressionTrees):
+    """Trees for classes."""
+
+    gives_probabilities = True
+
+    def fit(self, labels: Labels, seed: int) -> None:
+        codes, is_seen = labels.targets.argmax(axis=1), labels.targets.any(axis=0)
+        self._columns = slice(None) if is_seen.all() else is_seen
+        self._grow(ExtraTreeClassifier, labels, codes, codes, _FEATURE_SHARE, seed)
+
+    @property
+    def _n_repeats(self) -> int:
+        return _FEW_REPEATS if is_large(self.view.pool.shape[0]) else _N_REPEATS
+
+
+def _as_float32(rows: Any) -> Any:
+    """Convert once to what the trees take, which is 32-bit indices too."""
+    if not sparse.issparse(rows):
+        return rows.clip(-1e38, 1e38).astype(np.float32)
+    parts = _as_float32(rows.data), rows.indices, rows.indptr
+    return sparse.csr_matrix(parts, rows.shape).sorted_indices()
