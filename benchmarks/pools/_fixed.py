@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from benchmarks._selection import Setting, Trials, patched
 from benchmarks.accuracy._protocol import accuracy
 from benchmarks.pools._protocol import BUDGETS, load_pool
 from skgrf import Field, StackedGRFClassifier
-from skgrf.stack import Features, Stack
-from skgrf.stack._cross_validated import Trees
+from skgrf.stack import ClassCombiner, Features, Labels, Stack
+from skgrf.stack.members._trees import ClassTrees
 
 FEW = 4, 10
 
@@ -25,13 +25,16 @@ class _Pool:
         self.kept: dict[Any, Any] = {}
         kept = self.kept
 
-        class KeptTrees(Trees):
-            def fit(self, rows: Any, codes: np.ndarray, seed: int) -> Self:
-                key = rows.tobytes()
+        class KeptTrees(ClassTrees):
+            def fit(self, labels: Labels, seed: int) -> None:
+                key = labels.nodes.tobytes()
                 if key not in kept:
-                    kept[key] = Trees().fit(rows, codes, seed)
-                    kept[key].logits = _once(kept[key].logits)
-                return kept[key]
+                    super().fit(labels, seed)
+                    kept[key] = self.left_out, self.predict(self.view.pool)
+                self.left_out, self._at_nodes = kept[key]
+
+            def node_predictor(self) -> Any:
+                return self._at_nodes.__getitem__
 
         self.trees = KeptTrees
 
@@ -73,9 +76,13 @@ def on_fixed_labels(folder: Path, runs: Trials, setting: Setting, name: str) -> 
     picks = np.array([int(default[f"pick {k}"]) for k in range(BUDGETS[-1])])
     y, is_few = pool.y, setting.get("figure") == "brier"
     orders = [picks, np.random.default_rng(0).permutation(len(y))][: 1 + is_few]
-    changes_trees = any("_cross_validated" in key for key in setting)
-    with patched({} if changes_trees else {"skgrf.stack._pooling.Trees": pool.trees}):
-        pool.field.stack = Stack(Features(pool.X), {}, pool.field.stack.seed)
+    features, seed = Features(pool.X), pool.field.stack.seed
+    members = ClassCombiner.members(features, seed)
+    if not any("._trees." in key for key in setting):
+        members["trees"] = pool.trees(features.centred)
+    for member in setting.get("without", ()):
+        del members[member]
+    pool.field.stack = Stack(members, features, len(y), seed)
     scores, briers = [], []
     for order in orders:
         for n in (*FEW, *BUDGETS[:2]) if is_few else BUDGETS:

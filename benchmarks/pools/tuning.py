@@ -14,24 +14,28 @@ from benchmarks.pools._protocol import BATCH, BUNDLED, load_pool, pools_in
 from benchmarks.pools._rare import labels_to_find
 
 S, Q = "skgrf.stack.", "skgrf.query._adaptive."
+C, F = S + "combiners._classes.", S + "features._features."
 # The other values of each constant, by what it is judged on.
 OTHERS: dict[str, dict[str, tuple]] = {
     "members": {
-        S + "_pooling._FIELD_PRIOR": (0.3, 1.2),
-        S + "_pooling._MEMBER_PRIOR": (0.05, 0.3),
-        S + "_pooling._FLOOR": (0.01, 0.25),
-        S + "_weights._PRIOR_STRENGTH": (1, 16),
-        S + "_weights._BALANCE": (0, 0.6),
-        S + "_weights._PSEUDO_COUNT": (2, 50),
-        S + "_ridge._RBF": (0.5, 8),
-        S + "_ridge._GAMMA": (0.5, 2),
-        S + "_ridge._RIDGE": (0.1, 1),
-        S + "_views._POWER": (0.75,),
-        S + "_views._N_LEADING": (32,),
-        S + "_views._N_WHITENED": (16, 64),
-        S + "_cross_validated._FEATURE_SHARE": (0,),
-        S + "_cross_validated._N_REPEATS": (5,),
-        S + "_cross_validated._FLOOR": (0.05,),
+        C + "_FIELD_PRIOR": (0.3, 1.2),
+        C + "_MEMBER_PRIOR": (0.05, 0.3),
+        C + "_FIELD_FLOOR": (0.01, 0.25),
+        S + "combiners._combiner._PRIOR_STRENGTH": (1, 16),
+        C + "_BALANCE": (0, 0.6),
+        C + "_PSEUDO_COUNT": (2, 50),
+        S + "KernelRidge.rbf": (0.5, 8),
+        S + "KernelRidge.gamma": (0.5, 2),
+        S + "KernelRidge.ridge": (0.1, 1),
+        F + "_POWER": (0.75,),
+        F + "_N_LEADING": (32,),
+        F + "_N_WHITENED": (16, 64),
+        S + "members._trees._FEATURE_SHARE": (0,),
+        S + "members._trees._N_REPEATS": (5,),
+        C + "_MEMBER_FLOOR": (0.05,),
+        C + "_SCALE": (1, 6),
+        C + "_PER_LOG_CLASS": (0, 4),
+        C + "_STEP": (0.35, 1),
     },
     "few": {
         S + "_unseen._EXTRA_ALONE": (4, 12),
@@ -39,27 +43,24 @@ OTHERS: dict[str, dict[str, tuple]] = {
         S + "_unseen._POWER": (1.5, 4),
     },
     "picks": {Q + "_OWN_DOUBT": (0, 4), Q + "_NOVELTY": (0, 2)},
-    "wide": {S + "_graphs._LEADING_WEIGHT": (0, 6), S + "_graphs._N_STRONG": (8,)},
+    "wide": {
+        S + "features._graphs._LEADING_WEIGHT": (0, 6),
+        S + "features._graphs._N_STRONG": (8,),
+    },
     "links": {
-        S + "_graphs._N_BEFORE": (128,),
-        S + "_graphs._DAMPING": (0.5, 0.9),
-        S + "_graphs._N_STRONG_SMOOTHED": (4, 24),
-        S + "_graphs._N_NEIGHBORS": (10, 60),
-        S + "_graphs._FEATURE_WEIGHT": (1, 4),
+        S + "features._graphs._N_BEFORE": (128,),
+        S + "features._graphs._DAMPING": (0.5, 0.9),
+        S + "features._graphs._N_STRONG_SMOOTHED": (4, 24),
+        S + "features._graphs._N_NEIGHBORS": (10, 60),
+        S + "features._graphs._FEATURE_WEIGHT": (1, 4),
     },
 }
-RIDGES = {"ridge": "centred", "leading_ridge": "leading", "whitened_ridge": "whitened"}
+MEMBERS = "ridge", "leading_ridge", "whitened_ridge", "trees"
 ABLATIONS: dict[str, Setting] = {
     "all": {},
-    **{
-        f"no {name}": {
-            S + "_pooling.RIDGES": {k: v for k, v in RIDGES.items() if k != name}
-        }
-        for name in RIDGES
-    },
-    "no trees": {S + "_pooling._TREES": ()},
-    "no member": {S + "_pooling._TREES": (), S + "_pooling.RIDGES": {}},
-    "fixed weights": {S + "_weights._PRIOR_STRENGTH": 1e6},
+    **{f"no {name}": {"without": [name]} for name in MEMBERS},
+    "no member": {"without": MEMBERS},
+    "fixed weights": {S + "combiners._combiner._PRIOR_STRENGTH": 1e6},
 }
 
 

@@ -28,7 +28,11 @@ def show(table: pd.DataFrame) -> None:
 
 
 def tune(
-    trials: Trials, others: Mapping[str, tuple], data: list[str], base: Setting
+    trials: Trials,
+    others: Mapping[str, tuple],
+    data: list[str],
+    base: Setting,
+    figure: str = "score",
 ) -> None:
     """Print each value's gain, and the scores of the choices made without each set."""
     settings = {"default": base} | {
@@ -36,6 +40,6 @@ def tune(
         for key, values in others.items()
         for value in values
     }
-    table = trials.table(settings, data, "score")
+    table = trials.table(settings, data, figure)
     show(gains(table))
     show(choose_without_each(table).assign(default=table.iloc[0]))

@@ -31,17 +31,21 @@ GENERATED = {
     "friedman3": lambda: datasets.make_friedman3(N_ROWS, noise=0.1, random_state=0),
     "swiss_roll": lambda: datasets.make_swiss_roll(N_ROWS, noise=0.5, random_state=0),
 }
-PROCESS, TREND = "skgrf.stack._gaussian_process.", "skgrf.stack._trend."
+PROCESS = "skgrf.stack.members._gaussian_process."
+NUMBERS = "skgrf.stack.combiners._numbers."
 OTHERS: dict[str, tuple] = {
     PROCESS + "_LINEAR": (-2.5, 0.5),
     PROCESS + "_NOISE": (-4, -1.5),
     PROCESS + "_SHARPNESS": (-1.4, 0),
     PROCESS + "_COLUMN_SD": (0.35, 1.4),
-    TREND + "_FIELD_PRIOR": (0, 1.5),
-    TREND + "_PRIOR_STRENGTH": (3, 200),
-    TREND + "_CLIP": (100,),
-    TREND + "_NARROW": (("ranks",), ("standard",)),
-    TREND + "_TREES": ((),),
+    NUMBERS + "_FIELD_PRIOR": (0, 1.5),
+    NUMBERS + "_PRIOR_STRENGTH": (3, 200),
+    "skgrf.stack.features._features._CLIP": (100,),
+    "without": ("ranks_process", "standard_process", "trees"),
+}
+# These change only the deviations.
+OF_DEVIATIONS: dict[str, tuple] = {
+    NUMBERS + "_NOISE_GRID": ((0,), (0, 1), (0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64))
 }
 
 
@@ -57,9 +61,11 @@ def load(folder: Path, name: str) -> tuple[np.ndarray, np.ndarray]:
         return data["X"].astype(float), data["y"].astype(float)
 
 
-def stages(method: str, X: np.ndarray, y: np.ndarray, seed: int) -> Iterator[tuple]:
+def stages(
+    setting: Setting, X: np.ndarray, y: np.ndarray, seed: int
+) -> Iterator[tuple]:
     """Yield the labelled rows, the predictions and their deviations at each budget."""
-    if method in BASELINES:
+    if (method := setting["method"]) in BASELINES:
         for n in BUDGETS:
             rows = np.random.default_rng(seed).permutation(len(y))[:n]
             predicted = BASELINES[method].fit(X[rows], y[rows]).predict(X)
@@ -67,6 +73,7 @@ def stages(method: str, X: np.ndarray, y: np.ndarray, seed: int) -> Iterator[tup
         return
     strategy = {"sigma": SigmaOptimalQuery(), "random": RandomQuery()}.get(method)
     learner = ActiveLearner(GRFRegressor(), strategy, random_state=seed).fit(X)
+    learner.estimator_.field_.stack.members.pop(setting.get("without"), None)
     for n in BUDGETS:
         rows = learner.query(n - len(learner.labeled_))
         learner.teach(rows, y[rows])
@@ -78,14 +85,17 @@ def measure(folder: Path, setting: Setting, name: str) -> dict[str, float]:
     (X, y), method, records = load(folder, name), setting["method"], []
     for seed in range(1 if method in ("default", "sigma") else N_DRAWS):
         figures = {}
-        for rows, mean, std in stages(method, X, y, seed):
+        for rows, mean, std in stages(setting, X, y, seed):
             rest = np.delete(np.arange(len(y)), rows)
             ratios = abs(mean - y)[rest] / std[rest]
             figures[f"R² {len(rows)}"] = r2_score(y[rest], mean[rest])
             figures[f"coverage {len(rows)}"] = np.mean(ratios <= norm.ppf(0.95))
+            densities = norm.logpdf(ratios) - np.log(std[rest] / y.std())
+            figures[f"log density {len(rows)}"] = densities.mean()
         records.append(figures)
     means = pd.DataFrame(records).mean()
-    return {**means, "score": means.filter(like="R²").mean()}
+    density = means.filter(like="log density").mean()
+    return {**means, "score": means.filter(like="R²").mean(), "log density": density}
 
 
 def main() -> None:
@@ -94,6 +104,7 @@ def main() -> None:
     real, more = pools_in(options.data / "regression"), [*GENERATED, *COLUMNS]
     if options.tune:
         tune(trials, OTHERS, real + more, {"method": "default"})
+        tune(trials, OF_DEVIATIONS, real + more, {"method": "default"}, "log density")
         return
     settings = {method: {"method": method} for method in METHODS}
     for data in real, more:

@@ -109,13 +109,22 @@ def test_the_warning_as_an_error_leaves_the_learner_whole(method):
     assert snapshot(learner) | {"history": 0} == snapshot(twin) | {"history": 0}
 
 
-def test_other_models_are_not_tested(left_out_sizes):
+def with_field(**attributes):
     class Other(GRFClassifier):
         def _new_field(self, n_solves):
-            return type("Subclass", (Field,), {})(GRAPH, NODES)
+            return type("Subclass", (Field,), attributes)(GRAPH, NODES)
 
+    return Other(GRAPH)
+
+
+def test_a_subclass_of_the_field_is_tested_as_its_parent_is():
+    with pytest.warns(PoorGraphWarning):
+        run(with_field(), NODES, UNRELATED)
+
+
+def test_other_models_are_not_tested(left_out_sizes):
     run(GaussianNB(), POINTS, UNRELATED)
-    run(Other(GRAPH), NODES, UNRELATED)
+    run(with_field(graph_weight=0.5), NODES, UNRELATED)
     run(GRFClassifier(GRAPH, balance=None), NODES, UNRELATED)
     assert not left_out_sizes
 

@@ -142,3 +142,11 @@ def test_a_bad_y_is_refused_and_changes_nothing(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X[:2], y)
     assert model.classes_.tolist() == NAMES
+
+
+def test_a_vector_of_classes_means_one_tag_for_each_row():
+    truth = np.array(["left", "middle", "right"])[np.digitize(X[:, 0], [-0.3, 0.3])]
+    model = MultiLabelGRFClassifier().fit(X, np.where(Y[:, 0] < 0, None, truth))
+    assert model.classes_.tolist() == ["left", "middle", "right"]
+    assert_allclose(model.predict_proba(X).sum(axis=1), 1)
+    assert np.mean(model.predict(X) == truth) == model.score(X, truth) > 0.9
