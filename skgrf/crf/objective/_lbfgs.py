@@ -51,11 +51,12 @@ def minimise(
     tol: float,
     max_iter: int,
     l1: Floats | None = None,
-    max_first_step: float = np.inf,
+    is_rough: bool = False,
 ) -> Result:
     """Lower the risk until the next step is expected to gain less than `tol` of it.
 
-    `l1` holds the penalty on the absolute value of each weight.
+    `l1` holds the penalty on the absolute value of each weight. `is_rough` says that
+    the preconditioner's scale cannot be trusted, so only the history predicts the gain.
     """
 
     def evaluate(weights: Floats) -> State:
@@ -79,7 +80,7 @@ def minimise(
         move = _two_loop_recursion(-slope.astype(dtype), history, preconditioner)
         if l1 is not None:
             move *= (move * slope < 0) | (state.weights != 0) | (l1 == 0)
-        gain = -float(slope @ move) / 2
+        gain = float(slope @ (-move if is_rough else preconditioner(slope))) / 2
         converged = gain <= tol * scale
         if has_jumped and n_iter >= _PATIENCE:
             recent_gain = best_risks[-_PATIENCE - 1] - best.risk
@@ -87,8 +88,8 @@ def minimise(
         if converged or n_iter >= max_iter:
             return Result(best, n_iter, converged)
 
-        if not history:
-            move /= max(np.abs(move).max() / max_first_step, 1.0)
+        if is_rough and not history:
+            move /= max(np.abs(move).max(), 1.0)
         may_jump = risk.targets.structure.has_loops
         reached = _line_search(evaluate, state, slope, move, l1, may_jump)
         if reached is None and not history:
