@@ -7,7 +7,7 @@ from ppi_py import ppi_mean_ci
 from scipy.stats import binom, norm
 
 from skgrf import ActiveLearner, estimate_class_shares
-from skgrf.sampling import FrozenSample, Tally, count_interval
+from skgrf.sampling import FrozenSample, Sample, count_interval
 
 N_LABELS, N_AUDITED, N_AUDITS = 100, 200, 200
 CONFIDENCE, PRECISION, ACCEPT_CONFIDENCE = 0.95, 0.95, 0.9
@@ -77,9 +77,9 @@ def _shares(
 
 
 def _exact(hits: np.ndarray, size: int) -> np.ndarray:
-    tallies = [Tally(size, len(hits), int(count)) for count in hits.sum(axis=0)]
+    samples = [Sample(size, len(hits), int(count)) for count in hits.sum(axis=0)]
     return (
-        np.transpose([count_interval(each, 1 - CONFIDENCE) for each in tallies]) / size
+        np.transpose([count_interval(each, 1 - CONFIDENCE) for each in samples]) / size
     )
 
 

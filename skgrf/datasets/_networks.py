@@ -9,7 +9,7 @@ from scipy.io import loadmat
 from scipy.sparse import csr_array
 from sklearn.utils import Bunch
 
-from skgrf.datasets._download import RemoteFile, fetch_file
+from skgrf.datasets._download import fetch_file
 from skgrf.graph import as_adjacency, graph_from_edges
 
 _BASE = (
@@ -123,7 +123,7 @@ def fetch_dblp(
 
 
 def _fetch(name: str, data_home: str | os.PathLike | None, download: bool) -> Path:
-    return fetch_file(RemoteFile(_BASE + name, _CHECKSUMS[name]), data_home, download)
+    return fetch_file(_BASE + name, _CHECKSUMS[name], data_home, download)
 
 
 def _fetch_citations(

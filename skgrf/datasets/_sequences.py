@@ -7,14 +7,15 @@ import numpy as np
 from scipy.io import loadmat
 from sklearn.utils import Bunch
 
-from skgrf.datasets._download import RemoteFile, fetch_file
+from skgrf.datasets._download import fetch_file
 
-_CB513 = RemoteFile(
+# Each file's address and checksum.
+_CB513 = (
     "https://raw.githubusercontent.com/ganggit/deepCRFs/"
     "7b006f3b83e9341afac9c56a7b18980d56ce575d/data/cb513_psiblast.mat",
     "8cc29f01dd9ca63e4174ba285349a90e64b89530f5c5627984b7adc170351ca2",
 )
-_OCR = RemoteFile(
+_OCR = (
     "https://raw.githubusercontent.com/remilepriol/sdca4crf/"
     "13e7fbd741f6f4530de1983ca10e1760aa702207/data/ocr.mat",
     "5e633fb396259f7365d4d9060560e45632b9e8c7009338dba133974232113c6e",
@@ -55,7 +56,7 @@ def fetch_cb513(
     Cuff and Barton (1999) chose the chains. The labels come from DSSP, by Kabsch and
     Sander.
     """
-    cells = loadmat(fetch_file(_CB513, data_home, download_if_missing))
+    cells = loadmat(fetch_file(*_CB513, data_home, download_if_missing))
     inputs, names = cells["X"].ravel(), np.array(["H", "E", "C"])
     return Bunch(
         data=[np.array(x[20:].T, dtype=np.float32, order="C") for x in inputs],
@@ -113,7 +114,7 @@ def fetch_ocr_letters(
     ----------
     Collected by Kassel (1995), and prepared by Taskar, Guestrin and Koller (2003).
     """
-    table = loadmat(fetch_file(_OCR, data_home, download_if_missing))
+    table = loadmat(fetch_file(*_OCR, data_home, download_if_missing))
     pixels = np.array(table["X"], dtype=np.float32, order="C")
     letters = np.array(["", *ascii_lowercase])[table["y"].ravel()]
     stops = np.flatnonzero(letters == "")  # a blank row ends each word

@@ -1,6 +1,5 @@
 """One checked form for every kind of weight matrix."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from scipy.sparse import csr_array
 from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints
 from skgrf._values import show
+from skgrf._warnings import warn
 
 # Kernel matrices are often symmetric only to single precision.
 _SYMMETRY_TOLERANCE = 1e-5
@@ -59,11 +59,10 @@ def as_adjacency(matrix: Any, names: Sequence | np.ndarray | None = None) -> csr
     both = weights.maximum(reverse)
     n_uneven = (abs(weights - reverse) > _SYMMETRY_TOLERANCE * both).nnz // 2
     if n_uneven:
-        warnings.warn(
+        warn(
             f"The graph is directed: {n_uneven} pairs of nodes have a different weight "
             "each way. Each pair gets the larger of the two. Pass a symmetric graph "
-            "to choose another rule.",
-            stacklevel=2,
+            "to choose another rule."
         )
     return _compact(both)
 
@@ -84,7 +83,7 @@ def without_loops(weights: csr_array) -> csr_array:
 
 @jit(nogil=True)
 def _is_symmetric_kernel(ends: Ints, indices: Ints, weights: Floats) -> bool:
-    # The triangles' sums of 64-bit hashes. Transposing would jump about in memory.
+    # Compare the two triangles by sums of hashes, which is faster than transposing.
     balance, bits, start = np.uint64(0), weights.view(np.uint64), 0
     for row in range(len(ends)):
         for position in range(start, ends[row]):

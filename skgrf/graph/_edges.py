@@ -1,6 +1,5 @@
 """Building a network from a table of edges."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from skgrf._frames import warn_of_other_order
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, show
+from skgrf._warnings import warn
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
 from skgrf.graph._network import Network
 from skgrf.graph.reading._cells import as_floats, blank_rows
@@ -92,7 +92,7 @@ def graph_from_edges(
     names, ends = number_nodes(starts, stops, nodes, rows)
     values = _check_weights(rest[0], names, ends, rows) if rest else np.ones(len(rows))
     if is_auto(weight) and weights is None:
-        _warn_of_keys(ends, values)
+        _refuse_multigraph_keys(ends, values)
     adjacency = _merge_repeats(ends, values, len(names), rows)
     return Network(symmetrise(without_loops(as_weights(adjacency))), names)
 
@@ -137,17 +137,16 @@ def _check_weights(
     return values
 
 
-def _warn_of_keys(ends: Ints, weights: Floats) -> None:
-    """Notice list(multigraph.edges), where the first key of each pair is 0."""
+def _refuse_multigraph_keys(ends: Ints, weights: Floats) -> None:
+    """Detect list(multigraph.edges), where the first key of each pair is 0."""
     if weights.all():
         return
     pairs = np.ravel_multi_index(tuple(np.sort(ends, axis=0)), (ends.max() + 1,) * 2)
     if np.isin(pairs, pairs[weights == 0]).all():
-        warnings.warn(
+        raise ValueError(
             "Every edge is listed with weight 0, which means no edge. If the column "
             "holds something else, such as a multigraph's keys, pass weight=None. If "
-            "not, name it with weight=.",
-            stacklevel=3,
+            "not, name it with weight=."
         )
 
 
@@ -158,10 +157,9 @@ def _merge_repeats(ends: Ints, weights: Floats, n_nodes: int, rows: Ints) -> csr
     np.maximum.at(largest, edge, weights)
     uneven = ~np.isclose(weights, largest[edge], atol=0) & (low != high)
     if uneven.any():
-        warnings.warn(
+        warn(
             f"{len(np.unique(edge[uneven]))} edges are listed with more than one "
             f"weight, such as edge {rows[uneven.argmax()]}. Each keeps its largest. "
-            "Combine the repeats first to choose another rule.",
-            stacklevel=3,
+            "Combine the repeats first to choose another rule."
         )
     return csr_array((largest, np.divmod(pairs, n_nodes)), shape=(n_nodes, n_nodes))

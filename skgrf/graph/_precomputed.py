@@ -8,6 +8,7 @@ from scipy.spatial import KDTree
 
 from skgrf._typing import Floats
 from skgrf.graph._adjacency import as_adjacency, as_weights
+from skgrf.graph.neighbors._duplicates import first_equal_rows
 
 # Rows whose sketches agree to this relative error are the same row.
 _SAME = 1e-9
@@ -21,17 +22,12 @@ class AffinityGraph:
         self.adjacency = as_adjacency(weights)
         sketches = _sketch(weights)
         self._tree = KDTree(sketches)
-        _, firsts, groups = np.unique(
-            sketches, axis=0, return_index=True, return_inverse=True
-        )
         # Empty rows are all alike, but say nothing about which node they are.
-        is_empty = np.diff(weights.indptr) == 0
-        self.copies = np.where(
-            is_empty, np.arange(len(is_empty)), firsts[groups.ravel()]
-        )
+        is_empty, own = np.diff(weights.indptr) == 0, np.arange(len(sketches))
+        self.copies = np.where(is_empty, own, first_equal_rows(sketches))
 
     def attach(self, X: Any) -> csr_array:
-        """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""
+        """Return each row's weights to the nodes, as `NeighborGraph.attach` does."""
         weights = as_weights(X)
         rows = np.flatnonzero(np.diff(weights.indptr))
         gaps, nodes = self._tree.query(_sketch(weights)[rows], p=np.inf)

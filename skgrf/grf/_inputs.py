@@ -14,7 +14,6 @@ from skgrf.graph import (
     AffinityGraph,
     ApproximateIndex,
     ExactIndex,
-    FeatureGraph,
     GivenDistances,
     KernelGraph,
     NeighborGraph,
@@ -52,7 +51,7 @@ class RowInputs:
 
     ids = None
 
-    def __init__(self, graph: TableGraph | FeatureGraph | AffinityGraph) -> None:
+    def __init__(self, graph: TableGraph | NeighborGraph | AffinityGraph) -> None:
         self._graph = graph
         self.network = Network(graph.adjacency)
         self.nodes: Ints = self.network.nodes

@@ -2,7 +2,7 @@
 
 from skgrf.linalg._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
 from skgrf.linalg._choice import SOLVERS, make_solver
-from skgrf.linalg._levels import Levels, find_components, sum_rows
+from skgrf.linalg._levels import Levels, find_components
 from skgrf.linalg._solver import Greedy, Solver
 from skgrf.linalg.iterative._solver import IterativeSolver
 
@@ -19,5 +19,4 @@ __all__ = [
     "is_large",
     "make_solver",
     "sample_of",
-    "sum_rows",
 ]

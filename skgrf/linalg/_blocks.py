@@ -33,7 +33,7 @@ _lock = Lock()
 
 
 def is_blocked(n_entries: int) -> bool:
-    """Tell whether `in_blocks` splits up so many entries."""
+    """Tell whether `in_blocks` splits an array of this size."""
     return n_entries > _MIN_BLOCKS * _BLOCK_ENTRIES
 
 
@@ -58,7 +58,7 @@ def in_blocks(
     ]
 
     def work(_: int) -> None:
-        for block in queue:  # shared, as a task for each block would cost more
+        for block in queue:  # one shared queue costs less than a task for each block
             checkpoint()
             function(block)
 
@@ -68,7 +68,7 @@ def in_blocks(
 
 
 def is_large(n_nodes: int) -> bool:
-    """Tell whether a model may trade a little accuracy for time on so many nodes."""
+    """Tell whether a model may trade a little accuracy for time at this size."""
     return n_nodes > _LARGE
 
 
@@ -90,6 +90,7 @@ class Buffers:
 
     The system hands a large array fresh pages, which costs several passes over it. So
     once nothing refers to an array from `empty`, a later one gets its memory.
+    ``benchmarks/large_pools/buffers.py`` measures the gain.
     """
 
     def __init__(self) -> None:

@@ -63,8 +63,8 @@ def make_solver(
     levels : Levels, default=None
         The graph's, if they are known.
     """
-    if isinstance(like, DirectSolver):
-        return like.with_shift(shift)
+    if like is not None and (solver := like.with_shift(shift)):
+        return solver
     if method == "auto" and is_small(len(shift)):
         return BandedSolver(weights, shift)
     levels = levels or search_levels(weights)

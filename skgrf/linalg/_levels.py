@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from skgrf._runtime import HELPER, is_small, jit
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Ints
 from skgrf.linalg._lanes import prefetch
 
 # A graph with fewer entries fits in the CPU's cache, and needs no prefetching.
@@ -39,14 +39,6 @@ def find_components(weights: csr_array) -> tuple[Ints, Levels | None]:
     sizes, components = np.diff(levels.component_start), np.empty_like(levels.order)
     components[levels.order] = np.arange(len(sizes)).repeat(sizes)
     return components, levels
-
-
-def sum_rows(weights: csr_array) -> Floats:
-    """Return the degrees. Faster than a product with ones, which reads at random."""
-    starts, degrees = weights.indptr[:-1], np.zeros(weights.shape[0])
-    has_edges = starts < weights.indptr[1:]
-    degrees[has_edges] = np.add.reduceat(weights.data, starts[has_edges])
-    return degrees
 
 
 @jit(forceinline=True, **HELPER)

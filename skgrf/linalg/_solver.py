@@ -15,7 +15,7 @@ class Greedy(NamedTuple):
 
     sums: Floats
     diagonal: Floats
-    # Picking stops once an entry falls below these: cancellation has spoilt it.
+    # Picking stops once an entry falls below these: it has lost too many digits.
     least_sums: Floats
     least_diagonal: Floats
     observed: Mask
@@ -77,6 +77,10 @@ class Solver(ABC):
         Return their positions in `nodes`, which may be none.
         """
         return np.empty(0, np.intp)
+
+    def with_shift(self, shift: Floats) -> Self | None:
+        """Return a solver for other shifts, or None if it could reuse no set-up."""
+        return None
 
     def copy(self) -> Self:
         """Return a solver whose shifts can change without changing this one's."""

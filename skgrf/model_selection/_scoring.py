@@ -24,7 +24,7 @@ def probability_scorer(
     """Score probabilities by minus the Brier score. Pass it as ``scoring=``.
 
     A row's loss is the squared error of its probabilities, summed over the classes or
-    tags. Unlabelled rows are ignored. A class that the estimator has not met has
+    tags. Unlabelled rows are ignored. A class that the estimator has not seen has
     probability 0, which costs at most 2, where a log loss would be infinite.
 
     Parameters

@@ -1,6 +1,6 @@
 """A splitter that keeps sequences whole."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -126,13 +126,16 @@ class SequenceKFold(BaseCrossValidator):
 
 
 def _lengths(examples: Any) -> list[int]:
-    shapes = [
-        getattr(each, "shape", None) or np.shape(getattr(each, "features", each))
-        for each in examples
-    ]
-    if any(len(shape) != 2 for shape in shapes) or sparse.issparse(examples):
+    tables = [getattr(each, "features", each) for each in examples]
+    if sparse.issparse(examples) or not all(map(_is_example, tables)):
         raise ValueError(
             "X is not a list of examples. For a table, name its id column with "
             "SequenceKFold(sequence_column=...)."
         )
-    return [shape[0] for shape in shapes]
+    return [np.shape(table)[0] for table in tables]
+
+
+def _is_example(table: Any) -> bool:
+    """Tell a matrix, or a sentence of feature dicts, from one row of a table."""
+    ndim = np.ndim(table)
+    return ndim == 2 or (ndim == 1 and all(isinstance(x, Mapping) for x in table))

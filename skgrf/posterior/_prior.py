@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
-from skgrf.linalg import Levels, find_components, sum_rows
+from skgrf.linalg import Levels, find_components
 
 # Both in units of degree, so that the scale of the weights does not matter.
 _AUTO_DELTA = 0.005
@@ -56,7 +56,7 @@ def make_prior(
 ) -> Prior:
     """Resolve the "auto" settings for a graph."""
     components, levels = find_components(weights)
-    degrees = sum_rows(weights)
+    degrees = weights.sum(axis=1)
     typical = degrees.mean() or 1.0
     if is_auto(delta):
         # A component's common level has variance 1 / sum(delta). The second term keeps

@@ -1,4 +1,4 @@
-"""How far down a ranking the undrawn items are right, from the errors that were drawn.
+"""How many top-ranked items reach a precision, given the errors in a random sample.
 
 Go through the population's errors in the order of the ranking. Wherever they lie,
 which of them the sample holds is a draw without replacement. So one envelope bounds
@@ -64,7 +64,7 @@ def _tails(
 ) -> list[tuple[int, Floats]]:
     """For each drawn item, give the chances that more than 0, 1, … undrawn precede it.
 
-    Of these only the ones between the levels in question are kept, after their offset.
+    Only those between ``alpha / n_drawn`` and `alpha` are kept, with their offset.
     """
     gaps, tails = np.arange(most + 1), []
     for k in range(n_drawn):

@@ -1,4 +1,4 @@
-"""What a random sample's labels say of predictions that were made before them."""
+"""Estimates and bounds for fixed predictions, from the labels of a random sample."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.sampling._acceptance import count_acceptable
-from skgrf.sampling._hypergeometric import Tally, count_interval
+from skgrf.sampling._hypergeometric import Sample, count_interval
 from skgrf.sampling._strata import total_interval
 
 UNKNOWN = -1
@@ -28,8 +28,8 @@ class FrozenSample:
         """Return the share of right predictions, and its lower and upper bound."""
         size, n_unknown = len(self.predictions), int(np.sum(self.labels == UNKNOWN))
         n_right = int(np.sum(self.predictions[self.drawn] == self.labels))
-        tally = Tally(size, len(self.drawn), n_right, n_unknown)
-        lower, upper = np.divide(count_interval(tally, 1 - confidence), size).tolist()
+        sample = Sample(size, len(self.drawn), n_right, n_unknown)
+        lower, upper = np.divide(count_interval(sample, 1 - confidence), size).tolist()
         estimate = n_right / (len(self.drawn) - n_unknown)
         return estimate, min(lower, estimate), max(upper, estimate)
 
@@ -58,21 +58,21 @@ class FrozenSample:
         head = count_acceptable(drawn, wrong, wanted, precision, 1 - confidence)
         return np.flatnonzero(wanted[:head])
 
-    def _strata(self, code: int) -> list[Tally]:
-        """Tally a class among the items predicted to be of it, and among the rest."""
-        is_predicted, tallies = self.predictions == code, []
+    def _strata(self, code: int) -> list[Sample]:
+        """Count a class among the items predicted to be of it, and among the rest."""
+        is_predicted, samples = self.predictions == code, []
         for stratum in is_predicted, ~is_predicted:
             labels = self.labels[stratum[self.drawn]]
             hits, unknown = (int(np.sum(labels == each)) for each in (code, UNKNOWN))
-            tallies.append(Tally(int(stratum.sum()), len(labels), hits, unknown))
-        return tallies
+            samples.append(Sample(int(stratum.sum()), len(labels), hits, unknown))
+        return samples
 
-    def _estimate(self, predicted: Tally, rest: Tally) -> float:
+    def _estimate(self, predicted: Sample, rest: Sample) -> float:
         """Return a class's count. A stratum with no label goes by the accuracy."""
         is_right = self.predictions[self.drawn] == self.labels
         defaults = is_right[self.labels != UNKNOWN].mean(), 0.0
         count = 0.0
-        for tally, default in zip((predicted, rest), defaults, strict=True):
-            n_known = tally.n_drawn - tally.n_unknown
-            count += tally.size * (tally.n_hits / n_known if n_known else default)
+        for sample, default in zip((predicted, rest), defaults, strict=True):
+            n_known = sample.n_drawn - sample.n_unknown
+            count += sample.size * (sample.n_hits / n_known if n_known else default)
         return count

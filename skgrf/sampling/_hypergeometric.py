@@ -9,7 +9,7 @@ from scipy.special import gammaln
 from skgrf._typing import Floats, Ints
 
 
-class Tally(NamedTuple):
+class Sample(NamedTuple):
     """What a sample of a population showed."""
 
     size: int  # of the population
@@ -17,15 +17,15 @@ class Tally(NamedTuple):
     n_hits: int
     n_unknown: int = 0  # drawn, and may or may not be hits
 
-    def flipped(self) -> "Tally":
-        """Return the tally of the misses."""
+    def flipped(self) -> "Sample":
+        """Return the same sample, with the misses as hits."""
         return self._replace(n_hits=self.n_drawn - self.n_hits - self.n_unknown)
 
 
-def count_interval(tally: Tally, alpha: float) -> tuple[int, int]:
+def count_interval(sample: Sample, alpha: float) -> tuple[int, int]:
     """Bound the population's hits. Each end is wrong with probability ≤ alpha / 2."""
-    misses = _fewest_hits(tally.flipped(), alpha / 2)
-    return _fewest_hits(tally, alpha / 2), tally.size - misses
+    misses = _fewest_hits(sample.flipped(), alpha / 2)
+    return _fewest_hits(sample, alpha / 2), sample.size - misses
 
 
 def hypergeometric_pmf(size: int, n_drawn: int, totals: Ints) -> Floats:
@@ -43,9 +43,9 @@ def log_comb(n: Ints | int, k: Ints | int) -> Floats:
     return gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
 
 
-def _fewest_hits(tally: Tally, level: float) -> int:
+def _fewest_hits(sample: Sample, level: float) -> int:
     def is_plausible(total: int) -> bool:
-        pmf = hypergeometric_pmf(tally.size, tally.n_drawn, np.array([total]))
-        return bool(pmf[0, tally.n_hits :].sum() > level)
+        pmf = hypergeometric_pmf(sample.size, sample.n_drawn, np.array([total]))
+        return bool(pmf[0, sample.n_hits :].sum() > level)
 
-    return bisect_left(range(tally.size), True, key=is_plausible)
+    return bisect_left(range(sample.size), True, key=is_plausible)

@@ -4,27 +4,27 @@ Given how many draws fell in each stratum, their hits are independent and
 hypergeometric. The outcomes are ordered by an approximate bound (Zou and Donner's
 MOVER), and the exact bound is the least total that makes an outcome as high as the
 observed one plausible (Buehler 1957). How the total splits between the strata is
-confined to a confidence set, whose error is paid for (Berger and Boos 1994).
+confined to a confidence set, whose error is taken from alpha (Berger and Boos 1994).
 """
 
 import numpy as np
 from scipy.special import ndtri
 
 from skgrf._typing import Floats, Ints
-from skgrf.sampling._hypergeometric import Tally, count_interval, hypergeometric_pmf
+from skgrf.sampling._hypergeometric import Sample, count_interval, hypergeometric_pmf
 
-# Neither constant bears on the coverage, only on the width.
+# These affect the width of the interval, never its coverage.
 _CONFINING_SHARE = 0.02  # of alpha
 _N_CELLS = 256
 
 
-def total_interval(first: Tally, second: Tally, alpha: float) -> tuple[int, int]:
+def total_interval(first: Sample, second: Sample, alpha: float) -> tuple[int, int]:
     """Bound the hits of both strata, with an error probability of at most `alpha`."""
-    tallies, spent = (first, second), _CONFINING_SHARE * alpha
-    ranges = [count_interval(tally, spent / 2) for tally in tallies]
+    samples, spent = (first, second), _CONFINING_SHARE * alpha
+    ranges = [count_interval(sample, spent / 2) for sample in samples]
     flipped = [
-        (tally.size - most, tally.size - fewest)
-        for tally, (fewest, most) in zip(tallies, ranges, strict=True)
+        (sample.size - most, sample.size - fewest)
+        for sample, (fewest, most) in zip(samples, ranges, strict=True)
     ]
     level = (alpha - spent) / 2
     misses = _fewest_hits(first.flipped(), second.flipped(), flipped, level)
@@ -32,10 +32,10 @@ def total_interval(first: Tally, second: Tally, alpha: float) -> tuple[int, int]
 
 
 def _fewest_hits(
-    first: Tally, second: Tally, ranges: list[tuple[int, int]], level: float
+    first: Sample, second: Sample, ranges: list[tuple[int, int]], level: float
 ) -> int:
-    # The tail grows with either count. So a cell is judged by its highest corner and
-    # credited with its lowest, which can only widen the interval.
+    # The tail grows with either count. So testing a cell at its highest corner, and
+    # taking the total of its lowest, can only widen the interval.
     (starts, ends), (other_starts, other_ends) = (_cells(*each) for each in ranges)
     pmf = hypergeometric_pmf(first.size, first.n_drawn, ends)
     other_pmf = hypergeometric_pmf(second.size, second.n_drawn, other_ends)
@@ -51,10 +51,10 @@ def _cells(fewest: int, most: int) -> tuple[Ints, Ints]:
     return edges[:-1], edges[1:] - 1
 
 
-def _frontier(first: Tally, second: Tally, level: float) -> Ints:
+def _frontier(first: Sample, second: Sample, level: float) -> Ints:
     """For each count in `first`, return the least in `second` that ranks as high."""
     (mean, slack), (other_mean, other_slack) = (
-        _wilson(tally, -ndtri(level)) for tally in (first, second)
+        _wilson(sample, -ndtri(level)) for sample in (first, second)
     )
 
     def bound(hits: Ints | int, other_hits: Ints | int) -> Floats:
@@ -72,11 +72,11 @@ def _frontier(first: Tally, second: Tally, level: float) -> Ints:
     return low
 
 
-def _wilson(tally: Tally, z: float) -> tuple[Floats, Floats]:
+def _wilson(sample: Sample, z: float) -> tuple[Floats, Floats]:
     """Return each outcome's estimated hits, and their excess over Wilson's bound."""
-    n = max(tally.n_drawn, 1)
-    shares = np.arange(tally.n_drawn + 1) / n
-    extra = z**2 / n * (tally.size - tally.n_drawn) / max(tally.size - 1, 1)
+    n = max(sample.n_drawn, 1)
+    shares = np.arange(sample.n_drawn + 1) / n
+    extra = z**2 / n * (sample.size - sample.n_drawn) / max(sample.size - 1, 1)
     half = np.sqrt(extra * shares * (1 - shares) + extra**2 / 4)
     lower = (shares + extra / 2 - half) / (1 + extra)
-    return tally.size * shares, tally.size * (shares - lower)
+    return sample.size * shares, sample.size * (shares - lower)

@@ -31,6 +31,11 @@ def test_unlabelled_sequences_always_train():
     assert [test.tolist() for _, test in splits] == [[0], [2, 3]]
 
 
+def test_sentences_of_feature_dicts_are_split():
+    X, y = [[{"w": "a"}, {}], [], [{}], [{"w": "b"}]], [["u", "v"], [], None, ["u"]]
+    assert [test.tolist() for _, test in SequenceKFold(2).split(X, y)] == [[0], [3]]
+
+
 def test_bad_input_is_refused():
     X, y = chains(3)
     with pytest.raises(ValueError, match="3 sequences with labels"):

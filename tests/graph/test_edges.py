@@ -84,9 +84,10 @@ def test_conflicting_weights_warn_and_keep_the_largest():
     assert_array_equal(graph.adjacency.toarray(), EXPECTED)
 
 
-def test_a_number_beside_its_text_warns():
-    with pytest.warns(UserWarning, match="1 and '1' are two different nodes"):
+def test_a_number_beside_its_text_is_refused_unless_nodes_lists_both():
+    with pytest.raises(ValueError, match="1 and '1' would be two different nodes"):
         graph_from_edges(pd.DataFrame({"a": [1, 2], "b": ["x", "1"]}))
+    assert len(graph_from_edges([(1, "1"), ("", 1)], nodes=[1, "1", ""])) == 3
 
 
 @pytest.mark.parametrize(
@@ -113,16 +114,9 @@ def test_bad_tables(edges, options, message):
         graph_from_edges(edges, **options)
 
 
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("source,target\na, b\nb, c", "' b' and 'b' .*skipinitialspace"),
-        ("source,target,year\na,b,1999", "'year' is read as the weights"),
-    ],
-)
-def test_a_file_that_may_be_misread_gives_a_warning(text, message):
-    with pytest.warns(UserWarning, match=message):
-        graph_from_edges(pd.read_csv(StringIO(text)))
+def test_spaces_after_the_commas_are_refused():
+    with pytest.raises(ValueError, match=r"' b' and 'b' .*skipinitialspace"):
+        graph_from_edges(pd.read_csv(StringIO("source,target\na, b\nb, c")))
 
 
 def read_text(text, **options):
@@ -130,9 +124,9 @@ def read_text(text, **options):
 
 
 @pytest.mark.parametrize("lines", ["a,b,1\nb,c,2", "7,8,1\n7,9,2"])
-def test_a_header_that_is_shorter_than_the_lines_draws_a_warning(lines):
+def test_a_header_that_is_shorter_than_the_lines_is_refused(lines):
     text = f"source,target\n{lines}"
-    with pytest.warns(UserWarning, match="looks like the sources"):
+    with pytest.raises(ValueError, match="looks like the sources"):
         graph_from_edges(read_text(text))
     graph = graph_from_edges(read_text(text, header=0, names=list(FRAME)))
     assert (len(graph.nodes), graph.adjacency.max()) == (3, 2)

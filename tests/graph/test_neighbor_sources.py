@@ -37,7 +37,7 @@ def cells(monkeypatch):
 
 
 def test_a_search_in_parts_equals_brute_force(monkeypatch):
-    monkeypatch.setattr(_index, "ROWS_PER_PART", 64)
+    monkeypatch.setattr(_index, "_ROWS_PER_PART", 64)
     distances, neighbors = ExactIndex(X, 5).search_own()
     dense = pairwise_distances(X) + np.diag(np.full(len(X), np.inf))
     assert_allclose(distances, np.sort(dense)[:, :5], atol=1e-6)

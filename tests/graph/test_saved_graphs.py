@@ -76,8 +76,8 @@ def test_an_adjacency_whose_rows_and_columns_differ(read):
     text = ",a,b\na,0,1\nc,1,0"
     with pytest.raises(ValueError, match="no column is called 'c'"):
         as_network(read(text))
-    with pytest.warns(UserWarning, match="no column is called 'c'.*by position"):
-        assert links(with_pandas(text, index_col=0)) == {(0, 1): 1}
+    with pytest.raises(ValueError, match=r"no column is called 'c'.*by position"):
+        as_network(with_pandas(text, index_col=0))
 
 
 @pytest.mark.parametrize("text", ["0,1,0\n1,0,1\n0,1,0", "a;b\n0;1\n1;0"])
@@ -107,7 +107,7 @@ def test_edge_tables(read, text, expected):
 
 def test_a_third_column_is_told_and_weight_settles_it(read):
     edges = read("src,dst,time\nu,v,1700000000")
-    with pytest.warns(UserWarning, match="'time' is read as the weights.*weight=None"):
+    with pytest.warns(UserWarning, match=r"'time' is read as the weights.*weight=None"):
         assert links(graph_from_edges(edges)) == {("u", "v"): 1.7e9}
     assert links(graph_from_edges(edges, weight="time")) == {("u", "v"): 1.7e9}
     assert links(graph_from_edges(edges, weight=None)) == {("u", "v"): 1}
@@ -118,6 +118,17 @@ def test_a_third_column_is_told_and_weight_settles_it(read):
     [
         ("id,caller,callee\n1,2,3", "'id' and 'caller' are read as the ends.*source="),
         ("from,to,year,calls\nu,v,1999,2", "'year', 'calls' with weight="),
+        ("source,target,year\na,b,1999", "'year' is read as the weights"),
+    ],
+)
+def test_a_guess_at_the_columns_is_told(read, text, message):
+    with pytest.warns(UserWarning, match=message):
+        graph_from_edges(read(text))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
         ("3,4\n4,8\n8,9", "looks like an edge.*header=None"),
         ("ann,bob\nbob,cy", "looks like an edge"),
         ("ann,bob,2\ncy,di,1", "looks like an edge"),
@@ -126,14 +137,14 @@ def test_a_third_column_is_told_and_weight_settles_it(read):
         ("source,target\n042,x9\n051,042", "42 and '042'.*dtype=str"),
     ],
 )
-def test_a_table_that_may_be_misread_is_told(read, text, message):
-    with pytest.warns(UserWarning, match=message):
+def test_a_table_that_looks_misread_is_refused(read, text, message):
+    with pytest.raises(ValueError, match=message):
         graph_from_edges(read(text))
 
 
-def test_a_header_among_the_rows_is_told():
+def test_a_header_among_the_rows_is_refused():
     rows = [["Source", "Target"], ["u", "v"]]
-    with pytest.warns(UserWarning, match="looks like a header"):
+    with pytest.raises(ValueError, match="looks like a header"):
         graph_from_edges(rows)
     assert len(graph_from_edges(rows, source=0, target=1)) == 4
 
@@ -155,7 +166,7 @@ def test_ids_read_as_text_are_kept():
 
 
 def test_messages_count_the_empty_rows():
-    with pytest.warns(UserWarning, match="Edge 2 lacks"):
+    with pytest.raises(ValueError, match="Edge 2 lacks"):
         graph_from_edges(as_text("from,to\nu,v\n,\nw,"))
     with pytest.raises(ValueError, match="Edge 2, from 'v' to 'w', has weight nan"):
         graph_from_edges(as_text("from,to,weight\nu,v,1\n,,\nv,w,"))
@@ -211,8 +222,8 @@ def test_the_keys_of_a_multigraph_are_not_weights(edges):
     assert links(graph_from_edges(edges)) == {("u", "v"): 1, ("v", "w"): 1}
 
 
-def test_keys_in_a_list_are_told():
-    with pytest.warns(UserWarning, match="multigraph's keys, pass weight=None"):
+def test_keys_in_a_list_are_refused():
+    with pytest.raises(ValueError, match="multigraph's keys, pass weight=None"):
         graph_from_edges(list(MULTI.edges))
     assert len(links(graph_from_edges(list(MULTI.edges), weight=None))) == 2
 
@@ -245,6 +256,6 @@ def test_large_ids_stay_apart(large):
         assert model.predict([large + 5, 2]).tolist() == ["a", "b"]
 
 
-def test_ids_that_were_rounded_on_reading_are_told():
-    with pytest.warns(UserWarning, match="too large to be exact.*dtype=str"):
+def test_ids_that_were_rounded_on_reading_are_refused():
+    with pytest.raises(ValueError, match=r"too large to be exact.*dtype=str"):
         graph_from_edges(with_pandas(f"from,to\n{2**60 + 1},1\n,\n{2**60 + 2},2"))

@@ -11,7 +11,7 @@ from scipy.stats import hypergeom
 from skgrf.sampling import (
     UNKNOWN,
     FrozenSample,
-    Tally,
+    Sample,
     count_acceptable,
     count_interval,
     total_interval,
@@ -22,20 +22,20 @@ quick = settings(max_examples=40, deadline=None, derandomize=True)
 
 
 @st.composite
-def tallies(draw, largest=5000):
+def samples(draw, largest=5000):
     size = draw(st.integers(0, largest))
     n_drawn = draw(st.integers(0, min(size, 60)))
     n_hits = draw(st.integers(0, n_drawn))
-    return Tally(size, n_drawn, n_hits, draw(st.integers(0, n_drawn - n_hits)))
+    return Sample(size, n_drawn, n_hits, draw(st.integers(0, n_drawn - n_hits)))
 
 
 @quick
-@given(tallies(200).filter(lambda tally: tally.n_drawn))
-def test_a_count_s_interval_inverts_scipy_s_test(tally):
-    size, n_drawn, n_hits, n_unknown = tally
+@given(samples(200).filter(lambda sample: sample.n_drawn))
+def test_a_count_s_interval_inverts_scipy_s_test(sample):
+    size, n_drawn, n_hits, n_unknown = sample
     law = hypergeom(size, np.arange(size + 1), n_drawn)
     plausible = (law.sf(n_hits - 1) > 0.0237) & (law.cdf(n_hits + n_unknown) > 0.0237)
-    assert count_interval(tally, 0.0474) == tuple(np.flatnonzero(plausible)[[0, -1]])
+    assert count_interval(sample, 0.0474) == tuple(np.flatnonzero(plausible)[[0, -1]])
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_two_strata_are_covered_whatever_they_hold(sizes, drawn, alpha):
     totals = np.add.outer(np.arange(sizes[0] + 1), np.arange(sizes[1] + 1))
     coverage = np.zeros(totals.shape)
     for hits in product(range(drawn[0] + 1), range(drawn[1] + 1)):
-        lower, upper = total_interval(*map(Tally, sizes, drawn, hits), alpha)
+        lower, upper = total_interval(*map(Sample, sizes, drawn, hits), alpha)
         chance = np.outer(pmfs[0][:, hits[0]], pmfs[1][:, hits[1]])
         coverage += chance * ((lower <= totals) & (totals <= upper))
     # Where counts are small, only one end can miss.
@@ -64,11 +64,11 @@ def test_two_strata_are_covered_whatever_they_hold(sizes, drawn, alpha):
 
 
 @quick
-@given(tallies(250), tallies(250), st.floats(0, 1), st.floats(0, 1))
+@given(samples(250), samples(250), st.floats(0, 1), st.floats(0, 1))
 def test_unknown_items_allow_for_whatever_they_are(first, second, one, other):
-    def revealed(tally, share):
-        n_hits = tally.n_hits + round(share * tally.n_unknown)
-        return Tally(tally.size, tally.n_drawn, n_hits)
+    def revealed(sample, share):
+        n_hits = sample.n_hits + round(share * sample.n_unknown)
+        return Sample(sample.size, sample.n_drawn, n_hits)
 
     lower, upper = total_interval(first, second, 0.05)
     inner = total_interval(revealed(first, one), revealed(second, other), 0.05)
@@ -79,9 +79,9 @@ def test_good_predictions_narrow_the_interval_and_useless_ones_cost_little():
     def width(interval):
         return interval[1] - interval[0]
 
-    alone = width(count_interval(Tally(10**6, 200, 60), 0.05))
-    good = total_interval(Tally(300_000, 60, 57), Tally(700_000, 140, 3), 0.05)
-    useless = total_interval(Tally(300_000, 60, 18), Tally(700_000, 140, 42), 0.05)
+    alone = width(count_interval(Sample(10**6, 200, 60), 0.05))
+    good = total_interval(Sample(300_000, 60, 57), Sample(700_000, 140, 3), 0.05)
+    useless = total_interval(Sample(300_000, 60, 18), Sample(700_000, 140, 42), 0.05)
     assert width(good) < 0.55 * alone
     assert width(useless) < 1.03 * alone
 

@@ -1,6 +1,5 @@
 """The semi-supervised kernel of a nearest-neighbour graph."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +8,7 @@ from sklearn.base import BaseEstimator
 from skgrf._parameters import check_count, check_number, check_option
 from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints, Matrix
+from skgrf._warnings import warn
 from skgrf.crf.kernels._gram import Columns, Gram
 from skgrf.exceptions import UnreachedWarning
 from skgrf.graph import NeighborGraph
@@ -122,11 +122,10 @@ class GraphExpansion:
         weights = self.graph.attach(inputs.astype(np.float64))
         totals = weights.sum(axis=1)
         if not totals.all():
-            warnings.warn(
+            warn(
                 f"{np.sum(totals == 0)} of {len(totals)} inputs are far from all that "
                 "the GraphKernel was fitted on, so their features say nothing of their "
                 "labels. Include them, unlabelled, in fit.",
                 UnreachedWarning,
-                stacklevel=2,
             )
         return weights @ self.values / np.where(totals > 0, totals, 1)[:, None]

@@ -1,6 +1,5 @@
 """Turning the estimator's kernel parameters into the kernel of its training cliques."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +7,7 @@ from scipy import sparse
 from sklearn.utils.sparsefuncs import mean_variance_axis
 
 from skgrf._typing import Floats, Ints, Matrix
+from skgrf._warnings import warn
 from skgrf.crf.kernels._gram import Gram, LinearGram, blocks, feature_gram
 from skgrf.crf.kernels._graph_kernel import GraphGram, GraphKernel
 
@@ -63,11 +63,10 @@ class KernelSpec(NamedTuple):
         if self.kernel in _DOT_PRODUCTS and (offsets := _far_offsets(inputs)).any():
             if self.kernel == "linear" and has_constant:
                 return offsets
-            warnings.warn(
+            warn(
                 f"A feature lies near {offsets[offsets != 0][0]:.3g}, which dwarfs "
                 f"what varies, so the {self.kernel} kernel can hardly tell the inputs "
-                "apart. Centre the features, as StandardScaler does.",
-                stacklevel=8,
+                "apart. Centre the features, as StandardScaler does."
             )
         return np.zeros(inputs.shape[1])
 

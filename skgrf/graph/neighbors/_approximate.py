@@ -1,6 +1,5 @@
 """Approximate neighbours, for tables that are both long and wide."""
 
-import warnings
 from functools import partial
 from typing import Any
 
@@ -9,14 +8,15 @@ from scipy import sparse
 
 from skgrf._runtime import in_threads, is_small, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
+from skgrf._warnings import warn
 from skgrf.exceptions import EstimateWarning
 from skgrf.graph.neighbors._index import ExactIndex, Neighbors
 from skgrf.graph.neighbors._inverted_file import InvertedFile
 
-# An exact search for so many rows tells how many cells hold this share of the true
-# neighbours.
+# An exact search for `_N_CHECKED` rows tells how many cells must be searched to find
+# the share `_RECALL` of the true neighbours.
 _N_CHECKED, _RECALL = 200, 0.995
-# No more cells than this are searched, and then this share is expected.
+# At most `_MAX_PROBES` cells are searched. A recall below `_MIN_RECALL` is warned of.
 _MAX_PROBES, _MIN_RECALL = 64, 0.8
 _MIN_PER_THREAD = 256
 
@@ -32,12 +32,11 @@ class ApproximateIndex(ExactIndex):
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row, and warn if many true ones are missed."""
         if self._file is not None and self._recall < _MIN_RECALL:
-            warnings.warn(
+            warn(
                 f"The approximate search found only about {self._recall:.0%} of the "
                 'true neighbours. Use graph="knn", or first reduce the features, as '
                 "with PCA.",
                 EstimateWarning,
-                stacklevel=2,
             )
         return super().search_own()
 
@@ -78,10 +77,10 @@ class ApproximateIndex(ExactIndex):
         assert file is not None
         probes = file.nearest_cells(rows, self._n_probes)
         distances, neighbors = file.search(rows, probes, k)
-        if (stranded := np.isinf(distances[:, -1])).any():
-            probes = file.nearest_cells(rows[stranded], file.n_cells)
-            found = file.search(rows[stranded], probes, k)
-            distances[stranded], neighbors[stranded] = found
+        if (too_few := np.isinf(distances[:, -1])).any():
+            probes = file.nearest_cells(rows[too_few], file.n_cells)
+            found = file.search(rows[too_few], probes, k)
+            distances[too_few], neighbors[too_few] = found
         return distances, neighbors
 
     def _query_stably(self, rows: Any, k: int, n_fetched: int = 0) -> Neighbors:

@@ -1,11 +1,11 @@
 """Neighbours that were found elsewhere, as by scikit-learn's KNeighborsTransformer."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from skgrf._warnings import warn
 from skgrf.graph.neighbors._index import Neighbors
 
 
@@ -26,10 +26,9 @@ class GivenDistances:
         self._own: Neighbors | None = self._nearest(X, skip_diagonal=True)
         self.is_metric = bool(X.diagonal().max() <= 1e-4 * X.max())
         if not self.is_metric:
-            warnings.warn(
+            warn(
                 "X should hold distances, but its diagonal is not 0. For similarities, "
-                'use graph="precomputed".',
-                stacklevel=2,
+                'use graph="precomputed".'
             )
 
     def search_own(self) -> Neighbors:

@@ -1,6 +1,5 @@
 """Graphs whose nodes are the rows of a feature table."""
 
-from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
@@ -19,27 +18,32 @@ _DECAY = 6.0
 # A row this close to a node, in bandwidths, is that node. Rounding in a Pipeline's
 # transform keeps a training row from coming back exactly.
 _SAME = 1e-4
+# Two training rows this close, in bandwidths, are copies.
 _ROUNDING = 1e-6
 # A new row this far from every node, in the widest bandwidth, has no neighbours.
 _FAR = 6.0
+# Twelve bytes an entry, in a full matrix, its transpose and the copies that join them.
+_BYTES_PER_PAIR = 60
 
 
-class FeatureGraph(ABC):
+class NeighborGraph:
     """A graph over the rows of `X` (float64, dense or CSR) that new rows can join.
 
-    A row's bandwidth is the distance to its `n_neighbors`-th neighbour. `index`
-    says how the neighbours are found.
+    Each row is joined to its nearest neighbours, which `index` finds, with a Gaussian
+    weight. Its bandwidth is the distance to the last of them. So every weight lies
+    between ``exp(-_DECAY)`` and 1, and no outlier is nearly cut off.
     """
-
-    adjacency: csr_array
 
     def __init__(
         self, X: Any, n_neighbors: int, index: type[Index] = ExactIndex
     ) -> None:
         self._index = index(X, n_neighbors)
         distances, neighbors = self._index.search_own()
-        self._bandwidths = _positive(_farthest(distances))
-        self.adjacency = symmetrise(without_loops(self._connect(distances, neighbors)))
+        widths = _farthest(distances)
+        # Rows whose neighbours are all duplicates get the narrowest other bandwidth.
+        narrowest = widths[widths > 0].min() if widths.any() else 1.0
+        self._bandwidths = np.maximum(widths, narrowest)
+        self.adjacency = symmetrise(without_loops(self._weigh(X, distances, neighbors)))
         self.copies = self._find_copies(distances, neighbors)
 
     def attach(self, X: Any) -> csr_array:
@@ -52,45 +56,28 @@ class FeatureGraph(ABC):
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
         new = self._weigh(X, distances, neighbors).multiply(is_new[:, None])
-        return as_weights(new + self._spread(same, neighbors))
+        return as_weights(new + self._to_matrix(same, neighbors))
 
-    @abstractmethod
-    def _connect(self, distances: Floats, neighbors: Ints) -> csr_array:
-        """Return the weights from each node to the others."""
-
-    @abstractmethod
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
-        """Return the weights from new rows to the nodes."""
+        """Return the weights from the rows of `X` to the nodes."""
+        widths = _farthest(distances)[:, None]
+        relative = distances / np.where(widths > 0, widths, 1)
+        return self._to_matrix(np.exp(-_DECAY * relative**2), neighbors)
 
     def _find_copies(self, distances: Floats, neighbors: Ints) -> Ints:
         """Return the first row that equals each row, but for rounding."""
         widths = np.minimum(self._bandwidths[neighbors], self._bandwidths[:, None])
         is_copy = (distances <= _ROUNDING * widths) & self._index.is_metric
-        groups = connected_components(self._spread(is_copy, neighbors), False)[1]
+        groups = connected_components(self._to_matrix(is_copy, neighbors), False)[1]
         return np.unique(groups, return_index=True)[1][groups]
 
-    def _spread(self, weights: np.ndarray, neighbors: Ints) -> csr_array:
+    def _to_matrix(self, weights: np.ndarray, neighbors: Ints) -> csr_array:
         n_rows, k = neighbors.shape
         parts = weights.ravel(), neighbors.ravel(), k * np.arange(n_rows + 1)
         return as_weights(csr_array(parts, shape=(n_rows, len(self._bandwidths))))
 
 
-class NeighborGraph(FeatureGraph):
-    """Join each row to its nearest neighbours, with a Gaussian of its own bandwidth.
-
-    Every weight lies between ``exp(-_DECAY)`` and 1, so no outlier is all but cut off.
-    """
-
-    def _connect(self, distances: Floats, neighbors: Ints) -> csr_array:
-        return self._weigh(None, distances, neighbors)
-
-    def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
-        widths = _farthest(distances)[:, None]
-        relative = distances / np.where(widths > 0, widths, 1)
-        return self._spread(np.exp(-_DECAY * relative**2), neighbors)
-
-
-class KernelGraph(FeatureGraph):
+class KernelGraph(NeighborGraph):
     """Join all pairs of rows with the weight ``exp(-gamma * distance**2)``.
 
     `gamma` is by default that of the median bandwidth.
@@ -107,13 +94,7 @@ class KernelGraph(FeatureGraph):
         )
         super().__init__(X, n_neighbors)
 
-    def _connect(self, distances: Floats, neighbors: Ints) -> csr_array:
-        return self._kernel(self._index.rows)
-
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
-        return self._kernel(self._index.centre(X))
-
-    def _kernel(self, X: Any) -> csr_array:
         require_memory(
             _BYTES_PER_PAIR * X.shape[0] * len(self._bandwidths),
             f'graph="rbf" on {X.shape[0]:,} new rows',
@@ -127,20 +108,13 @@ class KernelGraph(FeatureGraph):
             return csr_array(np.where(weights > 1e-100, weights, 0))
 
         chunks = pairwise_distances_chunked(
-            X, self._index.rows, reduce_func=kernel, working_memory=128
+            self._index.centre(X),
+            self._index.rows,
+            reduce_func=kernel,
+            working_memory=128,
         )
         return as_weights(sparse.vstack(list(chunks), format="csr"))
 
 
-# Twelve bytes an entry, in the matrix, its transpose and the copies that join them.
-_BYTES_PER_PAIR = 60
-
-
 def _farthest(distances: Floats) -> Floats:
     return distances.max(axis=1, initial=0, where=distances < np.inf)
-
-
-def _positive(bandwidths: Floats) -> Floats:
-    """Give rows whose neighbours are all duplicates the narrowest real bandwidth."""
-    positive = bandwidths[bandwidths > 0]
-    return np.maximum(bandwidths, positive.min() if len(positive) else 1.0)

@@ -14,7 +14,7 @@ from skgrf.graph.neighbors._centring import Origin
 # The distances to each row's neighbours, nearest first, and their row numbers. Where a
 # row has too few, the distances are infinite.
 Neighbors = tuple[Floats, Ints]
-ROWS_PER_PART = 8192
+_ROWS_PER_PART = 8192
 # Distances this close, relative to their size, tie.
 _TIE = 1e-9
 _MAX_FETCHED = 2**22
@@ -108,8 +108,8 @@ def _in_parts(
     n = rows.shape[0]
     distances, neighbors = np.empty((n, k)), np.empty((n, k), np.intp)
     with progress("Finding neighbours", n, "row") as advance:
-        for start in range(0, n, ROWS_PER_PART):
-            part = order[start : start + ROWS_PER_PART]
+        for start in range(0, n, _ROWS_PER_PART):
+            part = order[start : start + _ROWS_PER_PART]
             distances[part], neighbors[part] = query(rows[part], k)
             advance(len(part))
     distances[distances <= _rounding(rows)] = 0

@@ -14,10 +14,10 @@ from skgrf._runtime import jit, progress
 from skgrf._typing import Floats, Ints
 from skgrf.graph.neighbors._index import Neighbors
 
-# k-means sees this many rows for each cell, so many times.
+# The size of the sample for k-means, and its iterations.
 _ROWS_PER_CELL, _N_ROUNDS = 32, 5
 _ENTRIES_PER_PART = 2**20
-# More than single precision loses of a squared distance, relative to the two lengths.
+# Bounds the rounding of a squared distance, relative to the two squared norms.
 _SLACK = 1e-4
 
 
@@ -64,23 +64,23 @@ class InvertedFile:
         """Return each row's `k` nearest in its `probes`. Low row numbers win ties."""
         rows = np.ascontiguousarray(rows)
         found = np.full((len(rows), k), np.inf), np.zeros((len(rows), k), np.intp)
-        # After its nearest cell, few rows of the others pass a row's screen.
+        # The nearest cell first: its results then rule out most rows of the others.
         for cells in (probes[:, :1], probes[:, 1:]):
             order = np.argsort(cells, axis=None, kind="stable")
             starts = np.searchsorted(cells.ravel()[order], range(self.n_cells + 1))
             for cell in np.flatnonzero(np.diff(starts)).tolist():
-                askers = order[starts[cell] : starts[cell + 1]] // cells.shape[1]
-                self._search_cell(cell, rows, askers, found)
+                queries = order[starts[cell] : starts[cell + 1]] // cells.shape[1]
+                self._search_cell(cell, rows, queries, found)
         return np.sqrt(found[0]) / self._scale, found[1]
 
     def _search_cell(
-        self, cell: int, rows: Floats, askers: Ints, found: Neighbors
+        self, cell: int, rows: Floats, queries: Ints, found: Neighbors
     ) -> None:
         own, scale = slice(*self._starts[cell : cell + 2]), self._scale
         members = self._rows, self.order[own], self._squares[own]
         size = max(_ENTRIES_PER_PART // max(own.stop - own.start, rows.shape[1]), 1)
-        for start in range(0, len(askers), size):
-            part = askers[start : start + size]
+        for start in range(0, len(queries), size):
+            part = queries[start : start + size]
             offsets = np.empty((len(part), rows.shape[1]), np.float32)
             _subtract(rows, part, self._centres[cell], scale, offsets)
             squares = np.einsum("ij,ij->i", offsets, offsets)
@@ -88,7 +88,7 @@ class InvertedFile:
             _keep_nearest(rows, part, squares, *members, products, scale, *found)
 
     def _place_centres(self) -> None:
-        """Run Lloyd's algorithm. The rounding of KMeans differs from run to run."""
+        """Run Lloyd's algorithm. KMeans would round differently from run to run."""
         rng, n_cells = np.random.default_rng(0), self.n_cells
         chosen = rng.permutation(len(self._rows))[: _ROWS_PER_CELL * n_cells]
         sample, numbers = self._rows[chosen], np.arange(len(chosen))
@@ -101,7 +101,7 @@ class InvertedFile:
                 sums = (
                     csr_array((np.ones(len(cells)), (cells, numbers)), shape) @ sample
                 )
-                # The old centre counts a little, for that reason and for empty cells.
+                # The old centre counts a little, to avoid ties and empty cells.
                 sizes = np.bincount(cells, minlength=n_cells)[:, None] + 0.01
                 self._centres = (sums + 0.01 * self._centres) / sizes
                 advance(1)
@@ -120,7 +120,7 @@ def _subtract(
 @jit(nogil=True, fastmath={"reassoc", "contract"})
 def _keep_nearest(
     rows: Floats,
-    askers: Ints,
+    queries: Ints,
     own_squares: np.ndarray,
     table: Floats,
     members: Ints,
@@ -130,10 +130,14 @@ def _keep_nearest(
     distances: Floats,
     neighbors: Ints,
 ) -> None:
-    """Insert a cell's `members` among the `askers`' neighbours, by squared distance."""
+    """Insert a cell's `members` among the neighbours of the `queries`."""
     last = distances.shape[1] - 1
-    for i in range(len(askers)):
-        row, best, found = rows[askers[i]], distances[askers[i]], neighbors[askers[i]]
+    for i in range(len(queries)):
+        row, best, found = (
+            rows[queries[i]],
+            distances[queries[i]],
+            neighbors[queries[i]],
+        )
         own = (1 - _SLACK) * own_squares[i] - 1e-36  # allows for underflow
         limit = best[last] - own
         for m in range(len(members)):

@@ -12,10 +12,10 @@ from skgrf._warnings import warn
 from skgrf.exceptions import PoorGraphWarning
 from skgrf.graph._adjacency import symmetrise
 from skgrf.graph.neighbors._duplicates import hash_rows
-from skgrf.graph.neighbors._features import FeatureGraph
+from skgrf.graph.neighbors._features import NeighborGraph
 
-# In a table of more rows than the first, a group of more copies than the second is a
-# star. So is any group, if half the rows are repeats.
+# In a table of more than `_MAX_STARLESS` rows, a group of more than `_MAX_RING` copies
+# becomes a star. If half of its rows are repeats, every group does.
 _MAX_STARLESS, _MAX_RING = 2000, 50
 
 # Sources, targets and weights.
@@ -29,21 +29,22 @@ class TableGraph:
     `build` gets the distinct rows. Each copy is then joined to up to `n_copies` of the
     others, and to one copy of each neighbour. With 0, copies are ordinary rows.
 
-    Many such copies would fill a factor in, and tie in the search for a pick. So where
-    they are many, the first of a group takes over its edges and the rest hang from it.
+    Many such copies would make the graph costly to factorise, and tie as candidates
+    for a query. So a large group becomes a star: its first row takes all its edges,
+    and the other rows are joined to that row alone.
 
     Among rows scaled to unit length, a row of zeros, such as an empty document, is
     nearer to each than most real neighbours are. It gets no edge.
     """
 
     def __init__(
-        self, X: Any, build: Callable[[Any], FeatureGraph], n_copies: int
+        self, X: Any, build: Callable[[Any], NeighborGraph], n_copies: int
     ) -> None:
-        self._hashes, self._owners, inverse = np.unique(
+        self._hashes, self._firsts, inverse = np.unique(
             hash_rows(X), return_index=True, return_inverse=True
         )
-        self.copies = self._owners[inverse]  # the first row that equals each row
-        _warn_if_disjoint(X, self._owners)
+        self.copies = self._firsts[inverse]  # the first row that equals each row
+        _warn_if_disjoint(X, self._firsts)
         self._is_normalised = _is_normalised(X)
         rows = np.flatnonzero(self._is_filled(X))
         self._built, groups = np.unique(
@@ -56,11 +57,11 @@ class TableGraph:
         self.copies[rows] = self.copies[self._built[self._graph.copies[groups]]]
 
     def attach(self, X: Any) -> csr_array:
-        """Return each row's weights to the nodes, as `FeatureGraph.attach` does."""
+        """Return each row's weights to the nodes, as `NeighborGraph.attach` does."""
         hashes = hash_rows(X)
         at = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
         is_known = self._hashes[at] == hashes  # these need no search
-        rows, nodes = np.flatnonzero(is_known), self._owners[at[is_known]]
+        rows, nodes = np.flatnonzero(is_known), self._firsts[at[is_known]]
         weights = np.ones(len(rows))
         new = np.flatnonzero(~is_known & self._is_filled(X))
         if len(new):
@@ -108,7 +109,7 @@ class _Copies:
     def _between(
         self, adjacency: csr_array, is_star: Mask, firsts: Ints, is_joined: Mask
     ) -> _Edges:
-        """Join each row to one copy of each neighbour. A star's first acts for all."""
+        """Join each row to one copy of each neighbour, but of a star only its first."""
         groups, sizes = self._groups[is_joined], self._sizes
         edges = adjacency[groups].tocoo()
         own, other = groups[edges.row], edges.col

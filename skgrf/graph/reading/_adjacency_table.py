@@ -1,7 +1,6 @@
 """Matching the rows and columns of an adjacency that is a DataFrame."""
 
 import re
-import warnings
 from typing import Any
 
 import numpy as np
@@ -26,10 +25,8 @@ def read_frame(frame: Any) -> tuple[Any, np.ndarray | None]:
         return [], None
     index = list(getattr(frame, "index", range(len(columns[0]))))
     if len(index) == len(header) == len(set(header)) and set(index) == set(header):
-        names, by_name = (
-            narrow(as_values(index)),
-            dict(zip(header, columns, strict=True)),
-        )
+        names = narrow(as_values(index))
+        by_name = dict(zip(header, columns, strict=True))
         return _stack([by_name[name] for name in index], names), names
 
     labels = None if index == list(range(len(index))) else as_values(index)
@@ -45,11 +42,7 @@ def read_frame(frame: Any) -> tuple[Any, np.ndarray | None]:
     if labels is not None:
         labels = labels[rows]
     if len(header) == n_rows + 1 and n_rows and parse_number(header[0]) is None:
-        names = as_ids(columns[0])
-        order = _match(names, header[1:])
-        if order is None:
-            raise ValueError(_differ(names, header[1:]) + " " + _HOW_TO_READ)
-        return _stack([columns[k + 1] for k in order], names), names
+        labels, header, columns = columns[0], header[1:], columns[1:]
     if len(header) != n_rows or not n_rows:
         raise ValueError(
             "An adjacency must be square and not empty, but this one has shape "
@@ -59,16 +52,7 @@ def read_frame(frame: Any) -> tuple[Any, np.ndarray | None]:
         names = _header_as_ids(header)
         return _stack(columns, names), names
     names = as_ids(labels)
-    order = _match(names, header)
-    if order is not None:
-        return _stack([columns[k] for k in order], names), names
-    matrix = _stack(columns, as_values(header))
-    warnings.warn(
-        f"{_differ(names, header)} They are paired by position, and the nodes are 0 to "
-        f"{n_rows - 1}. Give both the same names, or pass to_numpy() to mean this.",
-        stacklevel=3,
-    )
-    return matrix, None
+    return _stack([columns[k] for k in _match(names, header)], names), names
 
 
 _HOW_TO_READ = (
@@ -78,7 +62,7 @@ _HOW_TO_READ = (
 )
 
 
-def _match(names: np.ndarray, header: list) -> list[int] | None:
+def _match(names: np.ndarray, header: list) -> list[int]:
     """Find each row's column. A header stays text where the rows became numbers."""
     by_text = {str(name).strip(): k for k, name in enumerate(header)}
     by_number = {parse_number(name): k for k, name in enumerate(header)}
@@ -87,14 +71,16 @@ def _match(names: np.ndarray, header: list) -> list[int] | None:
         by_text.get(str(name).strip(), by_number.get(name, -1))
         for name in names.tolist()
     ]
-    return order if sorted(order) == list(range(len(header))) else None
-
-
-def _differ(names: np.ndarray, header: list) -> str:
-    texts = {str(name).strip() for name in header}
-    lost = [name for name in names.tolist() if str(name).strip() not in texts]
-    cause = f"no column is called {show(lost[0])}" if lost else "a name is repeated"
-    return f"The adjacency's rows and columns do not name the same nodes: {cause}."
+    if sorted(order) != list(range(len(header))):
+        cause = "a name is repeated"
+        if -1 in order:
+            cause = f"no column is called {show(names[order.index(-1)])}"
+        raise ValueError(
+            f"The adjacency's rows and columns do not name the same nodes: {cause}. "
+            "Give both the same names, or pass to_numpy() to pair them by position. "
+            + _HOW_TO_READ
+        )
+    return order
 
 
 def _header_as_ids(header: list) -> np.ndarray:

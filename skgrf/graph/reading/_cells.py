@@ -9,7 +9,7 @@ from skgrf._values import as_values, is_gap, narrow
 
 
 def split_frame(frame: Any) -> tuple[list, list]:
-    """Return the column names and the columns. Names that nobody chose are ints."""
+    """Return the column names and the columns. Default names become ints."""
     names = list(frame.columns)
     if hasattr(frame, "iloc"):
         return names, [frame.iloc[:, k] for k in range(len(names))]
@@ -21,7 +21,7 @@ def split_frame(frame: Any) -> tuple[list, list]:
 
 
 def is_unnamed(name: Any) -> bool:
-    """Say whether a header cell was empty, as above a saved index."""
+    """Tell whether a header cell was empty, as above a saved index."""
     text = str(name).strip()
     return not text or text.startswith(("Unnamed: ", "_duplicated_"))
 

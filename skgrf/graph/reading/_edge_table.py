@@ -1,7 +1,6 @@
 """Finding the ends and the weights among the columns of a table of edges."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from skgrf._parameters import is_auto
 from skgrf._values import as_values, show
+from skgrf._warnings import warn
 from skgrf.graph.reading._cells import is_unnamed, parse_number, split_frame
 from skgrf.graph.reading._networkx import choose_attribute, without_keys
 
@@ -22,7 +22,7 @@ def read_columns(
 ) -> list[np.ndarray]:
     """Return the sources, the targets and, if the table has them, the weights."""
     names, columns = _split(edges)
-    _warn_of_shift(edges, columns)
+    _refuse_sources_in_index(edges, columns)
     if names == [0, 1, 2] and isinstance(next(iter(columns[2]), None), Mapping):
         attributes = columns.pop()  # of networkx's G.edges(data=True)
         key = choose_attribute(attributes, weight)
@@ -30,30 +30,35 @@ def read_columns(
             columns.append([each.get(key, 1) for each in attributes])
         names, weight = names[: len(columns)], None if key is None else 2
 
-    free = [k for k, name in enumerate(names) if not is_unnamed(name)]
-    usual = {_fold(names[k]): k for k in free}
-    ends = _named_ends(names, usual, source, target)
+    named = [k for k, name in enumerate(names) if not is_unnamed(name)]
+    by_name = {_fold(names[k]): k for k in named}
+    ends = _named_ends(names, by_name, source, target)
     if is_auto(weight):
-        weights = [k for k in free if k == usual.get("weight") and k not in ends]
+        weights = [k for k in named if k == by_name.get("weight") and k not in ends]
     else:
         weights = [] if weight is None else [_find(names, "weight", weight)]
-    rest = [k for k in free if k not in ends + weights]
-    is_open = is_auto(weight) and not weights
+    rest = [k for k in named if k not in ends + weights]
+    may_guess = is_auto(weight) and not weights
 
-    doubt = None
+    guess = None  # a warning of what was assumed
     if not ends:
-        ends, third = _ends_by_position(names, rest, is_open)
-        if is_open and third:
-            weights, doubt = third, _doubt_of_positions([names[k] for k in rest])
-    elif is_open and not has_weights:
-        weights, doubt = _weights_by_position(names, free, rest)
+        ends = _first_two(names, rest, may_guess)
+        if may_guess and (weights := rest[2:]) and isinstance(names[rest[2]], str):
+            first, second, third = (names[k] for k in rest)
+            guess = (
+                f"The columns {first!r} and {second!r} are read as the ends, and "
+                f"{third!r} is read as the weights. Say which is which with source=, "
+                "target= and weight=, where weight=None means no weights."
+            )
+    elif may_guess and not has_weights:
+        weights, guess = _weights_by_position(names, named, rest)
 
     values = [as_values(columns[k]) for k in ends + weights]
     if source is None:
-        doubt = _doubt_of_header([names[k] for k in ends + weights], values) or doubt
-        doubt = _doubt_of_first_row(columns) or doubt
-    if doubt:
-        warnings.warn(doubt, stacklevel=3)
+        _check_first_row(columns)
+        _check_header([names[k] for k in ends + weights], values)
+    if guess:
+        warn(guess)
     return values
 
 
@@ -83,8 +88,8 @@ def _split(edges: Any) -> tuple[list, list]:
     return names, list(zip(*rows, strict=True)) or [(), ()]
 
 
-def _warn_of_shift(edges: Any, columns: list) -> None:
-    """Notice sources in the index, where pandas puts them if the header is short."""
+def _refuse_sources_in_index(edges: Any, columns: list) -> None:
+    """Check the index, where pandas puts the sources if the header is too short."""
     if not hasattr(edges, "iloc") or edges.index.name is not None or not columns:
         return
     index = edges.index
@@ -93,13 +98,12 @@ def _warn_of_shift(edges: Any, columns: list) -> None:
     # A saved index that was read back has no repeats, and holds numbers or edges' ids.
     words = [each for each in index.unique() if parse_number(each) is None]
     if index.has_duplicates or columns[0].isin(words).any():
-        warnings.warn(
+        raise ValueError(
             f"The table's index, which starts with {index[0]!r}, looks like the "
             "sources. pandas puts them there if the lines have more cells than the "
             "header. Read the file with index_col=False, or name every column with "
             "header=0 and names=. If the table is right, pass "
-            "edges.reset_index(drop=True).",
-            stacklevel=4,
+            "edges.reset_index(drop=True)."
         )
 
 
@@ -125,7 +129,7 @@ def _find(names: list, argument: str, name: Any) -> int:
     return names.index(name)
 
 
-def _named_ends(names: list, usual: dict, source: Any, target: Any) -> list[int]:
+def _named_ends(names: list, by_name: dict, source: Any, target: Any) -> list[int]:
     if source is not None or target is not None:
         if source is None or target is None:
             raise ValueError("Pass both source= and target=, or neither.")
@@ -134,25 +138,23 @@ def _named_ends(names: list, usual: dict, source: Any, target: Any) -> list[int]
             raise ValueError("source= and target= must name two different columns.")
         return ends
     for pair in _ENDS:
-        if set(pair) <= usual.keys():
-            ends = [usual[name] for name in pair]
+        if set(pair) <= by_name.keys():
+            ends = [by_name[name] for name in pair]
             # Ids that cannot be sorted keep this order, and journals depend on it.
             return ends if pair == _ENDS[0] else sorted(ends)
     return []
 
 
-def _ends_by_position(
-    names: list, rest: list[int], is_open: bool
-) -> tuple[list[int], list[int]]:
-    """Return the first two columns, and the third if there is one."""
+def _first_two(names: list, rest: list[int], may_guess: bool) -> list[int]:
+    """Return the columns of the ends, if there are too few others to be in doubt."""
     has_header = any(isinstance(name, str) for name in names)
-    if len(rest) == 2 or (len(rest) == 3 and (is_open or not has_header)):
-        return rest[:2], rest[2:]
+    if len(rest) == 2 or (len(rest) == 3 and (may_guess or not has_header)):
+        return rest[:2]
     if len(rest) < 2 and len(names) == 2 and not any(map(is_unnamed, names)):
         remedy = "It needs one for each end, which source= and target= can name."
     elif len(rest) < 2:
         remedy = (
-            "Read a CSV with its separator, such as sep=';', and pass over a title "
+            "Read a CSV with its separator, such as sep=';', and skip a title "
             "with skiprows=, or comments with comment='#'."
         )
     else:
@@ -161,24 +163,14 @@ def _ends_by_position(
     raise ValueError(f"edges has {len(names)} columns: {_list(names)}. {remedy}")
 
 
-def _doubt_of_positions(names: list) -> str | None:
-    if not isinstance(names[2], str):
-        return None
-    return (
-        f"The columns {names[0]!r} and {names[1]!r} are read as the ends, and "
-        f"{names[2]!r} is read as the weights. Say which is which with source=, "
-        "target= and weight=, where weight=None means no weights."
-    )
-
-
 def _weights_by_position(
-    names: list, free: list[int], rest: list[int]
+    names: list, named: list[int], rest: list[int]
 ) -> tuple[list[int], str | None]:
-    """Take a lone column where a weight would stand, and say what is in doubt."""
+    """Take a lone column where a weight would stand, and word a warning."""
     rest = [k for k in rest if _fold(names[k]) not in _NOT_WEIGHTS]
     if not rest:
         return [], None
-    if len(free) == 3 and rest != free[:1]:
+    if len(named) == 3 and rest != named[:1]:
         name = show(names[rest[0]])
         return rest, (
             f"The column {name} is read as the weights. Pass weight={name} if it is "
@@ -190,39 +182,36 @@ def _weights_by_position(
     )
 
 
-def _doubt_of_header(header: list, values: list[np.ndarray]) -> str | None:
-    """Notice an edge that was read as the header, or a header repeated below."""
+def _check_header(header: list, values: list[np.ndarray]) -> None:
+    """Refuse an edge that was read as the header, or a header repeated below."""
     if not all(isinstance(name, str) for name in header):
-        return None
-    ends = [column.tolist() for column in values[:2]]
+        return
+    # Only text can equal a name, and pandas' NA cannot be compared.
+    sources, targets = (
+        [each if isinstance(each, str) else None for each in column.tolist()]
+        for column in values[:2]
+    )
     if any({_fold(name) for name in header[:2]} == set(pair) for pair in _ENDS):
-        if tuple(header[:2]) not in zip(*map(_only_text, ends), strict=True):
-            return None
-        return (
-            f"A row repeats the header, {_list(header)}. Drop it, or, if it is an "
-            "edge, pass source= and target=."
+        if tuple(header[:2]) in zip(sources, targets, strict=True):
+            raise ValueError(
+                f"A row repeats the header, {_list(header)}. Drop it, or, if it is an "
+                "edge, pass source= and target=."
+            )
+    elif {*sources, *targets} & set(header[:2]) or any(
+        parse_number(name) is not None for name in header
+    ):
+        raise ValueError(
+            f"The header, {_list(header)}, looks like an edge. If it is one, read the "
+            "file with header=None (in polars, has_header=False). If not, pass "
+            "source= and target=."
         )
-    ids = {*_only_text(ends[0]), *_only_text(ends[1])}
-    if ids.isdisjoint(header[:2]) and all(parse_number(x) is None for x in header):
-        return None
-    return (
-        f"The header, {_list(header)}, looks like an edge. If it is one, read the file "
-        "with header=None (in polars, has_header=False). If not, pass source= and "
-        "target=."
-    )
 
 
-def _doubt_of_first_row(columns: list) -> str | None:
+def _check_first_row(columns: list) -> None:
     cells = [next(iter(column), None) for column in columns]
-    if not any(set(pair) <= set(map(_fold, cells)) for pair in _ENDS):
-        return None
-    return (
-        f"The first row, {_list(cells)}, looks like a header. If it is one, drop it, "
-        "or pass over the line above with read_csv's skiprows=. If not, pass source= "
-        "and target=."
-    )
-
-
-def _only_text(values: list) -> list[str | None]:
-    # pandas' NA cannot be compared.
-    return [each if isinstance(each, str) else None for each in values]
+    if any(set(pair) <= set(map(_fold, cells)) for pair in _ENDS):
+        raise ValueError(
+            f"The first row, {_list(cells)}, looks like a header. If it is one, drop "
+            "it, or skip the line above with read_csv's skiprows=. If not, pass "
+            "source= and target=."
+        )

@@ -1,7 +1,6 @@
 """Reading networkx's graphs and views of edges, without importing it."""
 
 import sys
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -10,12 +9,13 @@ from scipy.sparse import coo_array, csr_array
 
 from skgrf._parameters import is_auto
 from skgrf._values import as_values, narrow
+from skgrf._warnings import warn
 from skgrf.graph._adjacency import as_adjacency
 from skgrf.graph.reading._cells import as_floats, parse_number
 
 
 def is_networkx(graph: Any) -> bool:
-    """Say whether this is a networkx graph, whose holder has imported networkx."""
+    """Tell whether this is a networkx graph. If so, networkx is already imported."""
     networkx = sys.modules.get("networkx")
     return networkx is not None and isinstance(graph, networkx.Graph)
 
@@ -60,17 +60,16 @@ def choose_attribute(attributes: Collection[Mapping], weight: Any) -> Any:
         if name != "id" and parse_number(value) is not None
     }
     if numeric:
-        warnings.warn(
+        warn(
             "No edge has the attribute 'weight', so every edge has weight 1. Choose "
             f"one of {list(numeric)} with graph_from_edges(graph, weight=...), or pass "
-            "weight=None there.",
-            stacklevel=4,
+            "weight=None there."
         )
     return None
 
 
 def without_keys(edges: Iterable) -> Iterable:
-    """Drop the keys from a view of a multigraph's edges. They stand as weights do."""
+    """Drop the keys from a view of a multigraph's edges. They look like weights."""
     views = sys.modules.get("networkx.classes.reportviews")
     if views and (
         isinstance(edges, views.OutMultiEdgeView)

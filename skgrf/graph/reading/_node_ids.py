@@ -1,12 +1,11 @@
 """Numbering the nodes that a table of edges names."""
 
 import contextlib
-import warnings
 from typing import Any
 
 import numpy as np
 
-from skgrf._typing import Ints
+from skgrf._typing import Ints, Mask
 from skgrf._values import as_values, is_gap, narrow, show
 from skgrf.graph.reading._cells import as_ids, is_blank, parse_number
 
@@ -20,15 +19,8 @@ def number_nodes(
 
     `rows` holds each edge's row in the user's table, for messages.
     """
-    gaps = is_gap(source) | is_gap(target)
-    if gaps.any():
-        raise ValueError(
-            f"Edge {rows[gaps.argmax()]} lacks a source or a target. Drop or mend it. "
-            f"If a node has a name such as NA, {_AS_TEXT}."
-        )
-    source, target = narrow(source), narrow(target)
-    _warn_of_rounding(source, target)
-    source, target = as_ids(source), as_ids(target)
+    _refuse_gaps(is_gap(source) | is_gap(target), rows)
+    source, target = _exact_ids(source), _exact_ids(target)
     is_alike = (
         source.dtype == target.dtype or source.dtype.kind == target.dtype.kind == "U"
     )
@@ -39,12 +31,18 @@ def number_nodes(
     else:
         names = _list_nodes(ends, nodes)
         positions = _look_up(ends, names, rows)
-    positions = positions.reshape(2, -1)
     if nodes is None and names.dtype.kind in "OU":
-        doubt = _doubt_of_blanks(names, positions, rows) or _doubt_of_twins(names)
-        if doubt:
-            warnings.warn(f"{doubt} If this is meant, pass nodes=.", stacklevel=3)
-    return names, positions
+        _refuse_gaps(is_blank(names)[positions].reshape(2, -1).any(axis=0), rows)
+        _refuse_two_spellings(names)
+    return names, positions.reshape(2, -1)
+
+
+def _refuse_gaps(gaps: Mask, rows: Ints) -> None:
+    if gaps.any():
+        raise ValueError(
+            f"Edge {rows[gaps.argmax()]} lacks a source or a target. Drop or correct "
+            f"it. If a node has a name such as NA, {_AS_TEXT}."
+        )
 
 
 def _list_nodes(ends: np.ndarray, nodes: Any) -> np.ndarray:
@@ -72,32 +70,19 @@ def _look_up(ends: np.ndarray, names: np.ndarray, rows: Ints) -> Ints:
     return positions
 
 
-def _warn_of_rounding(*columns: np.ndarray) -> None:
-    for ids in columns:
-        if ids.dtype.kind != "f":
-            continue
+def _exact_ids(column: np.ndarray) -> np.ndarray:
+    ids = narrow(column)
+    if ids.dtype.kind == "f":
         large = ids[abs(ids) >= 2.0 ** (np.finfo(ids.dtype).nmant + 1)]
         if len(large):
-            warnings.warn(
+            raise ValueError(
                 f"The id {show(large[0])} is a float too large to be exact, so "
-                f"different nodes may have become one. Keep integers, or {_AS_TEXT}.",
-                stacklevel=4,
+                f"different nodes may have become one. Keep integers, or {_AS_TEXT}."
             )
-            return
+    return as_ids(ids)
 
 
-def _doubt_of_blanks(names: np.ndarray, positions: Ints, rows: Ints) -> str | None:
-    blank = is_blank(names)[positions].any(axis=0)
-    if not blank.any():
-        return None
-    return (
-        f"Edge {rows[blank.argmax()]} lacks a source or a target, and the empty text "
-        "is read as a node. Drop or mend the edge."
-    )
-
-
-def _doubt_of_twins(names: np.ndarray) -> str | None:
-    """Notice one node under two spellings."""
+def _refuse_two_spellings(names: np.ndarray) -> None:
     texts = [name for name in names.tolist() if isinstance(name, str)]
     others = {name: name for name in names.tolist() if not isinstance(name, str)}
     spelled = {str(name): name for name in others}
@@ -115,8 +100,7 @@ def _doubt_of_twins(names: np.ndarray) -> str | None:
             pair, remedy = (others[parse_number(bare)], text), _AS_TEXT
         else:
             continue
-        return (
-            f"{show(pair[0])} and {show(pair[1])} are two different nodes. If they are "
-            f"one, {remedy}."
+        raise ValueError(
+            f"{show(pair[0])} and {show(pair[1])} would be two different nodes. If "
+            f"they are one, {remedy}. If not, list every node in nodes=."
         )
-    return None

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from skgrf._runtime import one_blas_thread
 from skgrf._typing import Floats, Ints
-from skgrf.linalg._levels import find_components, sum_rows
+from skgrf.linalg._levels import find_components
 from skgrf.linalg._solver import Solver
 
 _WIDTH = 96
@@ -46,7 +46,7 @@ class BandedSolver(Solver):
         self._order = reverse_cuthill_mckee(weights, symmetric_mode=True)
         self._rank = np.argsort(self._order)
         self._band = weights[self._order][:, self._order]
-        self._degrees = sum_rows(weights)
+        self._degrees = weights.sum(axis=1)
         self._discard_factor()
 
     def solve(self, rhs: Floats) -> Floats:

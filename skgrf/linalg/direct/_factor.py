@@ -74,22 +74,20 @@ def factorise(
 
     This does the panels from `begin` to `end`, once all earlier ones are done.
     """
-    _, _, panel, first, row_start, rows, value_start = pattern
+    _, _, _, first, row_start, rows, value_start = pattern
     places = np.empty(len(pivots), np.uint32)
     for p in range(begin, end):
         width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-        own_rows, base = row_start[p], value_start[p]
-        _eliminate(values, base, width, height, rows, own_rows, pivots)
+        base = value_start[p]
+        _eliminate(values, base, width, height, rows, row_start[p], pivots)
         if is_wide(width, height):
             _update_wide(pattern, values, pivots, p, places)
             continue
-        target = -1
+        stop = width
         for k in range(width, height - 1):
-            if panel[rows[own_rows + k]] != target:
-                target = panel[rows[own_rows + k]]
-                target_rows, stop = row_start[target], row_start[target + 1]
-                locate(rows, own_rows, k, height, target_rows, stop, places)
-            to = value_start[target] + np.int64(places[k]) * (stop - target_rows)
+            if k == stop:
+                stop, target, stride = locate(pattern, p, k, places)
+            to = target + np.int64(places[k]) * stride
             for j in range(width):
                 at = base + j * height
                 if values[at + k] != 0:
@@ -131,16 +129,11 @@ def _update_wide(
     pattern: Pattern, values: np.ndarray, pivots: np.ndarray, p: int, places: Ints
 ) -> None:
     """Add a panel's fill to its ancestors, with one matrix product for each."""
-    _, _, panel, first, row_start, rows, value_start = pattern
+    first, row_start = pattern.first, pattern.row_start
     width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-    own_rows, block = row_start[p], transposed(values, value_start[p], width, height)
-    start = stop = width
+    start, block = width, transposed(values, pattern.value_start[p], width, height)
     while start < height:
-        target = panel[rows[own_rows + start]]
-        target_rows, end = row_start[target], row_start[target + 1]
-        locate(rows, own_rows, start, height, target_rows, end, places)
-        while stop < height and panel[rows[own_rows + stop]] == target:
-            stop += 1
+        stop, target, stride = locate(pattern, p, start, places)
         scaled = np.empty((stop - start, width), values.dtype)
         for j in range(width):
             pivot = pivots[first[p] + j] if is_regular(pivots[first[p] + j]) else 0
@@ -148,7 +141,7 @@ def _update_wide(
                 scaled[k - start, j] = block[k, j] * pivot
         update = np.dot(scaled, block[start:].T).ravel()
         for k in range(start, stop):
-            to = value_start[target] + np.int64(places[k]) * (end - target_rows)
+            to = target + np.int64(places[k]) * stride
             at = (k - start) * (height - start) - start
             scatter(values, to, places, k + 1, height, 1.0, update, at)
         start = stop

@@ -35,22 +35,19 @@ def invert(
 
     This does the panels from `begin` to `end`, once all later ones are done.
     """
-    _, _, panel, first, row_start, rows, value_start = pattern
+    first, row_start = pattern.first, pattern.row_start
     places = np.empty(len(pivots), np.uint32)
     for p in range(end - 1, begin - 1, -1):
         width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-        own_rows, base = row_start[p], value_start[p]
+        base, stop = pattern.value_start[p], width
         # First the rows below the panel, times their part of the inverse.
         if is_wide(width, height):
             _multiply_wide(pattern, values, inverse, p, places)
         else:
-            target = -1
             for k in range(width, height):
-                if panel[rows[own_rows + k]] != target:
-                    target = panel[rows[own_rows + k]]
-                    target_rows, stop = row_start[target], row_start[target + 1]
-                    locate(rows, own_rows, k, height, target_rows, stop, places)
-                known = value_start[target] + np.int64(places[k]) * (stop - target_rows)
+                if k == stop:
+                    stop, target, stride = locate(pattern, p, k, places)
+                known = target + np.int64(places[k]) * stride
                 for j in range(width):
                     at = base + j * height
                     _multiply_row(values, inverse, at, known, places, k, height)
@@ -92,20 +89,15 @@ def _multiply_wide(
     pattern: Pattern, values: np.ndarray, inverse: np.ndarray, p: int, places: Ints
 ) -> None:
     """Do as `_multiply_row` does, with two matrix products for each ancestor."""
-    _, _, panel, first, row_start, rows, value_start = pattern
+    first, row_start, base = pattern.first, pattern.row_start, pattern.value_start[p]
     width, height = first[p + 1] - first[p], row_start[p + 1] - row_start[p]
-    own_rows, block = row_start[p], transposed(values, value_start[p], width, height)
+    start, block = width, transposed(values, base, width, height)
     product = np.zeros(height * width, values.dtype)
-    start = stop = width
     while start < height:
-        target = panel[rows[own_rows + start]]
-        target_rows, end = row_start[target], row_start[target + 1]
-        locate(rows, own_rows, start, height, target_rows, end, places)
-        while stop < height and panel[rows[own_rows + stop]] == target:
-            stop += 1
+        stop, target, stride = locate(pattern, p, start, places)
         strip = np.empty((stop - start, height - start), values.dtype)
         for k in range(start, stop):
-            known = value_start[target] + np.int64(places[k]) * (end - target_rows)
+            known = target + np.int64(places[k]) * stride
             row = strip[k - start]
             for i in range(k - start):
                 row[i] = 0
@@ -119,4 +111,4 @@ def _multiply_wide(
         start = stop
     for i in range(width, height):
         for j in range(width):
-            inverse[value_start[p] + j * height + i] = product[i * width + j]
+            inverse[base + j * height + i] = product[i * width + j]

@@ -1,7 +1,7 @@
 """The direct solver: one sparse factorisation, updated in place."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from itertools import pairwise
 from typing import Self
@@ -85,7 +85,6 @@ class DirectSolver(Solver):
         return picks
 
     def with_shift(self, shift: Floats) -> Self:
-        """Return a new factor of the same graph, reusing the ordering."""
         return type(self)(self.weights, shift, self._pattern)
 
     def copy(self) -> Self:
@@ -118,10 +117,10 @@ class DirectSolver(Solver):
     @contextmanager
     def _working(self, description: str) -> Iterator[Callable[[int], None]]:
         """Show progress, and keep BLAS to one thread where more would be slower."""
-        with ExitStack() as stack:
-            if _SMALL < self._pattern.value_start[-1] < _LARGE:
-                stack.enter_context(one_blas_thread)
-            yield stack.enter_context(progress(description, len(self._parts), "part"))
+        is_medium = _SMALL < self._pattern.value_start[-1] < _LARGE
+        bar = progress(description, len(self._parts), "part")
+        with one_blas_thread if is_medium else nullcontext(), bar as advance:
+            yield advance
 
     def _allocate(self, dtype: np.dtype) -> np.ndarray:
         size = self._pattern.value_start[-1]

@@ -11,6 +11,7 @@ import numpy as np
 
 from skgrf._runtime import HELPER, jit
 from skgrf._typing import Ints
+from skgrf.linalg.direct._pattern import Pattern
 
 # Sums may be reordered for vector instructions. Infinity keeps its meaning.
 FAST: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
@@ -49,13 +50,11 @@ def scatter(
 ) -> None:
     """Do ``into[to + places[start:stop]] += factor * source[at:][start:stop]``.
 
-    The places are distinct and sorted.
+    The places are distinct and sorted, and often contiguous.
     """
     count = stop - start
     if count > 8 and np.int64(places[stop - 1]) - np.int64(places[start]) < count:
-        to, at = to + places[start], at + start  # they are contiguous
-        for i in range(np.uint64(count)):
-            into[np.uint64(to) + i] += factor * source[np.uint64(at) + i]
+        add(into, to + np.int64(places[start]), factor, source, at + start, count)
         return
     for i in range(np.uint64(start), np.uint64(stop)):
         into[np.uint64(to) + places[i]] += factor * source[np.uint64(at) + i]
@@ -71,22 +70,18 @@ def transposed(values: np.ndarray, at: int, width: int, height: int) -> np.ndarr
     return result
 
 
-@jit(**INNER)
-def locate(
-    rows: Ints,
-    own_rows: int,
-    start: int,
-    height: int,
-    target_rows: int,
-    end: int,
-    places: Ints,
-) -> None:
-    """Find rows `start` to `height` of a panel among those of an ancestor.
+@jit(forceinline=True, **INNER)
+def locate(pattern: Pattern, p: int, start: int, places: Ints) -> tuple[int, int, int]:
+    """Write the `places` of panel p's rows, from `start` on, in a later panel.
 
-    The panel's rows begin at `own_rows`, and the ancestor's are
-    ``rows[target_rows:end]``.
+    That is the panel with row `start` as a column. Return the first row that is not
+    one of its columns, the offset of its values, and its height.
     """
-    low = target_rows
+    rows, own_rows = pattern.rows, pattern.row_start[p]
+    height = pattern.row_start[p + 1] - own_rows
+    target = pattern.panel[rows[own_rows + start]]
+    low = target_rows = pattern.row_start[target]
+    stop, end = start, pattern.row_start[target + 1]
     for i in range(start, height):
         row = rows[np.uint64(own_rows + i)]
         # Rows are distinct and sorted, which bounds the place from both sides.
@@ -101,3 +96,5 @@ def locate(
                 high = middle - 1
         places[np.uint64(i)] = low - target_rows
         low += 1
+        stop += row < pattern.first[target + 1]
+    return stop, pattern.value_start[target], end - target_rows

@@ -62,7 +62,7 @@ def _split(
             prefetch(weights, indptr[order[i + 8]], (0,))
         for position in range(indptr[order[i]], indptr[order[i] + 1]):
             j = rank[indices[position]]
-            # Within bounds even if the graph is not symmetric as promised.
+            # Within bounds even if the graph is not symmetric after all.
             if j < i and below < len(lower.values):
                 lower.indices[below], lower.values[below] = j, weights[position]
                 below += 1
@@ -108,7 +108,7 @@ def unpack(
 
 @jit(forceinline=True, **HELPER)
 def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int) -> Any:
-    """Return ``total + rows[i] @ x``, fetching for the entry so many places `ahead`."""
+    """Return ``total + rows[i] @ x``, and prefetch for the entry `ahead` of each."""
     for k in range(rows.start[i], rows.start[i + 1]):
         later = k + np.uint64(ahead)  # a negative one wraps round to past the end
         if later < np.uint64(len(rows.indices)):

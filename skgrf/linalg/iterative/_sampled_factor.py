@@ -28,7 +28,7 @@ def sample_factor(upper: Rows, shift: Floats) -> SampledFactor:
     order, start = np.empty(n, np.uint32), np.zeros(n + 1, np.uint64)
     reciprocal = np.zeros(n)
     indices, values = np.empty(0, np.uint32), np.empty(0)
-    # Late nodes of a breadth-first order first, which peels a tree in one pass.
+    # Reverse breadth-first order, which eliminates a tree in one pass.
     left, limit = np.arange(n)[::-1].copy(), 2
     while len(left):
         done = n - len(left)

@@ -18,7 +18,7 @@ from skgrf._runtime import (
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._warnings import warn
 from skgrf.linalg._lanes import aligned_zeros
-from skgrf.linalg._levels import Levels, search_levels, sum_rows
+from skgrf.linalg._levels import Levels, search_levels
 from skgrf.linalg._solver import Solver
 from skgrf.linalg.iterative._conjugate import (
     GOAL,
@@ -77,13 +77,13 @@ class IterativeSolver(Solver):
         self._rank = np.empty_like(self._order)
         self._rank[self._order] = np.arange(len(shift))
         self._triangles = split_triangles(weights, self._order)
-        self.degrees = sum_rows(weights)
+        self.degrees = weights.sum(axis=1)
         self._factor: SampledFactor | None = None
         self._n_stale = 0
 
     @property
     def block_size(self) -> int:
-        """How many right-hand sides take little longer than one."""
+        """How many right-hand sides can be solved in about the time of one."""
         size = LANES * (n_threads() if self.weights.nnz >= _THREADED_ENTRIES else 1)
         while size > 1 and not fits_in_memory(size * _LANE_BYTES * len(self.shift)):
             size = size - LANES if size > LANES else 4 if size > 4 else 1
