@@ -5,13 +5,13 @@ The plots need the ``plot`` extra, and the widget the ``notebook`` extra.
 
 from typing import TYPE_CHECKING, Any
 
-from skgrf.notebook._found import SearchDisplay
-from skgrf.notebook._graph import GraphDisplay
-from skgrf.notebook._learning_curve import LearningCurveDisplay
-from skgrf.notebook._marginals import MarginalsDisplay
+from skgrf.notebook.plots._graph import GraphDisplay
+from skgrf.notebook.plots._learning_curve import LearningCurveDisplay
+from skgrf.notebook.plots._marginals import MarginalsDisplay
+from skgrf.notebook.plots._search import SearchDisplay
 
 if TYPE_CHECKING:
-    from skgrf.notebook._widget import LabelingWidget
+    from skgrf.notebook.widget._widget import LabelingWidget
 
 __all__ = [
     "GraphDisplay",
@@ -27,7 +27,7 @@ def __getattr__(name: str) -> Any:
     if name != "LabelingWidget":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
-        from skgrf.notebook._widget import LabelingWidget
+        from skgrf.notebook.widget._widget import LabelingWidget
     except ModuleNotFoundError as error:
         error.add_note(
             'The widget needs the notebook extra: run pip install ".[notebook]" in the '

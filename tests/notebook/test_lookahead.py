@@ -20,7 +20,8 @@ from skgrf import (
 )
 from skgrf._runtime import Abandoned, checkpoint, in_background
 from skgrf.active import _lookahead
-from skgrf.notebook import LabelingWidget, _widget
+from skgrf.notebook import LabelingWidget
+from skgrf.notebook.widget import _widget
 from tests.notebook.page import InOrder, press, shown
 
 X, Y = make_blobs(150, centers=4, cluster_std=3, random_state=0)

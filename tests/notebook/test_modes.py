@@ -103,7 +103,8 @@ def test_items_of_an_earlier_pool_are_not_labelled(ids):
 def test_items_by_id_follow_their_rows_and_classes_keep_their_keys(tmp_path):
     learner = start(tmp_path / "j", ids=IDS).teach(59, "high").teach(0, "low")
     widget = LabelingWidget(learner, dict(zip(IDS, IDS, strict=True)))
-    learner.fit(X[30:0:-1], ids=IDS[30:0:-1])
+    with pytest.warns(UserWarning, match="No labelled id"):
+        learner.fit(X[30:0:-1], ids=IDS[30:0:-1])
     widget.refresh()
     question = shown(widget)
     assert question["title"].endswith(f", id {question['content'][0]['text']}")
@@ -120,6 +121,6 @@ def test_items_whose_ids_are_in_another_order_are_refused():
     frame = pd.DataFrame({"name": IDS, "text": Y})
     learner = start(rows=slice(None, None, -1), ids=IDS)
     for items in frame, frame.set_index("name")["text"]:
-        with pytest.raises(ValueError, match=r"items\.loc\[ids\]"):
+        with pytest.raises(ValueError, match=r"\.loc\[ids\]"):
             LabelingWidget(learner, items)
         assert not shown(LabelingWidget(learner, items[::-1]))["error"]

@@ -121,7 +121,7 @@ def test_a_new_tag_is_switched_on_and_kept_only_if_saved(tmp_path):
 
 def test_fixed_tags_that_are_numbers():
     widget = LabelingWidget(start(MultiLabelGRFClassifier(), classes=[0, 1]))
-    assert "not one of" in press(widget, "new", text="2")["error"]
+    assert "not a known tag" in press(widget, "new", text="2")["error"]
     for keys in "01", "0":
         save(widget, keys)
     assert labels_of(widget) == {0: [0, 1], 1: [0]}

@@ -88,7 +88,7 @@ def test_digits_have_their_own_keys_and_new_classes_their_type():
     press(widget, "new", text="7")
     assert [each["key"] for each in shown(widget)["classes"]] == ["2", "0", "a", "7"]
     assert learner.labels_.tolist() == [7]
-    assert "whole numbers" in press(widget, "new", text="cat")["error"]
+    assert "whole number" in press(widget, "new", text="cat")["error"]
 
 
 def test_fixed_classes_come_in_their_order():
@@ -134,7 +134,7 @@ def test_the_estimate_the_budget_and_the_rules():
 
 
 def test_a_slow_estimate_is_not_made_for_every_answer(monkeypatch):
-    monkeypatch.setattr("skgrf.notebook._accuracy.monotonic", count().__next__)
+    monkeypatch.setattr("skgrf.notebook.widget._accuracy.monotonic", count().__next__)
     widget = LabelingWidget(start().teach(range(12), Y[:12]))
     stale = []
     for _ in range(20):

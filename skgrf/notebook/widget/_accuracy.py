@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from skgrf.active import Adapter, last_step
-from skgrf.notebook._controller import Controller
-from skgrf.notebook._modes import audited_accuracy, latest_audit
-from skgrf.notebook._search import is_searching
-from skgrf.notebook._steps import Record
+from skgrf.notebook.widget._controller import Controller
+from skgrf.notebook.widget._modes import audited_accuracy, latest_audit
+from skgrf.notebook.widget._search import is_searching
+from skgrf.notebook.widget._steps import Record
 
 # With fewer labels, an estimate says more about luck than about the model.
 _MIN_LABELS = 10

@@ -5,11 +5,11 @@ from typing import Any
 
 from skgrf._values import plain
 from skgrf.active import ActiveLearner, Lookahead, session_of
-from skgrf.notebook._classes import offered_classes
-from skgrf.notebook._keys import class_keys
-from skgrf.notebook._modes import MODES, Mode, QueryMode
-from skgrf.notebook._search import with_target
-from skgrf.notebook._steps import (
+from skgrf.notebook.widget._classes import offered_classes
+from skgrf.notebook.widget._keys import class_keys
+from skgrf.notebook.widget._modes import MODES, Mode, QueryMode
+from skgrf.notebook.widget._search import with_target
+from skgrf.notebook.widget._steps import (
     Record,
     changed_positions,
     classes_met,

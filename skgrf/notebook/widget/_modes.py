@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from skgrf.active import ActiveLearner, Audit, Lookahead, session_of
-from skgrf.notebook._content import as_text
-from skgrf.notebook._steps import Record, is_unfinished
+from skgrf.notebook.widget._content import as_text
+from skgrf.notebook.widget._steps import Record, is_unfinished
 
 Steps = list[list[Record]]
 

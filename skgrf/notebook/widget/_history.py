@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from skgrf.notebook._content import as_text
-from skgrf.notebook._controller import Controller
-from skgrf.notebook._items import ItemView
-from skgrf.notebook._steps import is_unfinished, label_text
+from skgrf.notebook.widget._content import as_text
+from skgrf.notebook.widget._controller import Controller
+from skgrf.notebook.widget._items import ItemView
+from skgrf.notebook.widget._steps import is_unfinished, label_text
 
 _PAGE = 30
 

@@ -8,7 +8,7 @@ from IPython import get_ipython
 from IPython.display import display
 
 from skgrf.active import Session, item_getter, positions_of
-from skgrf.notebook._content import (
+from skgrf.notebook.widget._content import (
     Content,
     as_content,
     as_preview,

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._values import show
 from skgrf.active import ActiveLearner
-from skgrf.notebook._axes import add_legend, axes_or_new
+from skgrf.notebook.plots._axes import add_legend, axes_or_new
 from skgrf.query import ActiveSearchQuery
 
 

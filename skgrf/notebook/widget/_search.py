@@ -4,7 +4,7 @@ from typing import Any
 
 from skgrf._values import plain
 from skgrf.active import ActiveLearner, session_of
-from skgrf.notebook._content import as_text
+from skgrf.notebook.widget._content import as_text
 from skgrf.query import ActiveSearchQuery
 
 

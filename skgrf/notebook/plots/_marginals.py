@@ -9,7 +9,7 @@ from skgrf._values import as_values
 from skgrf.active import ActiveLearner, last_step, template_of
 from skgrf.crf import KernelCRF
 from skgrf.labels import find_missing
-from skgrf.notebook._axes import axes_or_new
+from skgrf.notebook.plots._axes import axes_or_new
 
 
 class MarginalsDisplay:

@@ -6,7 +6,7 @@ import numpy as np
 
 from skgrf._parameters import check_number
 from skgrf.active import compare_strategies
-from skgrf.notebook._axes import add_legend, add_side_legend, axes_or_new
+from skgrf.notebook.plots._axes import add_legend, add_side_legend, axes_or_new
 
 
 class LearningCurveDisplay:

@@ -3,7 +3,7 @@
 from operator import itemgetter
 from typing import Any
 
-from skgrf.notebook._content import as_text
+from skgrf.notebook.widget._content import as_text
 
 Record = dict[str, Any]
 

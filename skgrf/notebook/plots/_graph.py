@@ -11,8 +11,8 @@ from skgrf._typing import Floats, Ints
 from skgrf._values import show
 from skgrf.active import ActiveLearner, last_step, session_of
 from skgrf.grf import BaseGRF
-from skgrf.notebook._axes import add_side_legend, axes_or_new, class_styles
-from skgrf.notebook._layout import lay_out
+from skgrf.notebook.plots._axes import add_side_legend, axes_or_new, class_styles
+from skgrf.notebook.plots._layout import lay_out
 
 _MAX_EDGES = 50_000
 _MAX_NAME = 30  # characters of a class in the legend

@@ -3,7 +3,7 @@
 from typing import Any
 
 from skgrf.labels import whole_number
-from skgrf.notebook._content import as_text
+from skgrf.notebook.widget._content import as_text
 
 _DIGITS, _LETTERS = "1234567890", "abcdefghijklmopqrtvwxyz"
 # A tool's key, and the one that it takes if a class has that name.

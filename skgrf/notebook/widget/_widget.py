@@ -20,17 +20,17 @@ from skgrf.active import (
 )
 from skgrf.exceptions import JournalError
 from skgrf.labels import new_class, read_number
-from skgrf.notebook._accuracy import AccuracyGauge, has_accuracy
-from skgrf.notebook._classes import note_of_fragment
-from skgrf.notebook._content import as_text
-from skgrf.notebook._controller import Controller
-from skgrf.notebook._history import history_page
-from skgrf.notebook._items import ItemView
-from skgrf.notebook._keys import key_name, tool_keys
-from skgrf.notebook._modes import MODES, count_labeled, latest_audit
-from skgrf.notebook._search import found_so_far
-from skgrf.notebook._steps import Record, describe, label_text
-from skgrf.notebook._turns import Turns
+from skgrf.notebook.widget._accuracy import AccuracyGauge, has_accuracy
+from skgrf.notebook.widget._classes import note_of_fragment
+from skgrf.notebook.widget._content import as_text
+from skgrf.notebook.widget._controller import Controller
+from skgrf.notebook.widget._history import history_page
+from skgrf.notebook.widget._items import ItemView
+from skgrf.notebook.widget._keys import key_name, tool_keys
+from skgrf.notebook.widget._modes import MODES, count_labeled, latest_audit
+from skgrf.notebook.widget._search import found_so_far
+from skgrf.notebook.widget._steps import Record, describe, label_text
+from skgrf.notebook.widget._turns import Turns
 
 _ARROWS = {"ArrowLeft": -1, "ArrowRight": 1}
 _ADVICE = {

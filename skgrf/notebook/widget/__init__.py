@@ -1,0 +1,1 @@
+"""The labelling widget. It needs the ``notebook`` extra."""
