@@ -28,3 +28,9 @@ def kernels_with_a_forced_solver(request, monkeypatch):
     chosen = getattr(getattr(request.node, "callspec", None), "params", {})
     if any(str(chosen.get(name)) in ("direct", "cg") for name in ("solver", "method")):
         monkeypatch.setattr(_jit, "SMALL", 0)
+
+
+@pytest.fixture
+def path(tmp_path):
+    """Return a place for a journal."""
+    return tmp_path / "labels.jsonl"

@@ -35,8 +35,9 @@ class Classes(LabelKind):
         """Read labels among which -1 is a class, since each is meant as an answer."""
         values = as_column(labels, len(rows))
         marker = None if is_auto(self.missing_label) else self.missing_label
-        # Blank text is what input() returns for Enter alone.
-        is_labeled = ~(find_missing(values, marker) | find_blanks(values))
+        blanks = find_blanks(values)  # as input() returns for Enter alone
+        blanks[blanks] = [each not in known.classes for each in values[blanks]]
+        is_labeled = ~(find_missing(values, marker) | blanks)
         return self._labels(rows[is_labeled], values[is_labeled], known)
 
     def read_y(
@@ -68,7 +69,7 @@ class Classes(LabelKind):
 
     def arrange(self, declared: tuple, used: Iterable) -> list:
         distinct = as_objects(dict.fromkeys([*declared, *used]))
-        return plain(list(encode_classes(distinct)[0]))
+        return distinct[np.argsort(encode_classes(distinct)[1])].tolist()
 
     def encode(self, labels: list, classes: np.ndarray) -> np.ndarray:
         codes = {label: code for code, label in enumerate(plain(list(classes)))}
@@ -114,7 +115,7 @@ class Classes(LabelKind):
                 Classes.check(self, row, label)
         # 1.0 and True are the known class 1, and must not change its type.
         same = {each: each for each in known.classes}
-        return Labels(rows.tolist(), [same.get(label, label) for label in labels])
+        return Labels(rows.tolist(), [same.setdefault(label, label) for label in labels])
 
 
 def y_column(y: Any, n_rows: int) -> np.ndarray:

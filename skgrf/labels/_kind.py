@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf._values import as_objects, as_values, is_gap, narrow
+from skgrf._values import as_objects, as_values, is_gap, narrow, plain
 
 # By the name under which a journal stores them.
 KINDS: dict[str, type["LabelKind"]] = {}
@@ -98,7 +98,7 @@ class LabelKind(ABC):
             raise ValueError(
                 f"classes must list all of the frozen estimator's, {list(trained)}."
             )
-        listed = tuple(self.arrange(tuple(values.tolist()), ()))
+        listed = tuple(self.arrange(tuple(plain(list(values))), ()))
         return KnownClasses(listed, listed, fixed=True)
 
     # Reading and writing what a person sees.

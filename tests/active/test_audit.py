@@ -84,18 +84,38 @@ def test_every_unlabelled_row_is_as_likely_to_be_drawn():
     assert (learner.audit(5, random_state=0).rows == rows[0]).all()
 
 
-def test_the_answered_start_of_an_audit_is_a_smaller_audit():
-    learner = start()
+def test_a_closed_audit_is_a_smaller_audit(path):
+    learner = start(path)
     is_right = learner.predict(X) == Y
     audit = learner.audit(150, random_state=0)
     with pytest.raises(ValueError, match="None of the audit's 150 rows"):
         audit.accuracy()
-    learner.teach(audit.rows[:60], Y[audit.rows[:60]])
-    half = audit.accuracy()
-    assert half.estimate == is_right[audit.rows[:60]].mean()
+    rows = audit.rows
+    learner.teach(rows[:60], Y[rows[:60]])
     assert repr(audit) == "<Audit of 150 rows, 90 pending>"
-    learner.teach(audit.pending, Y[audit.pending])
-    assert audit.accuracy().upper - audit.accuracy().lower < half.upper - half.lower
+    audit.close()
+    half, whole = audit.accuracy(), answered(start()).accuracy()
+    assert half.estimate == is_right[rows[:60]].mean()
+    assert whole.upper - whole.lower < half.upper - half.lower
+    learner.teach(rows[60:], Y[rows[60:]]).undo()
+    resumed = ActiveLearner(LogisticRegression(), journal=path).fit(X)
+    for each in audit, resumed.audits_[-1]:
+        assert (repr(each), each.accuracy()) == ("<Audit of 60 rows, 0 pending>", half)
+
+
+def test_rows_passed_over_before_closing_count_as_skipped():
+    closed, skipped = start(), start()
+    rows = closed.audit(40, random_state=0).rows
+    closed.teach(rows[5:30], Y[rows[5:30]]).audits_[0].close()
+    skipped.audit(40, random_state=0)
+    skipped.skip(rows[:5]).teach(rows[5:30], Y[rows[5:30]]).audits_[0].close()
+    assert closed.audits_[0].accuracy() == skipped.audits_[0].accuracy()
+    assert closed.audits_[0].rows.tolist() == rows[:30].tolist()
+
+
+def test_closing_an_audit_with_no_answer_cancels_it(path):
+    start(path).audit(10).close()
+    assert ActiveLearner(journal=path).fit(X).audits_ == []
 
 
 @pytest.mark.parametrize("method", ["accuracy", "class_shares", "accept"])
@@ -160,7 +180,8 @@ def test_corrections_count_and_other_labels_do_not():
     )
     learner.undo()
     learner.teach(0, "yak")
-    assert audit.class_shares()["lower"][3] == 1 / 600
+    with pytest.warns(UserWarning, match="classes have changed"):
+        assert audit.class_shares()["lower"][3] == 1 / 600
     learner.undo()
     assert report(audit) == before
     later = list(before["accepted"])[:5]
@@ -191,7 +212,8 @@ def test_a_copy_has_its_own_audits_and_labels(duplicate, solver):
     audit, picks = learner.audit(50, random_state=0), learner.query(3)
     twin = duplicate(learner)
     assert twin.query(3).tolist() == picks.tolist()
-    twin.teach(audit.rows, Y[audit.rows]).audit(5)
+    with pytest.warns(UserWarning, match="audit number 2"):
+        twin.teach(audit.rows, Y[audit.rows]).audit(5)
     assert [len(each.pending) for each in twin.audits_] == [0, 5]
     assert [len(each.pending) for each in learner.audits_] == [50]
     assert learner.query(3).tolist() == picks.tolist()

@@ -15,6 +15,7 @@ import pytest
 from skgrf import read_journal, take_over_journal
 from skgrf.exceptions import JournalError
 from tests.active.pools import snapshot, start
+from tests.active.test_versions import FIXTURES
 
 
 @pytest.fixture(scope="module")
@@ -81,20 +82,26 @@ def test_kills_lose_no_value_or_tag(writers, path, task):
         assert np.array_equal(resumed.labels_, writers.TARGETS[task][1][:n_kept])
 
 
-@pytest.mark.parametrize("reason", ["ids", "audit"])
-def test_a_kill_at_any_line_of_a_migration_loses_nothing(writers, path, reason):
-    learner = writers.open_learner(path).teach([0, 899], ["cat", "emu"]).skip(7)
-    learner.close()
-    old, outcomes = path.read_bytes(), []
+@pytest.mark.parametrize(("version", "has_ids"), [(1, False), (2, True)])
+def test_a_kill_at_any_line_of_a_migration_loses_nothing(
+    writers, path, version, has_ids
+):
+    fixture = FIXTURES / f"version_{version}_grid.jsonl"
+    old, outcomes = fixture.read_bytes(), []
     for n_lines in range(1, 100):
         path.write_bytes(old)
-        with child(writers.migrate_in_slow_motion, path, reason, n_lines) as pipe, pipe:
+        with (
+            child(writers.migrate_in_slow_motion, path, has_ids, n_lines) as pipe,
+            pipe,
+        ):
             if not pipe.recv():
                 break
         outcomes.append(path.read_bytes() == old)
-        writers.migrate(path, reason)
-        assert [(r["action"], r["label"]) for r in read_journal(path).history] == [
-            (r["action"], r["label"]) for r in learner.history_
+        learner = writers.migrate(path, has_ids)
+        learner.close()
+        assert len(learner.audits_) == version - 1
+        assert [(r["action"], r["row"], r["label"]) for r in learner.history_] == [
+            (r["action"], r["row"], r["label"]) for r in read_journal(fixture).history
         ]
         assert not list(path.parent.glob("*.migrating"))
     assert set(outcomes) == {True, False}
@@ -187,15 +194,17 @@ def test_a_failed_write_raises_and_changes_nothing(path, monkeypatch, fault, ste
     assert snapshot(start(path)) == snapshot(learner) != before
 
 
-@pytest.mark.parametrize("fault", [full_disk, failing_sync, moved_away])
-def test_a_failed_migration_raises_and_changes_nothing(path, monkeypatch, fault):
-    learner = start(path).teach([0, 1], ["cat", "dog"])
-    data = path.read_bytes()
-    with fault(path, monkeypatch), pytest.raises(OSError, match="not taken this step"):
-        learner.audit(5)
-    assert (learner.audits_, path.read_bytes()) == ([], data)
+def test_a_failed_migration_waits_for_the_next_step(writers, path, monkeypatch):
+    path.write_bytes(data := (FIXTURES / "version_1_grid.jsonl").read_bytes())
+    with full_disk(path, monkeypatch):
+        learner = writers.open_learner(path)
+        with pytest.raises(OSError, match="not taken this step"):
+            learner.teach(5, "dog")
+    assert (learner.labeled_.tolist(), path.read_bytes()) == ([0, 899], data)
     assert not list(path.parent.glob("*.migrating"))
-    assert learner.audit(5).rows.tolist() == start(path).audits_[0].rows.tolist()
+    learner.teach(5, "dog")
+    assert b'"version":3' in path.read_bytes()
+    assert writers.open_learner(path).history_ == learner.history_
 
 
 def test_ctrl_c_at_any_line_of_teach_takes_the_label_wholly_or_not_at_all(path):

@@ -34,7 +34,8 @@ actions = st.sampled_from(["cat", "dog", "emu", "skip", "forget", "undo", "audit
 steps = st.lists(st.tuples(actions, st.sets(st.integers(0, 7), min_size=1)), max_size=4)
 
 
-@pytest.mark.filterwarnings("ignore:The step that is undone")
+@pytest.mark.filterwarnings("ignore:The step that is undone", "ignore:This is audit")
+@pytest.mark.filterwarnings("ignore:No labelled id")
 @settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.lists(st.tuples(pools, steps), min_size=2, max_size=5), st.booleans())
 def test_every_label_stays_with_its_id(sessions, starts_without_ids):
@@ -102,7 +103,7 @@ def test_the_history_and_undo_reach_absent_ids(path):
 def test_y_is_matched_to_the_journal_by_id(path):
     start(path, "abc").teach(0, "cat")
     learner = ActiveLearner(GRFClassifier(), journal=path)
-    learner.fit(X[:3], ["dog", None, "cat"], ids=list("dba"))
+    learner.fit(X[[3, 1, 0]], ["dog", None, "cat"], ids=list("dba"))
     assert known(learner, "dba") == {"a": "cat", "d": "dog"}
 
 
@@ -137,7 +138,7 @@ def test_an_id_is_the_same_in_any_container(path, first, second):
     learner = ActiveLearner(GRFClassifier(), journal=path)
     learner.fit(X[:3], ids=first).teach(0, "cat").teach(2, "dog")
     assert learner.results().index.tolist() == list(first)
-    assert learner.fit(X[:3], ids=second).labeled_.tolist() == [2, 0]
+    assert learner.fit(X[2::-1], ids=second).labeled_.tolist() == [2, 0]
 
 
 def test_ids_that_turned_into_text_are_pointed_out(path):
@@ -194,7 +195,8 @@ def test_ids_that_lose_their_zeros_as_numbers_draw_a_warning(tmp_path, form, ste
 def test_texts_that_differ_in_zeros_are_two_ids(tmp_path):
     learner = ActiveLearner(GRFClassifier(), journal=tmp_path / "j")
     learner.fit(X, ids=[f"0{k}" for k in range(8)]).teach(1, "x")
-    assert not len(learner.fit(X, ids=list("01234567")).labeled_)
+    with pytest.warns(UserWarning, match="No labelled id"):
+        assert not len(learner.fit(X, ids=list("01234567")).labeled_)
 
 
 @pytest.mark.parametrize("ids", [NAMES, np.arange(100, 108)])

@@ -49,7 +49,7 @@ def test_it_resumes_and_can_undo_the_earlier_session(learner, path):
 
 def test_it_is_plain_json_lines(learner, path):
     header, *steps = map(json.loads, path.read_text().splitlines())
-    assert (header["format"], header["version"]) == ("skgrf-journal", 1)
+    assert (header["format"], header["version"]) == ("skgrf-journal", 3)
     labels = {}
     for step in steps:
         labels.update(zip(step["rows"], step["labels"], strict=True))
@@ -65,7 +65,7 @@ def test_it_is_plain_json_lines(learner, path):
         [True, False],
         ["1", "1.0"],
         ['a"\n\\', "猫\u2028\udc80"],
-        [',"crc":"00000000"}', " "],
+        [',"crc":"00000000"}', "}"],
         [b"\xff", b"a"],
         [("a", 1), ("b", 2)],
         np.array([3, 4], np.uint8),
@@ -185,7 +185,7 @@ def test_a_change_to_any_byte_is_refused(learner, path):
         (lambda lines: [*lines, b"a note"], "Line 7"),
         (lambda lines: lines[1:], "not a journal"),
         (lambda lines: [b"row,label"], "not a journal"),
-        (lambda lines: [b'{"format":"skgrf-journal","version":3}\n'], "Upgrade"),
+        (lambda lines: [b'{"format":"skgrf-journal","version":4}\n'], "Upgrade"),
     ],
 )
 def test_other_damage_is_refused(learner, path, change, message):

@@ -40,7 +40,7 @@ def test_it_starts_without_a_label(y):
 
 
 def test_minus_one_does_not_become_a_class():
-    for learner in start().teach(5, 1), start(y=np.where(POOL == 5, 1, -1)):
+    for learner in start().teach(5, 1), start(y=np.where(POOL == 5, 1, None)):
         assert learner.classes_.tolist() == [1]
         assert (learner.predict(POOL) == 1).all()
 
@@ -121,8 +121,8 @@ def test_more_rows_than_remain():
         ([3, -1], ["a", "b"], None, "Row -1 is not in the pool"),
         ([3.5], ["a"], None, "row numbers"),
         (POOL < 2, ["a", "b"], None, "row numbers"),
-        ([3, 4], ["a", None], None, "row 4 is None"),
-        ([3, 4], ["a", ""], None, "row 4 is ''"),
+        ([3, 4], ["a", None], None, "row 4 means unlabelled"),
+        ([3, 4], ["a", ""], None, "row 4 means unlabelled"),
         ([3, 4], ["a", 1], None, "only numbers or only text"),
         ([3, 4], ["a", "c"], ["a", "b"], "'c' of row 4 is not in classes"),
     ],

@@ -70,7 +70,7 @@ def test_minus_one_and_zero_are_values():
 @pytest.mark.parametrize(
     ("label", "message"),
     [
-        (np.inf, "row 4 is infinite"),
+        (np.inf, "row 4: inf is infinite"),
         (10**400, "row 4"),
         (np.nan, "row 4 means unlabelled"),
         ("", "row 4 means unlabelled"),
@@ -96,7 +96,7 @@ def test_a_journal_gives_back_the_same_floats(path, ids):
     assert read_journal(path).labels.tobytes() == resumed.labels_.tobytes()
     assert read_journal(path).task == "regression"
     assert_array_equal(resumed.query(3), learner.query(3))
-    assert json.loads(path.read_text().splitlines()[0])["version"] == 2
+    assert json.loads(path.read_text().splitlines()[0])["version"] == 3
 
 
 @pytest.mark.parametrize(
@@ -291,7 +291,7 @@ def test_a_file_with_semicolons_and_decimal_commas_is_read(tmp_path):
     assert learner.labels_.tolist() == [1.5, -1234.5]
 
 
-def test_the_table_of_results_draws_a_warning():
+def test_the_table_of_results_is_refused():
     learner = start().teach(ROWS, Y[ROWS])
-    with pytest.warns(UserWarning, match="comes from results"):
+    with pytest.raises(ValueError, match="accept_predictions"):
         learner.teach_table(learner.results())

@@ -124,7 +124,7 @@ def test_one_class_part_of_a_sequence_and_minus_one(path):
         ([0], [Y[1]], "Row 0 has 12 positions"),
         ([0], "a", "Row 0 has 12 positions"),
         ([0, 1], [Y[0]], "2 rows"),
-        ([0], [[None] * 12], "no label at any position"),
+        ([0], [[None] * 12], "means unlabelled"),
         ([0], [["z"] * 12], "'z' of row 0 is not in classes"),
     ],
 )

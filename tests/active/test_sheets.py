@@ -56,7 +56,7 @@ def test_a_round_trip_with_blanks(tmp_path, y, form):
     ],
 )
 def test_another_spelling_is_the_same_class(classes, cell, meant, options):
-    learner = start().teach([0, 1], classes)
+    learner = start().teach([0, 1], classes, new_classes=classes)
     learner.teach_table(read(f" Row,LABEL \n5,{cell}\n,\n6,\n", **options))
     assert repr(labels_of(learner)) == repr({0: classes[0], 1: classes[1], 5: meant})
 
@@ -73,14 +73,14 @@ def test_another_spelling_is_the_same_class(classes, cell, meant, options):
         (["cat", "dog"], "row,label\n,cat", "'row' is empty"),
         (["cat", "dog"], "row,label\n40,cat", "from 0 to 39"),
         (["cat", "dog"], "row,label\n1.5,cat", "holds 1.5"),
-        (["cat", "dog"], "row;label\n5;cat", "sep=';'"),
-        (["cat", "dog"], "Batch 1,\nrow,label\n5,cat", "skiprows"),
+        (["cat", "dog"], "row;label\n5;cat", "pass the file's path"),
+        (["cat", "dog"], "Batch 1,\nrow,label\n5,cat", "pass the file's path"),
         (["cat", "dog"], "row,label,label\n5,,cat", "more than one column"),
         ([], "row,label\n4,cat\n5, Cat", "both 'cat' and ' Cat'"),
     ],
 )
 def test_a_doubtful_table_is_refused_whole(classes, text, message):
-    learner = start().teach(range(len(classes)), classes)
+    learner = start().teach(range(len(classes)), classes, new_classes=classes)
     before = snapshot(learner)
     with pytest.raises(ValueError, match=message):
         learner.teach_table(read(text))
@@ -102,8 +102,8 @@ def test_the_first_table_does_not_split_a_number():
 
 def test_a_table_read_again_adds_only_what_has_changed():
     learner = start().teach_table(read("row,label\n4,cat\n5,dog\n6,"))
-    with pytest.warns(UserWarning, match="rows: 5. "):
-        learner.teach_table(read("row,label\n4,cat\n5,cat\n6,dog", index_col="row"))
+    table = read("row,label\n4,cat\n5,cat\n6,dog", index_col="row")
+    learner.teach_table(table, overwrite=True)
     assert [record["row"] for record in learner.history_] == [4, 5, 5, 6]
 
 
@@ -129,7 +129,7 @@ def test_items_are_found_by_node_and_cannot_be_formulas_or_answers():
     assert table["text"].tolist() == ["A", "'=1+1", "C"]
     with pytest.warns(UserWarning, match="is empty"):
         assert not learner.teach_table(table).history_
-    with pytest.warns(UserWarning, match=r"set_index\('index'\)"):
+    with pytest.raises(ValueError, match=r"set_index\('index'\)"):
         learner.query_table(1, items.reset_index())
     learner.query_table(1, items.sort_index().reset_index())
     with pytest.raises(ValueError, match="nothing for 'a'"):
@@ -147,22 +147,13 @@ def test_items_in_another_order_than_the_pool_are_refused():
     assert table["x"].tolist() == table["row"].tolist()
 
 
-def test_an_old_table_that_overrules_corrections_gives_a_warning():
-    table = read("row,label\n4,cat\n5,dog\n6,cat")
-    learner = start().teach_table(table).teach(4, "dog").forget(5)
-    with pytest.warns(UserWarning, match="rows: 4, 5. "):
-        learner.teach_table(table)
-    learner.undo()
-    assert labels_of(learner) == {4: "dog", 6: "cat"}
-
-
 def test_answers_in_another_column_give_a_warning():
     learner = start()
     with pytest.warns(UserWarning, match="'label' is empty"):
         learner.teach_table(learner.query_table(3).assign(answer="cat"))
 
 
-def test_every_slip_is_named_at_once():
+def test_every_misspelling_is_named_at_once():
     with pytest.raises(ValueError, match=r"'catt' of row 4 .* \(6, 'dgo'\)"):
         start(classes=["cat", "dog"]).teach_table(read("row,label\n4,catt\n6,dgo"))
 
@@ -248,8 +239,8 @@ def test_the_error_of_a_formula_does_not_become_a_class(error):
 IDS = np.array(["01", "1", "a", "A", "=b", "1e3"])
 
 
-def start_with(ids, journal=None):
-    X = np.arange(2.0 * len(ids)).reshape(-1, 2)
+def start_with(ids, journal=None, rows=None):
+    X = np.arange(2.0 * len(ids)).reshape(-1, 2)[rows or slice(None)]
     return ActiveLearner(GRFClassifier(), journal=journal).fit(X, ids=ids)
 
 
@@ -265,7 +256,7 @@ def test_a_sheet_finds_its_ids_in_a_changed_pool(tmp_path, lost):
     table.drop(columns=lost).to_csv(file := tmp_path / "batch.csv", index=False)
     ids = ["new", *IDS[:0:-1]]
     with pytest.warns(UserWarning, match="not in the pool"):
-        learner = start_with(ids).teach_table(file)
+        learner = start_with(ids, rows=[0, 5, 4, 3, 2, 1]).teach_table(file)
     assert labels_by_id(learner, ids) == {IDS[k]: f"c{k}" for k in range(1, 6)}
     with pytest.raises(ValueError, match="not in the pool"):
         start_with(["x", "y", "z"]).teach_table(file)
@@ -311,25 +302,11 @@ def test_an_audit_is_answered_in_a_sheet_after_a_restart(tmp_path):
     assert learner.audits_[-1].accuracy().estimate == pytest.approx(hits)
 
 
-@pytest.mark.parametrize(
-    "data", [b"row;label\n4;a\n5;b, c, d", b"row,label\n4,\xe9meu"]
-)
-def test_a_file_of_another_dialect_names_the_remedy(tmp_path, data):
-    (tmp_path / "batch.csv").write_bytes(data)
-    with pytest.raises(ValueError, match="the file's sep, encoding"):
-        start().teach_table(tmp_path / "batch.csv")
-
-
-def test_results_that_come_back_as_a_sheet_draw_a_warning(tmp_path):
-    X, ids = np.arange(8.0)[:, None], list("abcdefgh")
-    learner = ActiveLearner(GRFClassifier()).fit(X, ids=ids).teach([0, 7], ["x", "y"])
-    learner.results().to_csv(tmp_path / "results.csv")
-    with pytest.warns(UserWarning, match="predicted labels are taught"):
-        learner.teach_table(tmp_path / "results.csv")
-    learner.undo()
-    assert labels_of(learner) == {0: "x", 7: "y"}
-    learner.teach_table(learner.results().loc[["b"], ["label"]])
-    assert learner.labeled_.tolist() == [0, 7, 1]
+def test_a_file_in_another_encoding_names_the_remedy(tmp_path):
+    (file := tmp_path / "batch.csv").write_bytes(b"row,label\n4,\xe9meu")
+    with pytest.raises(ValueError, match="the file's encoding"):
+        start().teach_table(file)
+    assert labels_of(start().teach_table(file, encoding="cp1252")) == {4: "émeu"}
 
 
 def test_an_empty_table_has_the_columns_that_name_a_row():

@@ -147,7 +147,7 @@ def test_tags_come_in_any_container(rows, labels, expected):
         ([[0, 1], [1, 0]], "could be indicators, or tags"),
         (np.array([0, 1]), "a set of tags is due"),
         (np.array([[0, 1], [-1, -1]]), "row 1 means unlabelled"),
-        (np.array([[0, 1], [1, -1]]), "Row 1 has -1 for the tag 1"),
+        (np.array([[0, 1], [1, -1]]), "Row 1 has a gap or -1 for the tag 1"),
         (np.array([[0, 1], [0.5, 0]]), "Row 1 has 0.5"),
         (pd.DataFrame({"a": ["yes", "no"]}), "Row 0 has 'yes'"),
         (pd.DataFrame([[0, 1]] * 2, columns=["a", "a"]), "twice"),
@@ -238,7 +238,7 @@ def test_a_sheet_tells_no_tag_from_no_answer(tmp_path, suffix):
         ["a"],
     ]
     assert len(learner.teach_table(file).history_) == 9
-    with pytest.warns(UserWarning, match="replaces the label.*rows: 0, 2"):
+    with pytest.warns(UserWarning, match="keep the label.*: 0, 2"):
         learner.teach_table(sheet([[], None, ["a", "b"]]))
 
 

@@ -1,4 +1,4 @@
-"""The journal's format 2, and the way to it from format 1."""
+"""The journal's versions, and the way from each to the current one."""
 
 import json
 import shutil
@@ -44,6 +44,7 @@ def test_a_version_2_journal_with_an_audit_opens(path):
     assert learner.labeled_.tolist() == [3, 11, 8, 6, 18, 10]
     assert audit.rows.tolist() == [6, 18, 10, 12, 4, 17]
     assert audit.pending.tolist() == [4, 17]
+    audit.close()
     assert audit.accuracy().estimate == 1 / 3
     assert audit.class_shares()["class"].tolist() == ["cat", "dog", "yak", "émeu"]
 
@@ -74,17 +75,33 @@ def test_a_version_2_journal_with_a_task_opens(path, name, estimator, labels):
     assert learner.labels_.tolist() == labels
 
 
-def test_only_ids_and_audits_raise_the_version(old, tmp_path):
-    data = old.read_bytes()
-    learner = start(old).teach(0, "cat")
-    learner.suspects(), learner.results()
-    assert old.read_bytes().startswith(data)
-    data = old.read_bytes()
-    learner.audit(3)
-    assert version(old) == 2
-    assert old.read_bytes().splitlines()[1:-1] == data.splitlines()[1:]
-    start(tmp_path / "plain"), start(tmp_path / "ids", ids=IDS)
-    assert (version(tmp_path / "plain"), version(tmp_path / "ids")) == (1, 2)
+@pytest.mark.parametrize(
+    ("name", "estimator", "ids"),
+    [
+        ("1_table", GRFClassifier(), None),
+        ("2_audit", GRFClassifier(), None),
+        ("2_ids", GRFClassifier(), ["é", b"x", ("b", 1), "g", 7, *IDS[5:]]),
+        ("2_values", GRFRegressor(), None),
+        ("2_tags", MultiLabelGRFClassifier(), None),
+    ],
+)
+def test_a_migration_keeps_every_step(path, name, estimator, ids):
+    before = read_journal(shutil.copy(FIXTURES / f"version_{name}.jsonl", path))
+    learner = ActiveLearner(estimator, journal=path).fit(X, ids=ids)
+    assert version(path) == 3
+    assert repr(read_journal(path)) == repr(before)
+    data, audits = path.read_bytes(), repr(learner.audits_)
+    assert repr(learner.fit(X, ids=ids).audits_) == audits
+    assert path.read_bytes() == data
+
+
+@pytest.mark.parametrize("change", [{"by": "ann"}, {"action": "rename"}])
+def test_steps_that_version_3_reserves_are_not_passed_over(path, change):
+    start(path).teach(0, "cat")
+    header, step = path.read_bytes().splitlines(keepends=True)
+    path.write_bytes(header + sealed(unsealed(step.strip()) | change))
+    with pytest.raises(JournalError, match=r"Line 2 .* Upgrade"):
+        read_journal(path)
 
 
 def test_a_journal_takes_ids_once_and_keeps_all_else(old):
@@ -121,7 +138,7 @@ def test_a_refused_fit_does_not_migrate(old):
     assert old.read_bytes() == data
 
 
-def test_a_learner_left_behind_cannot_migrate(old):
+def test_a_learner_left_behind_cannot_audit(old):
     early = start(old)
     start(old).teach(0, "cat")
     data = old.read_bytes()

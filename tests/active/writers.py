@@ -65,14 +65,12 @@ def try_to_open(path, pipe):
         pipe.send(str(error))
 
 
-def migrate(path, reason):
+def migrate(path, has_ids):
     learner = ActiveLearner(GRFClassifier(GRAPH), journal=path)
-    learner.fit(POOL, ids=POOL + 1000) if reason == "ids" else learner.fit(POOL).audit(
-        5
-    )
+    return learner.fit(POOL, ids=POOL + 1000 if has_ids else None)
 
 
-def migrate_in_slow_motion(path, pipe, reason, n_lines):
+def migrate_in_slow_motion(path, pipe, has_ids, n_lines):
     """Stand still after so many lines of the code that writes. Say if it got there."""
 
     def trace(frame, event, argument):
@@ -86,7 +84,7 @@ def migrate_in_slow_motion(path, pipe, reason, n_lines):
         return trace
 
     sys.settrace(trace)
-    migrate(path, reason)
+    migrate(path, has_ids)
     pipe.send(False)
 
 

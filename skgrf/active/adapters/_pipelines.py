@@ -1,11 +1,10 @@
 """Looking inside a Pipeline. Any other estimator counts as one with no transformer."""
 
-import inspect
 from typing import Any
 
-from sklearn.base import BaseEstimator
+import numpy as np
+from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
 from skgrf._frames import advice_on_text
 from skgrf._warnings import warn
@@ -56,7 +55,7 @@ def fit_transformers(estimator: Any, X: Any, until_labels: bool = False) -> Any:
         try:
             given, X = X, _fit_transform(step, X)
         except (TypeError, ValueError) as error:
-            if until_labels and _needs_labels(step):
+            if until_labels and _needs_labels(step, X):
                 break
             error.add_note(
                 f"{type(step).__name__} was fitted to the whole pool with no y. If it "
@@ -69,14 +68,16 @@ def fit_transformers(estimator: Any, X: Any, until_labels: bool = False) -> Any:
     return X
 
 
-def _needs_labels(step: Any) -> bool:
-    """Tell whether a step, or a part of it, says so by its tags or its signature."""
-    for part in [step, *step.get_params().values()]:
-        if isinstance(part, BaseEstimator) and hasattr(part, "fit"):
-            y = inspect.signature(part.fit).parameters.get("y")
-            if get_tags(part).target_tags.required or (y and y.default is y.empty):
-                return True
-    return False
+def _needs_labels(step: Any, X: Any) -> bool:
+    """Tell whether a step that failed with no y can be fitted with one.
+
+    Its tags do not say: those of ``SelectKBest`` declare that it needs none.
+    """
+    try:
+        clone(step).fit(X, np.arange(count_rows(X)) % 2)
+    except (TypeError, ValueError):
+        return False
+    return True
 
 
 def _check_rows_kept(step: Any, given: Any, made: Any) -> None:

@@ -73,7 +73,8 @@ class RowDigests:
             for here, (_, n) in zip(is_here, parts, strict=True)
         ):
             return Place.SAME
-        for k, (h, n) in enumerate(parts):
+        # In a tiny pool, the ends of the ranges are alike whatever the rows hold.
+        for k, (h, n) in enumerate(parts if len(self._views[0][0]) > 9 else parts[:2]):
             if not is_here[k] and self._count(k, h) == n:
                 return Place.ELSEWHERE
         return Place.SAME if any(is_here) else Place.NOWHERE

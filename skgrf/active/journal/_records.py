@@ -64,16 +64,12 @@ def is_outdated(contents: Contents, pool: PoolIdentity) -> bool:
     if not header["ids"]:  # then the pool never changes
         return False
     stored = {row: each for row, each in contents.digests.items() if row < n_rows}
-    return header["n_rows"] != n_rows or [*stored.values()] != pool.digests_of(
-        [*stored]
-    )
-
-
-"""Return a journal in the current version, with the ids and digests of `pool`."""
+    current = pool.digests_of(list(stored))
+    return header["n_rows"] != n_rows or list(stored.values()) != current
 
 
 def rewritten(contents: Contents, pool: PoolIdentity) -> bytes:
-    """Return a whole journal in the current version, with the ids and digests of `pool`."""
+    """Return a journal in the current version, with the pool's ids and digests."""
     keys = contents.keys or pool.keys
     steps = (_line(record, pool, keys) for record in contents.records)
     return header_line(contents.header or {}, pool) + b"".join(steps)

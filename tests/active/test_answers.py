@@ -47,7 +47,7 @@ def test_the_answers_equal_a_rebuild_whenever_they_are_read(kind, data):
         rows = data.draw(st.lists(st.integers(0, 5), min_size=1, max_size=3))
         if action == "read":
             answers = session.answers
-            arrays = answers.rows, answers.labels, answers.classes, answers.skipped
+            arrays = answers.rows, answers.y, answers.classes, answers.skipped
             expected = rebuilt(session.ledger.entries, kind)
             assert repr(tuple(each.tolist() for each in arrays)) == repr(expected)
             observed = session.model.field().covariance.observed
