@@ -1,4 +1,4 @@
-"""Keeping Ctrl-C out of the few lines that must not be cut in two."""
+"""Deferring Ctrl-C during the few lines that must run to their end."""
 
 import signal
 import threading

@@ -47,7 +47,7 @@ def is_small(n_nodes: int) -> bool:
 
 
 def compiled_if_large(kernel: Callable) -> Callable[[Function], Function]:
-    """Have `kernel` stand in for a function of numpy's, unless the graph is small.
+    """Call `kernel` in place of the decorated numpy code, unless the graph is small.
 
     The last axis of the first argument must run over the graph's nodes.
     """

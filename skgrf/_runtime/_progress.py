@@ -1,4 +1,4 @@
-"""Progress bars for steps that turn out to be long, and giving up in the middle."""
+"""Progress bars for steps that turn out to be long, and cancelling background work."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -87,7 +87,7 @@ def progress(
             yield advance
     finally:
         _refresh.reset(token)
-        with lock:  # after Ctrl-C, threads that linger must not bring it back
+        with lock:  # after Ctrl-C, threads still running must not show it again
             start = float("inf")
             if bar is not None:
                 bar.close()

@@ -152,7 +152,8 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
     edge_dual_coef_ : ndarray of shape (n_edge_cliques, n_classes, n_classes)
         The weight of each selected edge's kernel, for each pair of labels.
     intercept_ : ndarray of shape (n_classes,)
-        The constant part of the vertex potentials.
+        The constant part of the vertex potentials. Under the linear kernel they are
+        ``X @ coef_.T + intercept_``.
     transitions_ : ndarray of shape (n_classes, n_classes)
         The constant part of the edge potentials, from a row's label to a column's.
     history_ : dict of ndarray

@@ -45,7 +45,9 @@ class InspectionMixin(PredictionMixin):
         }
 
     def strongest_features(self, n: int = 10) -> dict[Any, list[tuple[str, float]]]:
-        """List the features that speak most for each label, under the linear kernel.
+        """List the features with the largest weights for each label.
+
+        It needs the linear kernel.
 
         Parameters
         ----------

@@ -50,8 +50,8 @@ class PredictionMixin:
             For feature dicts, a list of lists.
         """
         tagger = getattr(self, "_tagger", None)
-        is_plain = known is None and self.decode in ("auto", "viterbi")
-        if tagger is not None and is_plain and holds_dicts(X):
+        is_viterbi = known is None and self.decode in ("auto", "viterbi")
+        if tagger is not None and is_viterbi and holds_dicts(X):
             return tagger(X)
         batch, unary, pairwise = self._potentials(X, known)
         labels = batch.restore(self.classes_[self._decode(batch, unary, pairwise)])
@@ -104,9 +104,8 @@ class PredictionMixin:
         labels, scores = n_best(batch.structure, unary, pairwise, int(n))
         scores -= self._marginals(batch, unary, pairwise).log_partition[:, None]
         chains = [each.T for each in unstack(labels.T, batch.lengths)]
-        scores = _by_example(
-            batch, scores, np.where(np.arange(len(labels)), -np.inf, 0)
-        )
+        of_empty = np.where(np.arange(len(labels)), -np.inf, 0)  # it has one labelling
+        scores = _by_example(batch, scores, of_empty)
         exists = np.isfinite(scores)
         return (
             [self.classes_[chain[exists[i]]] for i, chain in enumerate(chains)],
@@ -130,9 +129,8 @@ class PredictionMixin:
             A table's sequences come in order of first appearance.
         """
         batch, unary, pairwise = self._potentials(X)
-        held = clamp(unary, self._known_labels(batch, y, "y"))
-        warn_of_other_orders("y", y, X)
-        agreeing = self._marginals(batch, held, pairwise).log_partition
+        clamped = clamp(unary, self._known_labels(batch, X, y, "y"))
+        agreeing = self._marginals(batch, clamped, pairwise).log_partition
         total = self._marginals(batch, unary, pairwise).log_partition
         return _by_example(batch, np.minimum(agreeing - total, 0.0), 0.0)
 
@@ -199,9 +197,8 @@ class PredictionMixin:
         batch, labels = self._read(X), None
         unary, pairwise = self._model.potentials(batch)
         if known is not None:
-            labels = self._known_labels(batch, known, "known")
+            labels = self._known_labels(batch, X, known, "known")
             unary = clamp(unary, labels)
-            warn_of_other_orders("known", known, X)
         if (constraints := self._model.constraints) is not None:
             if labels is not None or not constraints.fits_any_length:
                 labels = np.full(len(unary), -1) if labels is None else labels
@@ -209,17 +206,18 @@ class PredictionMixin:
             unary, pairwise = constraints.apply(batch.structure, unary, pairwise)
         return batch, unary, pairwise
 
-    def _known_labels(self, batch: Batch, y: Any, name: str) -> Ints:
+    def _known_labels(self, batch: Batch, X: Any, y: Any, name: str) -> Ints:
         values = batch.flatten(y, name)
+        warn_of_other_orders(name, y, X)
         known = ~find_missing(values, self._missing_label)
         labels = np.full(len(values), -1)
         labels[known] = class_numbers(self.classes_, values[known])
-        strange = np.flatnonzero(known & (labels < 0))
-        if len(strange):
-            example = batch.numbers[batch.structure.vertex_example[strange[0]]]
+        unseen = np.flatnonzero(known & (labels < 0))
+        if len(unseen):
+            example = batch.numbers[batch.structure.vertex_example[unseen[0]]]
             raise ValueError(
                 f"Example {example} has the label "
-                f"{show(values[strange[0]])} in {name}, which fit did not see. Use "
+                f"{show(values[unseen[0]])} in {name}, which fit did not see. Use "
                 f"one of {self.classes_.tolist()}, or None for an unknown label."
             )
         return labels
@@ -233,11 +231,11 @@ class PredictionMixin:
         check_option("decode", self.decode, DECODERS)
         is_text = batch.vocabulary is not None or self._model.constraints is not None
         if self.decode == "marginal" or (self.decode == "auto" and not is_text):
-            chances = self._marginals(batch, unary, pairwise).vertex
+            probabilities = self._marginals(batch, unary, pairwise).vertex
             if self._model.constraints is None:
-                return chances.argmax(axis=1)
+                return probabilities.argmax(axis=1)
             # The legal labelling with the fewest expected errors.
-            unary = np.where(unary > -np.inf, chances, -np.inf)
+            unary = np.where(unary > -np.inf, probabilities, -np.inf)
             pairwise = self._model.constraints.pairs[None]
         settings = read_propagation(self)
         labels, converged = best_labels(batch.structure, unary, pairwise, settings)
@@ -246,7 +244,7 @@ class PredictionMixin:
 
 
 def _by_example(batch: Batch, values: Floats, empty: Any) -> Floats:
-    """Add the value of each empty sentence."""
+    """Insert the value `empty` for each empty sentence."""
     result = np.full((len(batch.lengths), *values.shape[1:]), empty, dtype=np.float64)
     result[batch.numbers] = values
     return result

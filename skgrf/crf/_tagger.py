@@ -1,6 +1,6 @@
 """Viterbi's labels straight from feature dicts, under the linear kernel.
 
-For one sentence, setting up the general route takes longer than its arithmetic.
+For one sentence, building a `Batch` would take three times as long as all the rest.
 """
 
 from collections.abc import Callable
@@ -43,11 +43,11 @@ def _tag(
 
 @jit(nogil=True)
 def _scores(
-    columns: Ints, values: Floats, ends: Ints, weights: Floats, intercept: Floats
+    columns: Ints, values: Floats, indptr: Ints, weights: Floats, intercept: Floats
 ) -> Floats:
-    unary = np.zeros((len(ends) - 1, len(intercept)))
+    unary = np.zeros((len(indptr) - 1, len(intercept)))
     for t in range(len(unary)):
-        for e in range(ends[t], ends[t + 1]):
+        for e in range(indptr[t], indptr[t + 1]):
             if columns[e] >= 0:
                 for j in range(len(intercept)):
                     unary[t, j] += values[e] * weights[columns[e], j]

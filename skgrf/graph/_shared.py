@@ -90,7 +90,7 @@ class _SharedNetwork(Network):
 
 
 class _Absent(Network):
-    """Stands in where a key is only passed on, as on the scheduler."""
+    """A placeholder in a process that only forwards the key, such as the scheduler."""
 
     def __init__(self, key: str) -> None:
         self.key = key

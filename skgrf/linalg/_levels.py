@@ -20,7 +20,7 @@ class Levels(NamedTuple):
     order: Ints  # the nodes as visited, component by component
     component_start: Ints  # where each component begins in `order`, and then its length
     depth: int  # the most levels in a component
-    width: int  # the most nodes in one level with several neighbours in the one before
+    width: int  # the most nodes of one level that have several parents in the search
 
 
 def search_levels(weights: csr_array) -> Levels:

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from scipy.special import softmax
 from sklearn.model_selection import KFold, cross_val_score
 
 from skgrf import GraphKernel, KernelCRF, SlidingWindow
@@ -71,6 +72,13 @@ def test_times_give_the_result_of_centred_features(kernel, store):
     crf = exact(kernel, edge_kernel=kernel if kernel in ("rbf", "laplacian") else None)
     expected = flat_proba(crf.fit(centred, Y), centred)
     assert_allclose(flat_proba(crf.fit(times, Y), times), expected, atol=1e-4)
+
+
+def test_the_intercept_goes_with_the_features_as_given():
+    times = ROWS + np.array([0, 1e6])
+    crf = exact("linear").fit(times, LABELS)
+    scores = times @ crf.coef_.T + crf.intercept_
+    assert_allclose(softmax(scores, axis=1), crf.predict_proba(times), atol=1e-7)
 
 
 @pytest.mark.parametrize("store", [np.array, sparse.csr_array])

@@ -21,7 +21,7 @@ _N_FOLDS = 3
 # the model's cliques. The cliques are random, so that no held-out label shapes them.
 _POSITIONS, _PIECE, _CLIQUES = 2000, 100, 200
 _TOL, _MAX_ITER = 1e-3, 30
-# Fewer labels than this in a fold tell nothing.
+# With fewer labels than this in a fold, the default is kept.
 _FEWEST = 10
 
 
@@ -31,7 +31,7 @@ def choose_alpha(targets: Targets, full: Basis) -> float:
     are_chains = len(links) and np.array_equal(links, targets.structure.edges)
     if not are_chains or targets.symmetric or not full.gram.allows_subsets:
         return DEFAULT_ALPHA
-    # Its own stream, so that the fit is that of the same alpha given as a number.
+    # Not the fit's own generator, so that passing `alpha_` as alpha repeats the fit.
     rng = np.random.RandomState(0)
     rows, lengths, folds = _sample(targets.structure, targets.labels, rng)
     structure, labels = Structure.chains(lengths), targets.labels[rows]
@@ -77,7 +77,7 @@ def _sample(
     lengths = np.diff(starts, append=n)
     order = rng.permutation(np.flatnonzero(np.maximum.reduceat(labels, starts) >= 0))
     kept = np.sort(order[lengths[order].cumsum() <= _POSITIONS])
-    # A chain's positions share their noise, so it stays in one fold if it can.
+    # A chain's pieces are correlated, so they share a fold if there are enough chains.
     owners = np.unique(example[starts[kept]], return_inverse=True)[1]
     folds = owners % _N_FOLDS
     if owners.max() + 1 < _N_FOLDS:

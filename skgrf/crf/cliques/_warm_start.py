@@ -17,7 +17,7 @@ def resume(trainer: Trainer, old: Model) -> Floats:
     """Select the old cliques again, and return weights that give the old function."""
     risk, terms = trainer.risk, [old.vertex, old.edge]
     n_old = sum(term.inputs.shape[0] for term in terms if term.inputs is not None)
-    # New labels get their share of a full budget: the latest cliques make room.
+    # New labels get their share of a full budget: the last cliques are dropped.
     room = trainer.settings.budget * min(old.n_labelled / risk.targets.n_labelled, 1.0)
     share = min(room / max(n_old, 1), 1.0)
 

@@ -11,7 +11,7 @@ from skgrf._frames import advice_on_text, warn_of_other_order
 from skgrf._runtime import require_memory
 from skgrf._typing import Ints, Matrix
 from skgrf.crf.inputs._dicts import Vocabulary, encode, holds_dicts
-from skgrf.crf.inputs._example import GraphExample, read_edges, stored_once
+from skgrf.crf.inputs._example import GraphExample, read_edges, sum_duplicates
 from skgrf.crf.inputs._lists import (
     example_tables,
     is_example_list,
@@ -36,8 +36,8 @@ class Batch:
     # For a table, the row of X that each vertex came from; None for a list.
     rows: Ints | None = None
     edge_features: Matrix | None = None
-    # For feature dicts: each feature's column, and each sentence's length. An empty
-    # sentence is no example of `structure`.
+    # For feature dicts: each feature's column, and each sentence's length. Empty
+    # sentences are left out of `structure`.
     vocabulary: Vocabulary | None = None
     sentences: Ints | None = None
 
@@ -50,7 +50,7 @@ class Batch:
 
     @property
     def numbers(self) -> Ints:
-        """The place in X of each example of `structure`."""
+        """The index in X of each example of `structure`."""
         return np.flatnonzero(self.lengths)
 
     @property
@@ -105,7 +105,7 @@ class Batch:
 
 
 def read_batch(X: Any, sequence_column: Any) -> tuple[Batch, Any]:
-    """Return the examples, and a table that bears the names and number of columns."""
+    """Return the examples, and a table whose columns `validate_data` can check."""
     if is_example_list(X):
         if sequence_column is not None:
             raise ValueError(
@@ -248,7 +248,7 @@ def _numbers(table: Any, finite: bool = False) -> Matrix:
         return features
     # check_array leaves the dtype of a DataFrame's sparse columns as it is.
     dtype = np.result_type(features.dtype, np.float32)
-    return stored_once(sparse.csr_array(features, dtype=dtype))
+    return sum_duplicates(sparse.csr_array(features, dtype=dtype))
 
 
 def _first_not_finite(features: Matrix) -> int | None:

@@ -40,8 +40,8 @@ class Constraints:
     def broken(self, structure: Structure, labels: Ints) -> Ints:
         """Return the chains whose known labels no legal labelling agrees with."""
         if (labels < 0).any():
-            held = clamp(np.zeros((len(labels), len(self.classes))), labels)
-            potentials = self.apply(structure, held, np.zeros((1, 1, 1)))
+            unary = clamp(np.zeros((len(labels), len(self.classes))), labels)
+            potentials = self.apply(structure, unary, np.zeros((1, 1, 1)))
             filled = best_labels(structure, *potentials, Propagation())[0]
             labels = np.where(labels < 0, filled, labels)
         starts, ends = structure.offsets[:-1], structure.offsets[1:] - 1

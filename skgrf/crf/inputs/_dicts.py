@@ -45,33 +45,37 @@ def encode(
     """
     columns: Ints
     if vocabulary is None:
-        names, values, ends, lengths = _attributes(X)
+        names, values, indptr, lengths = _list_features(X)
         seen: Vocabulary = defaultdict(count().__next__)
         columns = np.fromiter(map(seen.__getitem__, names), np.int64, len(names))
         vocabulary = {name: j for j, name in enumerate(sorted(seen))}
         columns = np.array([vocabulary[name] for name in seen], np.int64)[columns]
     else:
-        columns, values, ends, lengths = look_up(X, vocabulary)
+        columns, values, indptr, lengths = look_up(X, vocabulary)
         known = (columns >= 0).nonzero()[0]
-        columns, values, ends = columns[known], values[known], known.searchsorted(ends)
-    shape = len(ends) - 1, len(vocabulary)
-    rows = sparse.csr_array((values, columns, ends), shape=shape)
+        columns, values, indptr = (
+            columns[known],
+            values[known],
+            known.searchsorted(indptr),
+        )
+    shape = len(indptr) - 1, len(vocabulary)
+    rows = sparse.csr_array((values, columns, indptr), shape=shape)
     rows.sum_duplicates()
     return rows, lengths, vocabulary
 
 
 def look_up(X: Any, vocabulary: Vocabulary) -> tuple[Ints, Floats, Ints, Ints]:
-    """Do as `_attributes` does, with each name's column, or -1, in its place."""
-    names, values, ends, lengths = _attributes(X)
+    """Do as `_list_features` does, with each name's column, or -1, in its place."""
+    names, values, indptr, lengths = _list_features(X)
     found = map(vocabulary.get, names, repeat(-1))
-    return np.fromiter(found, np.int64, len(names)), values, ends, lengths
+    return np.fromiter(found, np.int64, len(names)), values, indptr, lengths
 
 
-def _attributes(X: Any) -> tuple[list[str], Floats, Ints, Ints]:
-    """Return all names and values, where each position's end, and the lengths."""
+def _list_features(X: Any) -> tuple[list[str], Floats, Ints, Ints]:
+    """Return the features' names and values, their CSR indptr, and the lengths."""
     names: list[str] = []
     weighted: dict[int, float] = {}
-    ends, lengths, add = [0], [], names.append
+    indptr, lengths, add = [0], [], names.append
     for i, sentence in enumerate(X):
         if not _is_sequence(sentence):
             raise ValueError(
@@ -79,7 +83,7 @@ def _attributes(X: Any) -> tuple[list[str], Floats, Ints, Ints]:
                 "sentences, each a list of feature dicts; one sentence goes in a list "
                 "of one."
             )
-        first = len(ends)
+        first = len(indptr)
         try:
             for token in sentence:
                 for key, value in token.items():
@@ -94,19 +98,19 @@ def _attributes(X: Any) -> tuple[list[str], Floats, Ints, Ints]:
                         for name, weight in _flatten(f"{key}", value):
                             weighted[len(names)] = weight
                             add(name)
-                ends.append(len(names))
+                indptr.append(len(names))
         except (AttributeError, TypeError) as error:
             found = error if isinstance(token, Mapping) else f"it holds {token!r:.40}"
             raise ValueError(
-                f"Sentence {i} cannot be read at position {len(ends) - first}: "
+                f"Sentence {i} cannot be read at position {len(indptr) - first}: "
                 f"{found}. Give each position a dict whose values are text, finite "
                 "numbers, lists of text or such dicts. Leave out a missing feature."
             ) from None
-        lengths.append(len(ends) - first)
+        lengths.append(len(indptr) - first)
     values = np.ones(len(names))
     if weighted:
         values[list(weighted)] = list(weighted.values())
-    return names, values, np.array(ends), np.array(lengths, dtype=np.int64)
+    return names, values, np.array(indptr), np.array(lengths, dtype=np.int64)
 
 
 def _flatten(name: str, value: Any) -> Iterator[tuple[str, float]]:

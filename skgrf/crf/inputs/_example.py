@@ -63,7 +63,7 @@ def read_edges(example: GraphExample, n_vertices: int, name: str) -> tuple[Ints,
     return edges[keep], features[keep]
 
 
-def stored_once(features: sparse.csr_array) -> sparse.csr_array:
+def sum_duplicates(features: sparse.csr_array) -> sparse.csr_array:
     """Add up the parts of an entry that is stored twice, in a copy."""
     if not features.has_canonical_format:
         features = features.copy()
@@ -102,7 +102,7 @@ def _check_pairs(pairs: Any, n_vertices: int, name: str) -> Ints:
 def _check_edge_features(features: Any, n_edges: int, name: str) -> Any:
     try:
         if sparse.issparse(features):
-            features = stored_once(sparse.csr_array(features, dtype=np.float64))
+            features = sum_duplicates(sparse.csr_array(features, dtype=np.float64))
         else:
             features = np.asarray(features, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -1,4 +1,4 @@
-"""Joining the examples of the list forms into one matrix, and parting it again."""
+"""Joining the examples of the list forms into one matrix, and splitting it again."""
 
 from collections.abc import Iterator
 from itertools import accumulate, pairwise

@@ -59,9 +59,8 @@ def read_targets(
     weights = _read_weights(batch, sample_weight)
     if weights is not None:
         by_vertex = weights[structure.vertex_example]
-        values = (
-            values if by_vertex.all() else np.where(by_vertex, values, np.array(None))
-        )
+        if not by_vertex.all():  # a weight of 0 removes the labels
+            values = np.where(by_vertex, values, np.array(None))
     classes, labels = encode_labels(values, missing_label)
     if not len(classes):
         raise ValueError("y has no label at all. Label at least one position.")
@@ -104,10 +103,10 @@ def _read_weights(batch: Batch, sample_weight: Any) -> Floats | None:
         return weights[batch.numbers]
     weights, structure = weights[batch.rows], batch.structure
     firsts = weights[structure.offsets[:-1]]
-    odd = np.flatnonzero(weights != firsts[structure.vertex_example])
-    if len(odd):
+    bad = np.flatnonzero(weights != firsts[structure.vertex_example])
+    if len(bad):
         raise ValueError(
-            f"Row {batch.rows[odd[0]]} has another sample_weight than the first row of "
+            f"Row {batch.rows[bad[0]]} has another sample_weight than the first row of "
             "its sequence. Give all rows of a sequence the same weight."
         )
     return firsts

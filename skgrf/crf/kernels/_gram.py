@@ -2,13 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.metrics.pairwise import additive_chi2_kernel, pairwise_kernels
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skgrf._typing import Floats, Ints, Matrix
@@ -19,7 +16,8 @@ Rows = slice | Ints
 Columns = Callable[[Rows], np.ndarray]
 
 _BLOCK_ENTRIES = 2**20
-# Single precision loses about 1e-7 * gamma * |x|² of an RBF kernel's value.
+# Single precision loses about 1e-7 * gamma * |x|² of an RBF kernel's value, so it is
+# used only up to this gamma * |x|².
 _SINGLE_PRECISION_RADIUS = 8.0
 
 
@@ -56,11 +54,11 @@ class FeatureGram(Gram):
         self.inputs, self.kernel = inputs, kernel
 
     def columns(self, centres: Ints, dtype: type = np.float64) -> Columns:
-        against = self.inputs[centres]
-        return lambda rows: _evaluate(self.kernel, against, self.inputs[rows])
+        fixed = self.inputs[centres]
+        return lambda rows: _evaluate(self.kernel, fixed, self.inputs[rows])
 
     def expansion(self, centres: Ints, coef: Floats) -> Callable[[Matrix], Floats]:
-        return Expansion(self.kernel, self.inputs[centres], coef)
+        return partial(_sum_kernels, self.kernel, self.inputs[centres], coef)
 
 
 class LinearGram(FeatureGram):
@@ -88,36 +86,19 @@ class RBFGram(FeatureGram):
             row_norms(centred(inputs[rows], self.origin), squared=True).mean()
             for rows in blocks(*inputs.shape)
         )
-        self.is_compact = (
+        self._single_suffices = (
             gamma * radius <= _SINGLE_PRECISION_RADIUS and 1e-20 < gamma < 1e20
         )
 
     def columns(self, centres: Ints, dtype: type = np.float64) -> Columns:
-        working = dtype if self.is_compact else np.float64
-        against = centred(self.inputs[centres], self.origin, working)
+        working = dtype if self._single_suffices else np.float64
+        fixed = centred(self.inputs[centres], self.origin, working)
 
         def block(rows: Rows) -> np.ndarray:
             points = centred(self.inputs[rows], self.origin, working)
-            return _centred_rbf(against, points, self.gamma).astype(dtype, copy=False)
+            return _centred_rbf(fixed, points, self.gamma).astype(dtype, copy=False)
 
         return block
-
-
-@dataclass(frozen=True, eq=False)
-class Expansion:
-    """A weighted sum of kernels."""
-
-    kernel: Callable[..., Matrix]
-    centres: Matrix
-    coef: Floats
-
-    def __call__(self, inputs: Matrix) -> Floats:
-        values = np.zeros((inputs.shape[0], self.coef.shape[1]))
-        if len(self.coef):
-            for rows in blocks(len(values), len(self.coef)):
-                block = _evaluate(self.kernel, self.centres, inputs[rows])
-                values[rows] = block.T @ self.coef
-        return values
 
 
 class LinearScores:
@@ -135,23 +116,13 @@ class LinearScores:
         return self.weights[old] * (old >= 0)[:, None]
 
 
-def feature_gram(
-    inputs: Matrix, kernel: Any, gamma: float, degree: float, coef0: float
-) -> Gram:
-    """Bind a scikit-learn kernel name, or a callable, to the training inputs."""
-    if kernel == "rbf":
-        return RBFGram(inputs, gamma)
-    if kernel in ("chi2", "additive_chi2") and sparse.issparse(inputs):
-        raise ValueError(
-            f"The {kernel} kernel needs dense features. Convert them with toarray(), "
-            "or use another kernel."
-        )
-    if kernel == "additive_chi2":
-        kernel = _anchored_chi2
-    elif not callable(kernel):
-        params = {"gamma": gamma, "degree": degree, "coef0": coef0}
-        kernel = partial(pairwise_kernels, metric=kernel, filter_params=True, **params)
-    return FeatureGram(inputs, kernel)
+def _sum_kernels(
+    kernel: Callable[..., Matrix], centres: Matrix, coef: Floats, inputs: Matrix
+) -> Floats:
+    values = np.empty((inputs.shape[0], coef.shape[1]))
+    for rows in blocks(len(values), len(coef)):
+        values[rows] = _evaluate(kernel, centres, inputs[rows]).T @ coef
+    return values
 
 
 def _evaluate(kernel: Callable[..., Matrix], a: Matrix, b: Matrix) -> Floats:
@@ -198,8 +169,3 @@ def _centred_rbf(a: Matrix, b: Matrix, gamma: float) -> np.ndarray:
     # Smaller values would leave subnormal numbers, which slow products severalfold.
     np.clip(block, -30.0 if block.dtype == np.float32 else -300.0, 0.0, out=block)
     return np.exp(block, out=block)
-
-
-def _anchored_chi2(a: Floats, b: Floats) -> Floats:
-    """Return the additive χ² kernel about the origin, which is positive definite."""
-    return additive_chi2_kernel(a, b) + a.sum(axis=1)[:, None] + b.sum(axis=1)

@@ -1,6 +1,7 @@
 """The semi-supervised kernel of a nearest-neighbour graph."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -101,8 +102,8 @@ class GraphGram(Gram):
         block = np.array([self._cache[centre] for centre in wanted])
         return lambda rows: block[:, rows]
 
-    def expansion(self, centres: Ints, coef: Floats) -> "GraphExpansion":
-        return GraphExpansion(self._graph, self._apply(centres, coef))
+    def expansion(self, centres: Ints, coef: Floats) -> Callable[[Matrix], Floats]:
+        return partial(_interpolate, self._graph, self._apply(centres, coef))
 
     def _apply(self, centres: Ints, coef: Floats) -> Floats:
         """Return the weighted sum of the centres' kernels, at every node."""
@@ -111,21 +112,15 @@ class GraphGram(Gram):
         return self._solver.solve(sources) / self._beta
 
 
-@dataclass(frozen=True, eq=False)
-class GraphExpansion:
-    """A function on the nodes of a graph, extended to new inputs."""
-
-    graph: NeighborGraph
-    values: Floats
-
-    def __call__(self, inputs: Matrix) -> Floats:
-        weights = self.graph.attach(inputs.astype(np.float64))
-        totals = weights.sum(axis=1)
-        if not totals.all():
-            warn(
-                f"{np.sum(totals == 0)} of {len(totals)} inputs are far from all that "
-                "the GraphKernel was fitted on, so their features say nothing of their "
-                "labels. Include them, unlabelled, in fit.",
-                UnreachedWarning,
-            )
-        return weights @ self.values / np.where(totals > 0, totals, 1)[:, None]
+def _interpolate(graph: NeighborGraph, values: Floats, inputs: Matrix) -> Floats:
+    """Extend a function on the nodes of a graph to new inputs."""
+    weights = graph.attach(inputs.astype(np.float64))
+    totals = weights.sum(axis=1)
+    if not totals.all():
+        warn(
+            f"{np.sum(totals == 0)} of {len(totals)} inputs are far from all that the "
+            "GraphKernel was fitted on, so their features say nothing of their labels. "
+            "Include them, unlabelled, in fit.",
+            UnreachedWarning,
+        )
+    return weights @ values / np.where(totals > 0, totals, 1)[:, None]

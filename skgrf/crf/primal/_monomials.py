@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._typing import Floats, Ints, Matrix
-from skgrf.crf.inputs._example import stored_once
+from skgrf.crf.inputs._example import sum_duplicates
 from skgrf.crf.kernels._gram import LinearScores, blocks
 from skgrf.crf.objective._risk import Design
 from skgrf.graph import first_equal_rows
@@ -30,7 +30,7 @@ class Quadratic(NamedTuple):
 
     def expand(self, rows: sparse.csr_array) -> tuple[Floats, Ints, Ints]:
         """Return the values and keys of each row's products, and where rows end."""
-        rows = stored_once(rows)
+        rows = sum_duplicates(rows)
         starts = rows.indptr[:-1]
         values = np.insert(rows.data * self.gamma**0.5, starts, self.coef0**0.5)
         columns = np.insert(rows.indices.astype(np.int64) + 1, starts, 0)

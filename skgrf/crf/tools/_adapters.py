@@ -118,7 +118,7 @@ def _positions(X: Any) -> tuple[Any, list[int]]:
 
 
 def position_scorer(scoring: Any, *, missing_label: Any = "auto") -> Any:
-    """Make a scikit-learn scorer judge the labelled positions of a `KernelCRF`'s input.
+    """Make a scikit-learn scorer work on the labelled positions of a CRF's input.
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ class _PositionScorer:
 
 
 class _Flattened(ClassifierMixin, BaseEstimator):
-    """Shows a model's output on X as a classifier of the positions' numbers."""
+    """A classifier whose inputs are position numbers, and which looks up X's output."""
 
     def __init__(self, estimator: Any, X: Any) -> None:
         self.estimator, self.X = estimator, X

@@ -32,7 +32,7 @@ def number_nodes(
         names = _list_nodes(ends, nodes)
         positions = _look_up(ends, names, rows)
     if nodes is None and names.dtype.kind in "OU":
-        _refuse_gaps(is_blank(names)[positions].reshape(2, -1).any(axis=0), rows)
+        _refuse_gaps(np.logical_or(*is_blank(names)[positions].reshape(2, -1)), rows)
         _refuse_two_spellings(names)
     return names, positions.reshape(2, -1)
 

@@ -145,7 +145,7 @@ def _absorb(node: int, leader: int, nodes: Ints) -> None:
 
 @jit(**INNER)
 def _form_clique(pivot: int, lists: Ints, end: int, nodes: Ints, buckets: Ints) -> int:
-    """Append the pivot's neighbours to `lists`, and retire the cliques it was in."""
+    """Append the pivot's neighbours to `lists`, and delete the cliques it was in."""
     _dequeue(pivot, nodes, buckets)
     nodes[pivot, _WEIGHT] = 0
     start, n_cliques = nodes[pivot, _START], nodes[pivot, _CLIQUES]

@@ -25,7 +25,7 @@ from skgrf.linalg.direct._minimum_degree import (
 )
 
 _WORK_PER_PART = 2e7
-# Extrapolate the fill once the minimum degree passes this. Earlier there is too little.
+# Extrapolate the fill once the minimum degree passes this. Sooner is unreliable.
 _PROJECT_FROM_DEGREE = 24
 
 
