@@ -76,7 +76,7 @@ def shortcuts(learner: ActiveLearner, y: np.ndarray) -> str:
     field, scores = learner.estimator_.field_.copy(), []
     is_known = np.isin(y, field.classes)
     for large in (20_000, np.inf):
-        with patched({"skgrf.linalg._blocks._LARGE": large}):
+        with patched({"skgrf._runtime._blocks._LARGE": large}):
             field.set_labels(field.classes, field.codes)
             probabilities = field.probabilities
         true = probabilities[is_known, np.searchsorted(field.classes, y[is_known])]

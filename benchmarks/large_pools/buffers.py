@@ -13,7 +13,7 @@ from skgrf import ActiveLearner, GRFClassifier
 from skgrf.graph import NeighborGraph
 
 N_NODES = 100_000
-SETTINGS = {}, {"skgrf.linalg._blocks._REUSED_ENTRIES": range(0)}
+SETTINGS = {}, {"skgrf._runtime._blocks._REUSED_ENTRIES": range(0)}
 
 
 def step(learner: ActiveLearner, y: np.ndarray) -> float:

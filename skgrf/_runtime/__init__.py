@@ -1,5 +1,6 @@
 """Threads, compilation, memory, progress and Ctrl-C."""
 
+from skgrf._runtime._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
 from skgrf._runtime._interrupts import interrupts_deferred
 from skgrf._runtime._jit import HELPER, compiled_if_large, is_small, jit, largest_small
 from skgrf._runtime._memory import available_memory, fits_in_memory, require_memory
@@ -15,14 +16,18 @@ from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
 __all__ = [
     "HELPER",
     "Abandoned",
+    "Buffers",
     "available_memory",
     "checkpoint",
     "compiled_if_large",
     "fits_in_memory",
     "hidden",
     "in_background",
+    "in_blocks",
     "in_threads",
     "interrupts_deferred",
+    "is_blocked",
+    "is_large",
     "is_small",
     "jit",
     "largest_small",
@@ -30,4 +35,5 @@ __all__ = [
     "one_blas_thread",
     "progress",
     "require_memory",
+    "sample_of",
 ]

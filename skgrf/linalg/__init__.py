@@ -1,6 +1,5 @@
 """Solvers for a graph's shifted Laplacian. Not part of the public API."""
 
-from skgrf.linalg._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
 from skgrf.linalg._choice import SOLVERS, make_solver
 from skgrf.linalg._levels import Levels, find_components
 from skgrf.linalg._solver import Greedy, Solver
@@ -8,15 +7,10 @@ from skgrf.linalg.iterative._solver import IterativeSolver
 
 __all__ = [
     "SOLVERS",
-    "Buffers",
     "Greedy",
     "IterativeSolver",
     "Levels",
     "Solver",
     "find_components",
-    "in_blocks",
-    "is_blocked",
-    "is_large",
     "make_solver",
-    "sample_of",
 ]

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from skgrf._runtime import progress
+from skgrf._runtime import Buffers, in_blocks, progress
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.linalg import Buffers, Solver, in_blocks
+from skgrf.linalg import Solver
 from skgrf.posterior._graph_covariance import GraphCovariance
 from skgrf.posterior._prior import Prior
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.special import entr
 
 from skgrf._parameters import check_option
+from skgrf._runtime import in_blocks
 from skgrf._typing import Floats
-from skgrf.linalg import in_blocks
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 

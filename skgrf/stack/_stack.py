@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
+from skgrf._runtime import Buffers, in_blocks
 from skgrf._typing import Floats, Ints
 from skgrf._warnings import warn
-from skgrf.linalg import Buffers, in_blocks
 from skgrf.stack._weights import fit_weights
 from skgrf.stack.combiners._combiner import Combiner
 from skgrf.stack.features._features import Features

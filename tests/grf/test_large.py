@@ -11,9 +11,8 @@ from scipy.sparse import csr_array
 from sklearn.datasets import make_blobs
 
 from skgrf import ActiveLearner, Field, GRFClassifier, StackedGRFClassifier
-from skgrf._runtime import _jit
+from skgrf._runtime import Buffers, _blocks, _jit
 from skgrf.grf.balance import _balance, _sampled
-from skgrf.linalg import Buffers, _blocks
 from skgrf.posterior import Posterior
 from skgrf.stack import KernelRidge, View
 from skgrf.stack.members import _kernel_rows

@@ -10,12 +10,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._runtime import checkpoint, in_threads, n_threads
+from skgrf._runtime import (
+    Buffers,
+    checkpoint,
+    in_blocks,
+    in_threads,
+    is_blocked,
+    n_threads,
+    sample_of,
+)
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._conductance import mean_conductances, winners
 from skgrf.grf.balance._moments import moments
 from skgrf.grf.balance._walk import Walk
-from skgrf.linalg import Buffers, in_blocks, is_blocked, sample_of
 from skgrf.stack import match_sizes
 
 _CONTRAST = 10.0  # the logit of a share that is one spread above its class's level

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from skgrf._runtime import in_blocks
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance
-from skgrf.linalg import in_blocks
 
 # About so many nodes stand for the graph.
 _N_SAMPLED = 2500

@@ -4,9 +4,8 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from skgrf._runtime import is_small, jit
+from skgrf._runtime import in_blocks, is_small, jit
 from skgrf._typing import Floats, Ints
-from skgrf.linalg import in_blocks
 
 
 class Walk:

@@ -6,12 +6,11 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from skgrf._parameters import check_option
-from skgrf._runtime import progress, require_memory
+from skgrf._runtime import in_blocks, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf.balance._sampled import draw_by_variance
 from skgrf.grf.fields._base import N_SOLVES, BaseField
-from skgrf.linalg import in_blocks
 from skgrf.posterior import Removal, removals
 
 # Below this total, a node's means have lost their digits to underflow.

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from skgrf._runtime import in_blocks, is_large, sample_of
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.fields._classes import Field
-from skgrf.linalg import in_blocks, is_large, sample_of
 from skgrf.stack import ClassCombiner, FittedStack, Labels, Stack, allow_for_unseen
 
 

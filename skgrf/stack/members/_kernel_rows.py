@@ -5,8 +5,8 @@ from threading import Lock
 
 import numpy as np
 
+from skgrf._runtime import in_blocks
 from skgrf._typing import Floats, Ints
-from skgrf.linalg import in_blocks
 
 _MAX_ENTRIES, _MAX_ROWS = 2**25, 1000
 

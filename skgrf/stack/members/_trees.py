@@ -13,9 +13,8 @@ from scipy import sparse
 from sklearn import config_context
 from sklearn.tree import ExtraTreeClassifier, ExtraTreeRegressor
 
-from skgrf._runtime import checkpoint
+from skgrf._runtime import checkpoint, is_large
 from skgrf._typing import Floats, Ints
-from skgrf.linalg import is_large
 from skgrf.stack.members._member import Labels, Member, folds
 
 # There is a tree for each fold of each repeat. Classes in a large pool get fewer.

@@ -10,13 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from skgrf._runtime import (
-    checkpoint,
-    in_threads,
-    largest_small,
-    n_threads,
-    one_blas_thread,
-)
+from skgrf._runtime._jit import largest_small
+from skgrf._runtime._progress import checkpoint
+from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
 
 Result = TypeVar("Result")
