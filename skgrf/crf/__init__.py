@@ -8,7 +8,7 @@ from skgrf.crf.inputs._example import GraphExample
 from skgrf.crf.inputs._lists import PerExample, example_tables, is_example_list, stack
 from skgrf.crf.kernels._graph_kernel import GraphKernel
 from skgrf.crf.tools._adapters import PositionTransformer, position_scorer
-from skgrf.crf.tools._entities import entity_scorer
+from skgrf.crf.tools._entities import entity_scorer, find_entities
 from skgrf.crf.tools._window import SlidingWindow
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "check_tags",
     "entity_scorer",
     "example_tables",
+    "find_entities",
     "holds_dicts",
     "is_example_list",
     "position_scorer",

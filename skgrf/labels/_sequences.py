@@ -32,6 +32,8 @@ class Sequences(Classes):
         Each position's line, if the pool is one table.
     check_tags : callable, default=None
         Takes a row and its label, and raises if the estimator's constraints forbid it.
+    scheme : {"bio", "bioes"}, default=None
+        How the classes mark entities, if the estimator's constraints say so.
     """
 
     description = "a class for each position of a sequence"
@@ -45,9 +47,11 @@ class Sequences(Classes):
         lengths: Any = None,
         lines: Ints | None = None,
         check_tags: Callable[[int, list], None] | None = None,
+        scheme: str | None = None,
     ) -> None:
         super().__init__(missing_label)
         self.lengths, self._lines, self._check_tags = lengths, lines, check_tags
+        self.scheme = scheme
 
     def read(self, labels: Any, rows: Ints, known: KnownClasses) -> Labels:
         is_sized = hasattr(labels, "__len__") and not isinstance(labels, str)

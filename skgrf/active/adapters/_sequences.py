@@ -37,8 +37,11 @@ class SequenceAdapter(ClassifierAdapter):
     def __init__(self, estimator: Any, X: Any, seed: int, features: Any) -> None:
         batch = read_batch(features, innermost(estimator).sequence_column)[0]
         super().__init__(estimator, X, seed)
-        marker = self.kind.missing_label
-        self.kind = Sequences(marker, batch.lengths, batch.rows, self._check_tags)
+        marker, rules = self.kind.missing_label, self._inner.constraints
+        scheme = rules if isinstance(rules, str) else None
+        self.kind = Sequences(
+            marker, batch.lengths, batch.rows, self._check_tags, scheme
+        )
         self.lengths = batch.lengths
         self._offsets = np.concatenate([[0], self.lengths.cumsum()])
         self.nodes = np.arange(len(self.lengths))

@@ -46,7 +46,7 @@ def entity_scorer(estimator: Any, X: Any, y: Any) -> float:
     lengths = [len(each) for each in predicted]
     truth = np.split(join_labels(y, lengths), np.cumsum(lengths)[:-1])
     pairs = [
-        (_entities(tags), _entities(guesses))
+        (find_entities(tags), find_entities(guesses))
         for tags, guesses in zip(truth, predicted, strict=True)
         if not is_gap(tags).any()
     ]
@@ -76,8 +76,8 @@ def _by_sentence(estimator: Any, X: Any, *columns: Any) -> list[list[np.ndarray]
     return [np.split(batch.flatten(each), cuts) for each in columns]
 
 
-def _entities(tags: Any) -> set[tuple[str, int, int]]:
-    """Return the type, start and end of each entity."""
+def find_entities(tags: Any) -> set[tuple[str, int, int]]:
+    """Return the type, start and end of each entity. The end is exclusive."""
     found, start, kind, is_open = set(), None, "", False
     for t, tag in enumerate([*tags, "O"]):
         prefix, own = split_tag(tag, "bioes", "entity_scorer", "use position_scorer")
