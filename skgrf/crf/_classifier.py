@@ -145,7 +145,8 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
         A table's sequences are numbered in order of first appearance. Text that is
         trained by its features' weights has none.
     dual_coef_ : ndarray of shape (n_cliques, n_classes)
-        The weight of each selected vertex's kernel, for each label.
+        The weight of each selected vertex's kernel, for each label. The linear kernel
+        first centres any column whose mean is over 100 times the spread of the rows.
     edge_cliques_ : ndarray of shape (n_edge_cliques, 3)
         The example and the two positions of each selected edge. An undirected edge
         is listed both ways round.
