@@ -115,7 +115,9 @@ class Classes(LabelKind):
                 Classes.check(self, row, label)
         # 1.0 and True are the known class 1, and must not change its type.
         same = {each: each for each in known.classes}
-        return Labels(rows.tolist(), [same.setdefault(label, label) for label in labels])
+        return Labels(
+            rows.tolist(), [same.setdefault(label, label) for label in labels]
+        )
 
 
 def y_column(y: Any, n_rows: int) -> np.ndarray:

@@ -24,6 +24,7 @@ def _pattern(decimal: str) -> re.Pattern:
 
 _PATTERNS = {mark: _pattern(mark) for mark in _OTHER_MARK}
 _INFINITE = re.compile(r"[+-]? ?(inf|infinity|∞)")
+_ACCOUNTING = re.compile(r"^\((\d.*)\)$|^(\d.*)-$")  # for a negative number
 _SIGNS = str.maketrans("−–’", "--'")
 
 
@@ -36,6 +37,7 @@ def readings(text: str) -> dict[str, float]:
         for c in text
         if unicodedata.category(c) != "Cf"
     ).removeprefix("'")
+    text = _ACCOUNTING.sub(r"-\1\2", text)
     if _INFINITE.fullmatch(text):
         return dict.fromkeys(_PATTERNS, math.inf)
     numbers = {}
@@ -63,7 +65,7 @@ def read_number(text: str, decimal: str | None = None) -> float:
         raise ValueError(f"{text!r} is not a number with decimal={decimal!r}.")
     if decimal is None and "," in text and len(set(numbers.values())) > 1:
         raise ValueError(
-            f"{text!r} could be {numbers['.']:g} or {numbers[',']:g}. Write it with no "
+            f"{text!r} could be {numbers[',']:g} or {numbers['.']:g}. Write it with no "
             "comma."
         )
     number = numbers[decimal] if decimal else next(iter(numbers.values()))

@@ -12,6 +12,7 @@ from skgrf._values import as_values, is_gap
 # No exponents, and no comma before three digits, which may part the thousands.
 _NUMBER = re.compile(r"[+-]?\d+(\.\d*|,\d\d?)?")
 _INNER_UNDERSCORE = re.compile(r"(?<=[^\W_])_(?=[^\W_])")
+_FULL_STOP = re.compile(r"(?<=[^\W\d_]{2})\.$")
 # A spreadsheet runs a cell that starts with one of these as a formula.
 FORMULA = "=", "+", "-", "@"
 # What it shows if that fails, such as #NAME?, #DIV/0! or Err:509, in any language.
@@ -26,10 +27,11 @@ def tidy(value: Any) -> str:
 
 
 def normalized(value: Any) -> str | Decimal:
-    """Return what is left of a value when case, spacing and number format go."""
+    """Return what is left of a value without case, spacing and number format."""
     text = unicodedata.normalize("NFKC", tidy(value)).casefold()
     text = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    text = _INNER_UNDERSCORE.sub(" ", text).replace("’", "'").replace("−", "-")
+    text = _FULL_STOP.sub("", _INNER_UNDERSCORE.sub(" ", text))
+    text = text.replace("’", "'").replace("−", "-")
     return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text
 
 

@@ -74,8 +74,9 @@ class TagSets(LabelKind):
             check_single_tags(set(classes) - set(known.classes))
             return Labels(rows, [_checked([each], "y") for each in classes])
         if isinstance(y, list) and is_table(y) and not known.classes:
-            # As in scikit-learn, lists of 0 and 1 are indicators.
-            y = np.array(y, float) if all(map(could_be_indicators, y)) else y
+            # As in scikit-learn, lists of one length and mostly 0 and 1 are indicators.
+            marks = [is_mark(cell) for line in y for cell in line]
+            y = as_matrix(y, np.arange(len(y))) if 2 * sum(marks) > len(marks) else y
         read = self.read(y, np.arange(n_rows), known)
         if not (known.fixed or read.columns):
             warn_of_spellings(chain(*read.labels), known.classes, self.noun)

@@ -108,6 +108,8 @@ class SemiSupervisedSplit(BaseCrossValidator):
         if not isinstance(self.cv, Integral) or targets.dtype.kind == "f":
             return check_cv(self.cv)
         n_splits, counts = int(self.cv), np.bincount(targets)
+        if counts.max() == 1:  # measurements that happen to be whole
+            return check_cv(n_splits)
         if counts.min() >= n_splits or not 2 <= n_splits <= len(targets):
             return check_cv(n_splits, targets, classifier=True)
         # StratifiedKFold objects to classes with fewer rows than there are folds. So

@@ -45,6 +45,7 @@ def test_a_round_trip_with_blanks(tmp_path, y, form):
         (["cat", "dog"], "CAT\u00a0", "cat"),
         (["cat", "dog"], "ｃａ\u200bt", "cat"),
         (["big cat", "dog"], "big  cat", "big cat"),
+        (["big_cat", "dog"], "Big cat.", "big_cat"),
         (["émeu", "dog"], "e\u0301meu", "émeu"),
         (["US", "us"], "us ", "us"),
         ([1, 2], "1.0", 1),

@@ -60,7 +60,8 @@ def test_shares_of_features_have_no_bounds_until_an_audit_is_complete():
     learner.teach(audit.rows[:59], Y[audit.rows[:59]])
     assert has_no_bounds(estimate_class_shares(learner))
     learner.teach(audit.rows[59], Y[audit.rows[59]])
-    learner.audit(10, random_state=1)  # an open one does not hide it
+    with pytest.warns(UserWarning, match="audit number 2"):
+        learner.audit(10, random_state=1)  # an open one does not hide it
     assert_equal(
         estimate_class_shares(learner, confidence=0.8), audit.class_shares(0.8)
     )

@@ -130,11 +130,11 @@ def test_a_search_scores_the_labelled_rows_by_f1():
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        ([[1, 0], [2, 0]], "2.0 in row 1, column 0"),
-        (pd.DataFrame({"a": [1, 0], "b": [None, 1]}), "row 0, column 'b'. The row has"),
-        (pd.DataFrame([[1, 0], [0, 1]], columns=["a", "a"]), "two columns named 'a'"),
-        ([{"a"}, {"a", "b"}], "MultiLabelBinarizer"),
-        ([["a"], ["a", "b"]], "MultiLabelBinarizer"),
+        ([[1, 0], [2, 0]], "Row 1 has 2 for the tag 0"),
+        (pd.DataFrame({"a": [1, 0], "b": [None, 1]}), "Row 0 has a gap .* tag 'b'"),
+        (pd.DataFrame([[1, 0], [0, 1]], columns=["a", "a"]), "'a' is in .* twice"),
+        ([{"a"}, {"a", 1}], "mix text and numbers"),
+        (["a", "a;b"], "would be one tag"),
         ([[-1, -1], [-1, -1]], "no labelled row"),
     ],
 )
@@ -142,6 +142,17 @@ def test_a_bad_y_is_refused_and_changes_nothing(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X[:2], y)
     assert model.classes_.tolist() == NAMES
+
+
+def test_sets_of_tags_equal_their_indicators():
+    sets = [
+        None if row[0] < 0 else {"abcd"[k] for k in np.flatnonzero(row)} for row in Y
+    ]
+    table = pd.DataFrame(Y[:, :3], columns=list("abc"))
+    model, twin = (MultiLabelGRFClassifier().fit(X, y) for y in (sets, table))
+    assert_allclose(model.predict_proba(X), twin.predict_proba(X))
+    assert model.score(X, sets) == twin.score(X, table)
+    assert model.score(X[:2], [{"new"}, {"new", "a"}]) == 0
 
 
 def test_a_vector_of_classes_means_one_tag_for_each_row():

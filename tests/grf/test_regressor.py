@@ -167,8 +167,8 @@ def test_a_pipeline_passes_return_std_on():
 @pytest.mark.parametrize(
     ("y", "message"),
     [
-        ([1, np.inf, 2], "infinite in row 1"),
-        (["1,5", "2", None], "decimal"),
+        ([1, np.inf, 2], "row 1: inf is infinite"),
+        (["1,234", "2", None], "could be 1.234 or 1234"),
         ([None] * 3, "no labelled row"),
         ([1, 2], "X has 3 rows and y has 2"),
     ],
