@@ -239,7 +239,7 @@ Y = {
 
 
 def outcome(model, y):
-    """Return the warnings, and what the estimator has taken y for or None if refused."""
+    """Return the warnings and what y was taken for, or None if it was refused."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             model.fit(POOL, y)
