@@ -111,8 +111,11 @@ def test_a_time_and_a_large_unit_do_no_harm():
 
 
 @pytest.mark.parametrize("constraints", [None, "bio"])
-def test_the_short_route_equals_the_general_one(constraints):
-    crf = KernelCRF(constraints=constraints, l1=1).fit(X, Y)
+@pytest.mark.parametrize(
+    "options", [{"l1": 1}, {"max_cliques": 9}, {"edge_kernel": "linear"}]
+)
+def test_the_short_route_equals_the_general_one(constraints, options):
+    crf = KernelCRF("linear", constraints=constraints, **options).fit(X, Y)
     batch = [*NEW, [{}] * 4, *(each[::-1] for each in NEW)]
     general = crf.predict(batch, known=[None] * len(batch))
     assert pickle.loads(pickle.dumps(crf)).predict(batch) == general

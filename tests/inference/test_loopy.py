@@ -82,6 +82,15 @@ def test_the_log_domain_agrees_with_rescaled_probabilities(shared, monkeypatch):
         assert_allclose(found, expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("coupling", [0.7, 1e3])
+def test_weights_multiply_the_edges_of_each_example(coupling):
+    structure, unary, table = mixed_field(0, coupling, shared=True)
+    weights = np.array([2.0, 0.5, 3.0])
+    each = marginals(structure, unary, table.repeat(12, axis=0), TIGHT).edge
+    summed = marginals(structure, unary, table, TIGHT, weights=weights).edge[0]
+    assert_allclose(summed, np.tensordot(weights.repeat([7, 2, 3]), each, 1), atol=1e-8)
+
+
 def test_a_hub_whose_messages_would_underflow():
     # Half of the leaves insist on each label, so the hub keeps its own opinion.
     n = 2001
