@@ -43,11 +43,11 @@ class _Pool:
         codes = np.full(len(self.y), -1)
         codes[rows] = numbers
         self.field.set_labels(classes, codes)
-        key, left_out = rows.tobytes(), Field.left_out
+        key, left_out = rows.tobytes(), Field._left_out
         harmonic = self.kept.setdefault((key, "field"), _once(Field._harmonic))
         unseen = self.kept.setdefault((key, "left out"), _once(left_out))
         with patched(
-            {"skgrf.Field._harmonic": harmonic, "skgrf.Field.left_out": unseen}
+            {"skgrf.Field._harmonic": harmonic, "skgrf.Field._left_out": unseen}
         ):
             return classes, self.field.probabilities
 
@@ -56,9 +56,9 @@ def _once(function: Any) -> Any:
     """Return a function that gives its first result whatever it is asked later."""
     results = []
 
-    def first(*args: Any) -> Any:
+    def first(*args: Any, **options: Any) -> Any:
         if not results:
-            results.append(function(*args))
+            results.append(function(*args, **options))
         return results[0]
 
     return first

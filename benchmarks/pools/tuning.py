@@ -21,7 +21,7 @@ OTHERS: dict[str, dict[str, tuple]] = {
         C + "_FIELD_PRIOR": (0.3, 1.2),
         C + "_MEMBER_PRIOR": (0.05, 0.3),
         C + "_FIELD_FLOOR": (0.01, 0.25),
-        S + "combiners._combiner._PRIOR_STRENGTH": (1, 16),
+        S + "Combiner.prior_strength": (1, 16),
         C + "_BALANCE": (0, 0.6),
         C + "_PSEUDO_COUNT": (2, 50),
         S + "KernelRidge.rbf": (0.5, 8),
@@ -60,7 +60,7 @@ ABLATIONS: dict[str, Setting] = {
     "all": {},
     **{f"no {name}": {"without": [name]} for name in MEMBERS},
     "no member": {"without": MEMBERS},
-    "fixed weights": {S + "combiners._combiner._PRIOR_STRENGTH": 1e6},
+    "fixed weights": {S + "Combiner.prior_strength": 1e6},
 }
 
 

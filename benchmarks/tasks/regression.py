@@ -39,7 +39,7 @@ OTHERS: dict[str, tuple] = {
     PROCESS + "_SHARPNESS": (-1.4, 0),
     PROCESS + "_COLUMN_SD": (0.35, 1.4),
     NUMBERS + "_FIELD_PRIOR": (0, 1.5),
-    NUMBERS + "_PRIOR_STRENGTH": (3, 200),
+    NUMBERS + "NumberCombiner.prior_strength": (3, 200),
     "skgrf.stack.features._features._CLIP": (100,),
     "without": ("ranks_process", "standard_process", "trees"),
 }

@@ -162,12 +162,17 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         super()._check_parameters()
         check_option("balance", self.balance, ("auto", None))
 
+    def _build_graph(self, X: Any) -> None:
+        super()._build_graph(X)
+        self._missing_label, self._has_warned = self.missing_label, False
+
     def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
         """Build the graph; return the classes, and each node's class number or -1."""
         given, y = y, as_labels(y)
-        self._missing_label = resolve_missing_label(y, self.missing_label)
-        classes, row_codes = encode_labels(y, self._missing_label)
+        marker = resolve_missing_label(y, self.missing_label)
+        classes, row_codes = encode_labels(y, marker)
         self._build_graph(X)
+        self._missing_label = marker
         nodes, known = self._labels_by_node(
             X, given, row_codes, row_codes >= 0, "-1 or None"
         )

@@ -4,12 +4,11 @@ from typing import Any, Self
 
 from skgrf._parameters import check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
-from skgrf.grf._inputs import POOL_VECTORS, require_graph_memory
-from skgrf.grf.fields._base import N_SOLVES
+from skgrf.grf._estimator import PoolMixin
 from skgrf.grf.fields._classes import Field
 
 
-class GRFClassifier(BaseGRF):
+class GRFClassifier(PoolMixin, BaseGRF):
     """Infer the labels of a graph's nodes from a few, with a Gaussian random field.
 
     Each class has a field with the prior precision ``beta * (L + delta * I)``, where L
@@ -138,28 +137,6 @@ class GRFClassifier(BaseGRF):
             classes, codes = self._read_training_data(X, y)
             self.field_ = self._new_field(len(classes))
             self._infer(classes, codes)
-        return self
-
-    def fit_pool(self, X: Any) -> Self:
-        """Build the graph with no label, as `ActiveLearner` does.
-
-        The predictions then follow ``field_.set_labels``.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            As for `fit`.
-
-        Returns
-        -------
-        self : GRFClassifier
-        """
-        with restored_on_error(self):
-            self._check_parameters()
-            require_graph_memory(self.graph, POOL_VECTORS)
-            self._build_graph(X)
-            self.field_ = self._new_field(N_SOLVES)
-            self._missing_label, self._has_warned = self.missing_label, False
         return self
 
     def _new_field(self, n_solves: int) -> Field:

@@ -10,14 +10,20 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._frames import warn_of_other_order
-from skgrf._parameters import check_count, check_number, check_option
+from skgrf._parameters import check_count, check_number, check_option, restored_on_error
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf._warnings import warn
 from skgrf.exceptions import UnreachedWarning
-from skgrf.grf._inputs import MODES, Inputs, read_inputs
+from skgrf.grf._inputs import (
+    MODES,
+    POOL_VECTORS,
+    Inputs,
+    read_inputs,
+    require_graph_memory,
+)
 from skgrf.grf._rows import Rows
-from skgrf.grf.fields._base import BaseField
+from skgrf.grf.fields._base import N_SOLVES, BaseField
 from skgrf.linalg import SOLVERS
 
 F = TypeVar("F", bound=BaseField)
@@ -141,6 +147,31 @@ class GraphEstimator(BaseEstimator, Generic[F]):
                 "once, with different labels. Keep one of them."
             )
         return nodes, labels[first]
+
+
+class PoolMixin:
+    """For a `GraphEstimator` with one beta and delta, whose field takes new labels."""
+
+    def fit_pool(self: Any, X: Any) -> Any:
+        """Build the graph with no label, as `ActiveLearner` does.
+
+        The predictions then follow the labels that are given to `field_`.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            As for `fit`.
+
+        Returns
+        -------
+        self : object
+        """
+        with restored_on_error(self):
+            self._check_parameters()
+            require_graph_memory(self.graph, POOL_VECTORS)
+            self._build_graph(X)
+            self.field_ = self._new_field(N_SOLVES)
+        return self
 
 
 def warn_of_unreached(unreached: Mask, noun: str, outcome: str) -> None:

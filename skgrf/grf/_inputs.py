@@ -32,7 +32,7 @@ class NodeInputs:
     """Rows that are ids in a given network."""
 
     copies = None
-    are_affinities = False
+    are_affinities = are_features = False
 
     def __init__(self, network: Network, X: Any) -> None:
         self.network = network
@@ -59,6 +59,7 @@ class RowInputs:
         self.copies = None if np.array_equal(graph.copies, self.nodes) else graph.copies
         # Nodes with the same affinities are still different items.
         self.are_affinities = isinstance(graph, AffinityGraph)
+        self.are_features = isinstance(graph, TableGraph)
 
     def attach(self, estimator: Any, X: Any) -> csr_array:
         """Return each row's weights to the nodes."""

@@ -217,8 +217,8 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         tags.classifier_tags.poor_score = tags.input_tags.pairwise
         return tags
 
-    def _build_field(self, X: Any, n_solves: int) -> None:
-        super()._build_field(X, n_solves)
+    def _build_graph(self, X: Any) -> None:
+        super()._build_graph(X)
         self._is_exclusive = False
 
     def _normalised(self, probabilities: Floats) -> Floats:

@@ -97,22 +97,28 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         std : ndarray of shape (n_samples,)
             Only with `return_std`. How far a new measurement of the row would be from
             `y`, noise included. Its scale comes from the left-out errors, so it is
-            rough with few labels, and infinite until two differ.
+            rough with few labels, and infinite until two differ. It grows outside the
+            range of the training rows.
         """
         values, field = self._outputs(X)[:, 0], self.field_
         if not return_std:
             return values
         if not np.ptp(field.targets):  # nothing says how much labels vary
             return values, np.full(len(values), np.inf)
-        if field.stack.features is None:
+        features, outside = field.stack.features, np.zeros(len(values))
+        if features is None:
             variances = self.predict_variance(X) + field.prior.noise
-        elif self._takes_features:
+        elif self._inputs.are_features:
             X = validate(self, X, reset=False)
             variances = field.process_variances(lambda view: view.transform(X))
+            # The prediction levels off outside the pool's range, and the truth may not.
+            outside = features.outside(X)
         else:
             nodes = self._rows(X).weights.indices
             variances = field.process_variances(lambda view: view.pool[nodes])
-        return values, field.deviations(variances)
+        return values, np.hypot(
+            field.deviations(variances), outside * field.targets.std()
+        )
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node from the other labels.

@@ -1,12 +1,12 @@
 """The Gaussian random field, combined with models of the features."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from skgrf._typing import Floats
 from skgrf.grf._classifier import GRFClassifier
-from skgrf.grf._inputs import takes_features, validate
+from skgrf.grf._inputs import validate
 from skgrf.grf._rows import Rows
 from skgrf.grf._stacking import build_stack, check_stack_parameters
 from skgrf.grf.fields._classes import label_shares
@@ -116,33 +116,17 @@ default=None
         self._fitted()
         return self.field_.fitted.weights
 
-    def fit_pool(self, X: Any) -> Self:
-        """Build the graph and the members' views with no label, as a learner does.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            As for `fit`.
-
-        Returns
-        -------
-        self : StackedGRFClassifier
-        """
-        super().fit_pool(X)
-        # The members predict the rows that labels have yet to reach.
-        self._has_warned = bool(self._stack.members)
-        return self
-
     def _check_parameters(self) -> None:
         super()._check_parameters()
         check_stack_parameters(self, ClassCombiner)
 
     def _build_graph(self, X: Any) -> None:
         super()._build_graph(X)
-        self._takes_features = takes_features(self)
         self._inputs, self._stack = build_stack(
             self, self._inputs, X, ClassCombiner, add_links=True
         )
+        # In a learner, the members predict the rows that labels have yet to reach.
+        self._has_warned = bool(self._stack.members)
 
     def _new_field(self, n_solves: int) -> Any:
         return self._make_field(
@@ -164,7 +148,7 @@ default=None
         # A node has its probabilities, whether or not a label reaches it.
         field, new = self.field_, np.flatnonzero(~rows.is_node)
         result = super()._predict_rows(X, rows, rows)
-        if self._takes_features and len(new):
+        if self._inputs.are_features and len(new):
             own = reached.average(field.unstacked, label_shares(field.counts))[new]
             result[new] = field.predict_rows(own, validate(self, X, reset=False)[new])
         return result

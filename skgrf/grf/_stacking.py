@@ -55,7 +55,7 @@ def build_stack(
     """
     state = 0 if estimator.random_state is None else estimator.random_state
     seed, network = int(check_random_state(state).randint(2**30)), inputs.network
-    if takes_features(estimator):
+    if inputs.are_features:
         given = validate(estimator, X, reset=True)
         features = Features(given)
         if estimator.graph != "rbf":

@@ -1,28 +1,22 @@
 """What the regressor and the multi-label classifier share."""
 
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
 
-from skgrf._parameters import check_number, is_auto, restored_on_error
+from skgrf._parameters import check_number, is_auto
 from skgrf._typing import Floats
-from skgrf.grf._estimator import GraphEstimator, warn_of_unreached
-from skgrf.grf._inputs import (
-    POOL_VECTORS,
-    require_graph_memory,
-    takes_features,
-    validate,
-)
+from skgrf.grf._estimator import GraphEstimator, PoolMixin, warn_of_unreached
+from skgrf.grf._inputs import validate
 from skgrf.grf._stacking import build_stack, check_stack_parameters
-from skgrf.grf.fields._base import N_SOLVES
 from skgrf.grf.fields._targets import TargetField
 from skgrf.stack import Combiner
 
 F = TypeVar("F", bound=TargetField)
 
 
-class TargetEstimator(GraphEstimator[F]):
+class TargetEstimator(PoolMixin, GraphEstimator[F]):
     """An estimator whose `field_` is a `TargetField`."""
 
     _field_class: type[F]
@@ -53,25 +47,6 @@ class TargetEstimator(GraphEstimator[F]):
         self.estimators = estimators
         self.random_state = random_state
 
-    def fit_pool(self, X: Any) -> Self:
-        """Build the graph with no label, as `ActiveLearner` does.
-
-        The predictions then follow ``field_.set_targets``.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix
-            As for `fit`.
-
-        Returns
-        -------
-        self : object
-        """
-        with restored_on_error(self):
-            require_graph_memory(self.graph, POOL_VECTORS)
-            self._build_field(X, N_SOLVES)
-        return self
-
     @property
     def weights_(self) -> dict[str, float]:
         """The weight of the field and of each model of the features, by name."""
@@ -83,27 +58,29 @@ class TargetEstimator(GraphEstimator[F]):
         check_number("delta", self.delta, auto=True)
         check_stack_parameters(self, self._combiner_class)
 
-    def _build_field(self, X: Any, n_solves: int) -> None:
-        self._check_parameters()
-        self._build_graph(X)
-        self._takes_features = takes_features(self)
+    def _build_graph(self, X: Any) -> None:
+        super()._build_graph(X)
         # Edges from features that say nothing would spoil the field, unnoticed.
-        self._inputs, stack = build_stack(
+        self._inputs, self._stack = build_stack(
             self, self._inputs, X, self._combiner_class, add_links=False
         )
-        self.field_ = self._make_field(
+
+    def _new_field(self, n_solves: int) -> F:
+        return self._make_field(
             self._field_class,
-            stack,
+            self._stack,
             beta=self.beta,
             delta=self.delta,
-            n_solves=n_solves + stack.n_validated,
+            n_solves=n_solves + self._stack.n_validated,
         )
 
     def _fit_targets(
         self, X: Any, y: Any, targets: Floats, names: np.ndarray | None = None
     ) -> None:
         """Fit to `targets`, which were read from `y` and are NaN where unlabelled."""
-        self._build_field(X, targets.shape[1])
+        self._check_parameters()
+        self._build_graph(X)
+        self.field_ = self._new_field(targets.shape[1])
         known = ~np.isnan(targets[:, 0])
         self.field_.set_targets(
             *self._labels_by_node(X, y, targets, known, "NaN"), names
@@ -123,7 +100,7 @@ class TargetEstimator(GraphEstimator[F]):
         if not field.stack.members:
             is_lost = rows.without(field.unreached).is_isolated
             warn_of_unreached(is_lost, "rows", "get the labels' mean")
-        is_new = ~rows.is_node & self._takes_features
+        is_new = ~rows.is_node & self._inputs.are_features
         result = np.empty((len(is_new), len(field.names)))
         if not is_new.all():
             result = rows.average(field.outputs, field.targets.mean(axis=0))

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats
 
 # Estimates are drawn again once more than this share of them have halved.
@@ -14,9 +13,9 @@ _STALE_SHARE = 0.01
 
 
 class DowndatedVector:
-    """A vector that is kept up by subtraction, and recomputed before that drifts.
+    """A vector that is updated by subtraction, until that has lost too many digits.
 
-    An entry that has shrunk by the factor `shrinkage` has lost that many digits.
+    Once an entry has shrunk by the factor `shrinkage`, it must be computed afresh.
     """
 
     def __init__(self, shrinkage: float) -> None:
@@ -41,13 +40,16 @@ class DowndatedVector:
         self.values, self._least = values, least
         return values
 
-    def subtract(self, left: Floats, right: Floats, node: int, clamped: bool) -> None:
-        """Take off ``left * right``, for a label at `node`."""
+    def subtract(
+        self, left: Floats, right: Floats | float, node: int, clamped: bool
+    ) -> None:
+        """Subtract ``left * right``, for a label at `node`."""
         if self.values is None:
             return
         # No strategy reads a labelled node, so it may shrink to nothing.
         self.floor[node] = -np.inf
-        n_low = _subtract(self.values, left, right, self.floor)
+        self.values -= left * right
+        n_low = np.count_nonzero(self.values < self.floor)
         if self._least is not None:
             self._least[node] = 0
             np.maximum(self.values, self._least, out=self.values)
@@ -67,25 +69,3 @@ class DowndatedVector:
         twin.values = None if self.values is None else self.values.copy()
         twin._least = None if self._least is None else self._least.copy()
         return twin
-
-
-@jit(nogil=True)
-def _subtract_kernel(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
-    n_low = 0
-    if len(right) == 1:
-        factor = right[0]
-        for i in range(len(values)):
-            values[i] -= left[i] * factor
-    else:
-        for i in range(len(values)):
-            values[i] -= left[i] * right[i]
-    for i in range(len(values)):
-        n_low += values[i] < floor[i]
-    return n_low
-
-
-@compiled_if_large(_subtract_kernel)
-def _subtract(values: Floats, left: Floats, right: Floats, floor: Floats) -> int:
-    """Subtract in place, and count the entries below `floor`. `right` broadcasts."""
-    values -= left * right
-    return int(np.count_nonzero(values < floor))

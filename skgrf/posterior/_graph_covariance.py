@@ -13,7 +13,7 @@ from skgrf.posterior._downdated import DowndatedVector
 from skgrf.posterior._iterative import make_route
 from skgrf.posterior._prior import Prior
 from skgrf.posterior._route import Scorer
-from skgrf.posterior._ties import TIE, first_best_gain
+from skgrf.posterior._ties import TIE, first_best
 
 _VECTORS = "_diagonal", "_sums", "_squares", "_weighted"
 
@@ -37,7 +37,7 @@ class GraphCovariance(Covariance):
         self._route = make_route(prior, shift, method, n_solves, like)
         self.unanchored = (np.bincount(prior.components, shift) == 0)[prior.components]
         self._weights: Floats = np.empty(0)  # of the last `weighted_sums`
-        self._forget_vectors()
+        self._reset_vectors()
 
     @property
     def solver(self) -> Solver:
@@ -86,8 +86,11 @@ class GraphCovariance(Covariance):
     def best_sum(self, nodes: Ints) -> int:
         if not self._has_exact_diagonal():
             return super().best_sum(nodes)
-        sums, noise = self.sums(), self.prior.noise
-        return first_best_gain(sums, self.diagonal(), noise, nodes, self.observed)
+        sums = self.sums()
+        with np.errstate(divide="ignore", invalid="ignore"):  # at observed nodes
+            gains = sums * (sums / (self.diagonal() + self.prior.noise))
+        gains[self.observed] = -1
+        return first_best(gains[nodes])
 
     def compile_squares(self) -> None:
         self.solver.compile_squares()
@@ -106,9 +109,9 @@ class GraphCovariance(Covariance):
             diagonal.check()
         return positions
 
-    def schedule(self, nodes: Ints) -> Iterator[int]:
-        """Yield `nodes` in the cheapest order in which to `observe` each."""
-        return self._route.schedule(nodes)
+    def prefetched(self, nodes: Ints) -> Iterator[int]:
+        """Yield `nodes`, each when it is cheap to `observe`."""
+        return self._route.prefetched(nodes)
 
     def observe(self, node: int, column: Floats | None = None) -> None:
         is_first, influence = bool(self.unanchored[node]), None
@@ -129,7 +132,7 @@ class GraphCovariance(Covariance):
             setattr(twin, name, getattr(self, name).copy())
         return twin
 
-    def _forget_vectors(self) -> None:
+    def _reset_vectors(self) -> None:
         self._diagonal, self._sums = DowndatedVector(1e-4), DowndatedVector(1e-4)
         # The squares span twice as many digits, and cost the most to recompute.
         self._squares = DowndatedVector(1e-7)
@@ -145,7 +148,7 @@ class GraphCovariance(Covariance):
         route = self._route.reconsidered(n_entries)
         if route is not self._route:
             # The two routes ground an unanchored component at different nodes.
-            self._forget_vectors()
+            self._reset_vectors()
             self._route = route
 
     def _maximise(self, nodes: Ints, score: Scorer) -> int:
@@ -159,10 +162,10 @@ class GraphCovariance(Covariance):
         if self._squares.values is not None:
             cross = 2 * self.dot(column) - influence * (column @ column)
             self._squares.subtract(influence, cross, *label)
-        self._sums.subtract(influence, column.sum(keepdims=True), *label)
+        self._sums.subtract(influence, column.sum(), *label)
         if self._weighted.values is not None:
             total = np.einsum("i,i", column, self._weights)  # with no BLAS threads
-            self._weighted.subtract(influence, np.array([total]), *label)
+            self._weighted.subtract(influence, total, *label)
         self._diagonal.subtract(influence, column, *label)
 
     def _anchor(self, node: int, column: Floats, component: Floats) -> None:

@@ -19,9 +19,6 @@ from skgrf.posterior._sketch import ERROR, N_SAMPLES, sketch_diagonal, sketch_sq
 _MAX_EXACT_WORK = 5e8
 # To avoid an estimate, a factor may cost as much as this many solves.
 _MAX_SOLVES_SPARED = 10_000
-# How many columns of a batch are kept for when its labels arrive, and how many
-# entries of them at most.
-_MAX_KEPT, _MAX_KEPT_ENTRIES = 10, 2**24
 
 
 def make_route(
@@ -35,24 +32,16 @@ def make_route(
 
 
 class IterativeRoute(Route):
-    """Picks come from a lazy search, and many variances at once from a sketch.
-
-    A batch is picked on a copy, which solves for each pick's column. It shares these
-    with the original, since the same nodes are usually labelled next.
-    """
+    """Picks come from a lazy search, and many variances at once from a sketch."""
 
     has_cheap_diagonal = False
     solver: IterativeSolver
 
     def __init__(self, prior: Prior, solver: IterativeSolver, n_solves: float) -> None:
         super().__init__(prior, solver)
-        self._n_solves = n_solves  # for which "auto" has turned a factor down
+        self._n_solves = n_solves  # up to which "auto" has preferred no factor
         self._sizes = np.bincount(prior.components)
         self._search: Search | None = None
-        # The nodes that the latest copy observed, in order, with their columns.
-        self._from_copy: list[tuple[int, Floats]] = []
-        # In a copy: the original's `_from_copy`, for as long as it is being filled.
-        self._to_original: list[tuple[int, Floats]] | None = None
 
     @property
     def needs_columns(self) -> bool:
@@ -71,8 +60,6 @@ class IterativeRoute(Route):
         return route if route.has_cheap_diagonal else self
 
     def column(self, node: int) -> Floats:
-        if self._is_next_from_copy(node):
-            return self._from_copy[0][1].copy()
         known = self._search.columns.get(node) if self._search else None
         return super().column(node) if known is None else known / self.prior.beta
 
@@ -103,12 +90,8 @@ class IterativeRoute(Route):
         self._search = search
         return position
 
-    def schedule(self, nodes: Ints) -> Iterator[int]:
-        left = dict.fromkeys(nodes.tolist())
-        while self._from_copy and self._from_copy[0][0] in left:
-            del left[self._from_copy[0][0]]
-            yield self._from_copy[0][0]
-        rest = list(left)
+    def prefetched(self, nodes: Ints) -> Iterator[int]:
+        rest = nodes.tolist()
         for k, node in enumerate(rest):
             if self._search:
                 self._search.prefetch(rest[k:])
@@ -129,29 +112,14 @@ class IterativeRoute(Route):
                 self._search.anchor(influence, beta * change)
             else:
                 self._search.downdate(node, beta * column, influence)
-        self._share_column(node, column)
         super().observe(node, column, influence, is_first)
         if self._search:
             self._search.follow_shift(node)
 
     def copy(self) -> Self:
         twin = super().copy()
-        self._from_copy = twin._to_original = []
         twin._search = self._search and self._search.copy(twin.solver)
         return twin
-
-    def _is_next_from_copy(self, node: int) -> bool:
-        return bool(self._from_copy) and self._from_copy[0][0] == node
-
-    def _share_column(self, node: int, column: Floats | None) -> None:
-        # The copy's later columns hold only if the labels come in its order.
-        self._from_copy = self._from_copy[1:] if self._is_next_from_copy(node) else []
-        kept = self._to_original
-        room = min(_MAX_KEPT, _MAX_KEPT_ENTRIES // len(self.solver.shift))
-        if kept is None or column is None or len(kept) == room:
-            self._to_original = None
-        else:
-            kept.append((node, column))
 
     def _least(self) -> Floats:
         """Return the variance that an unlabelled node keeps given all other nodes."""

@@ -1,4 +1,4 @@
-"""The far-reaching part of the variances, which no ball around a node can see."""
+"""The far-reaching part of the variances, which bounds from balls miss."""
 
 import numpy as np
 

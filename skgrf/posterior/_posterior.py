@@ -95,7 +95,7 @@ class Posterior:
         start = targets / (1 + pull)[:, None]
         mean = solver.solve(edges.T @ start)
         mean[nodes] += start
-        if _can_sharpen(targets):
+        if _is_non_negative(targets):
             solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(nodes))
         return mean
 
@@ -144,41 +144,41 @@ class Posterior:
             return covariance, means
         # Each update of the mean costs a solve, and solving afresh costs one a column.
         width = targets.shape[1]
-        rows = means and _carry_over(means.of_targets, old.targets, targets[is_old])
+        rows = means and _reused_columns(means.of_targets, old.targets, targets[is_old])
         with progress("Adding labels", len(new), "label") as advance:
             if means is None or not rows or len(new) > width:
-                for node in covariance.schedule(new):
+                for node in covariance.prefetched(new):
                     covariance.observe(node, None)
                     advance(1)
                 return covariance, None
             values: Any = [*rows, *means.influences.values()]
-            for node in covariance.schedule(new):
+            for node in covariance.prefetched(new):
                 column = covariance.column(node)
                 residuals = -np.array([row[node] for row in values])
                 residuals[:width] += targets[np.searchsorted(nodes, node)]
                 influence = covariance.influence(node, column)
-                values = self._moved(values, influence, residuals)
+                values = self._updated_rows(values, influence, residuals)
                 covariance.observe(node, column)
                 advance(1)
         values = np.asarray(values)
-        if len(new) and _can_sharpen(targets):
+        if len(new) and _is_non_negative(targets):
             covariance.solver.sharpen(values.T, covariance.observed)
         influences = dict(zip(means.influences, values[width:], strict=True))
         return covariance, _Means(values[:width].T, influences)
 
-    def _moved(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
+    def _updated_rows(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
         """Return each of `rows` plus its residual times `influence`."""
         result = self.buffers.empty(len(rows), len(influence))
-        is_positive = _can_sharpen(self.labels.targets)
+        is_positive = _is_non_negative(self.labels.targets)
 
-        def move(block: slice) -> None:
+        def update(block: slice) -> None:
             for k in range(block.start, block.stop):
                 np.multiply(influence, residuals[k], out=result[k])
                 result[k] += rows[k]
                 if is_positive:
                     np.maximum(result[k], 0, out=result[k])
 
-        in_blocks(move, len(rows), len(influence), least=1)
+        in_blocks(update, len(rows), len(influence), least=1)
         return result
 
     def _mask(self, nodes: Ints) -> Mask:
@@ -187,15 +187,15 @@ class Posterior:
         return mask
 
 
-def _can_sharpen(targets: Floats) -> bool:
-    """Tell whether to make tiny means accurate, since classes are ratios of them.
+def _is_non_negative(targets: Floats) -> bool:
+    """Tell whether `Solver.sharpen` applies, which needs sums with no cancellation.
 
-    That needs sums with no cancellation, and so targets that are not negative.
+    It makes tiny means accurate, since probabilities are ratios of them.
     """
     return bool((targets >= 0).all())
 
 
-def _carry_over(mean: Floats, old: Floats, new: Floats) -> list[Floats] | None:
+def _reused_columns(mean: Floats, old: Floats, new: Floats) -> list[Floats] | None:
     """Return the mean's columns for `new` targets, if each is an `old` one or zeros.
 
     So the first label of a class costs no more than any other.

@@ -38,7 +38,7 @@ class Prior:
     beta: float
     delta: Floats
     noise: float
-    _levels: Levels | None = field(default=None, repr=False)  # spares solvers a search
+    _levels: Levels | None = field(default=None, repr=False)  # a breadth-first search's
 
     @property
     def component_sizes(self) -> Ints:

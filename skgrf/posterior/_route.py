@@ -64,8 +64,8 @@ class Route:
         """Return the position in `nodes` of the best score."""
         return first_best(score(slice(None), self.diagonal().values[nodes]))
 
-    def schedule(self, nodes: Ints) -> Iterator[int]:
-        """Yield `nodes` in the cheapest order in which to `observe` each."""
+    def prefetched(self, nodes: Ints) -> Iterator[int]:
+        """Yield `nodes`, each when it is cheap to `observe`."""
         return iter(nodes.tolist())
 
     def observe(

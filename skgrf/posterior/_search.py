@@ -26,7 +26,7 @@ _COLUMN_STEPS = 50
 # Landmarks are not worth starting on for balls that cost less than this many columns.
 _FREE_COLUMNS = 64
 # Fewer contenders than this always get their balls first.
-_MIN_FLOOD = 100_000
+_FEW_CONTENDERS = 100_000
 # How much of earlier columns is kept while new ones are solved for.
 _SPARE_ENTRIES = 2**22
 # An entry that downdates have shrunk by this factor has lost too many digits.
@@ -65,33 +65,33 @@ class Search:
         bound_by_stars(self._stars, level, self._exact, self._bounds)
         if not self.columns:
             self._compile(level)
-        # `scores` and `exact` are those of `positions`, which are still in the race.
-        scores = ceilings = score(slice(None), self._bounds[nodes])
+        # `scores` and `exact` are those of `positions`, which could still be the best.
+        scores = upper_bounds = score(slice(None), self._bounds[nodes])
         exact = self._exact[nodes]
         least = scores[exact].max(initial=-np.inf) * (1 - TIE)
         positions = np.flatnonzero(scores >= least)
         scores, exact = scores[positions], exact[positions]
-        # Once the good exact scores have been picked, the one to beat may be so poor
-        # that most nodes contend. A block of columns then costs less than their balls.
+        # If the best exact score is poor, most nodes are contenders. A block of columns
+        # then costs less than a ball around each.
         most = len(self._matrix.indices) / _FIRST_VOLUME
-        has_rival = exact.any() and len(positions) <= max(most, _MIN_FLOOD)
+        use_balls = exact.any() and len(positions) <= max(most, _FEW_CONTENDERS)
         with progress("Searching", None, "column") as advance:
             while len(contenders := _contenders(scores, exact)):
                 chosen = nodes[positions[contenders]]
-                if not (has_rival and self._tighten(chosen, level)):
+                if not (use_balls and self._tighten(chosen, level)):
                     size = self._solver.block_size
                     chosen = chosen[_highest(scores[contenders], size)]
                     if len(chosen) < size and exact.any():
                         # A full block costs little more, and these may be picked next.
                         is_out = ~self._exact[nodes]
                         is_out[positions] = False
-                        spare = _highest(ceilings[is_out], size - len(chosen))
+                        spare = _highest(upper_bounds[is_out], size - len(chosen))
                         chosen = np.r_[nodes[is_out][spare], chosen]
                     self.fetch(chosen)
-                    has_rival = True
+                    use_balls = True
                     advance(len(chosen))
                 scores = score(positions, self._bounds[nodes[positions]])
-                exact, ceilings[positions] = self._exact[nodes[positions]], scores
+                exact, upper_bounds[positions] = self._exact[nodes[positions]], scores
                 alive = scores >= scores[exact].max() * (1 - TIE)
                 positions, scores, exact = positions[alive], scores[alive], exact[alive]
         return int(positions[first_best(scores)])
@@ -101,7 +101,7 @@ class Search:
         self._drop_columns()
         columns, shift = self._solver.columns(nodes), self._solver.grounded_shift()
         for node, column in zip(nodes.tolist(), columns, strict=True):
-            self._settle_leaves(node, column, shift)
+            self._solve_leaves(node, column, shift)
             self._bounds[node], self._exact[node] = column[node], True
             self.columns[node] = column.copy()
 
@@ -115,7 +115,7 @@ class Search:
         """Follow a label at `node`, before the solver is told."""
         self.columns.pop(node, None)
         in_threads(
-            lambda other: _take_off(other, other[node], influence),
+            lambda other: _subtract_multiple(other, other[node], influence),
             list(self.columns.values()),
             n_threads() if len(column) > _THREADED_NODES else 1,
         )
@@ -134,7 +134,7 @@ class Search:
         around = matrix.indices[matrix.indptr[node] : matrix.indptr[node + 1]]
         measure_stars(matrix, np.append(around, node).astype(np.int64), self._stars)
         self._n_labels += 1
-        # With twice the labels the field is more local, and a ball sees more of it.
+        # With twice the labels the field is more local, so try small balls again.
         if self._n_labels.bit_count() == 1:
             self._n_balls[:] = 0
             if self._landmarks and self._landmarks.count < self._n_labels:
@@ -158,11 +158,11 @@ class Search:
     def _compile(self, level: Level) -> None:
         """Compile with the first search what only a later one may need."""
         bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
-        _take_off(np.empty(0), 0.0, np.empty(0))
+        _subtract_multiple(np.empty(0), 0.0, np.empty(0))
         _add(*np.empty((3, 0)))
 
-    def _settle_leaves(self, node: int, column: Floats, shift: Floats) -> None:
-        """Make exact the leaves of `node`, or its fellow leaves, since they may tie."""
+    def _solve_leaves(self, node: int, column: Floats, shift: Floats) -> None:
+        """Find the variances of the leaves at `node` or beside it, as they may tie."""
         (indptr, indices, weights, _), hub, variance = self._matrix, node, column[node]
         if indptr[node + 1] - indptr[node] == 1 and shift[node] < np.inf:
             hub, weight = indices[indptr[node]], weights[indptr[node]]
@@ -175,19 +175,19 @@ class Search:
         self._exact[leaves] = True
 
     def _move(self, change: Floats) -> None:
-        lost = np.flatnonzero(_add(self._bounds, self._highest_bounds, change))
-        for node in lost[self._exact[lost]].tolist():
+        imprecise = np.flatnonzero(_add(self._bounds, self._highest_bounds, change))
+        for node in imprecise[self._exact[imprecise]].tolist():
             self.columns.pop(node, None)
-        self._bounds[lost] = self._highest_bounds[lost] = 0
-        self._exact[lost], self._n_balls[lost] = False, 0
+        self._bounds[imprecise] = self._highest_bounds[imprecise] = 0
+        self._exact[imprecise], self._n_balls[imprecise] = False, 0
         if self._landmarks:
             self._landmarks.explained += change
-            self._landmarks.explained[lost] = -np.inf
-            if 2 * len(lost) > len(change):
+            self._landmarks.explained[imprecise] = -np.inf
+            if 2 * len(imprecise) > len(change):
                 self._landmarks = None
 
     def _tighten(self, contenders: Ints, level: Level) -> bool:
-        """Grow the smallest balls, unless columns would settle the matter sooner."""
+        """Grow the smallest balls, unless solving for columns would be quicker."""
         n_balls = self._n_balls[contenders]
         volume = _FIRST_VOLUME * _GROWTH ** int(n_balls.min())
         nodes = contenders[n_balls == n_balls.min()].astype(np.int64)
@@ -198,7 +198,7 @@ class Search:
         if self._wants_columns:
             self._wants_columns = False
             return False
-        # As much is spent on landmarks as on balls, since either may be what helps.
+        # Landmarks get as much work as balls, since either may be the more useful.
         cost = len(nodes) * ball_in_columns
         if cost > _FREE_COLUMNS + (self._landmarks.count if self._landmarks else 0):
             self._add_landmarks(contenders)
@@ -213,7 +213,7 @@ class Search:
         if self._landmarks:
             system = self._landmarks.rest(*system)
             explained = self._landmarks.explained[nodes]
-        # In parts, to share among the threads and so that Ctrl-C is heard. Each
+        # In parts, to share among the threads and so that Ctrl-C gets through. Each
         # clears a vector of all the nodes, so it must have at least as much to do.
         size = max(2**18, len(self._bounds))
         parts = np.array_split(nodes, min(len(nodes), 1 + len(nodes) * volume // size))
@@ -240,7 +240,7 @@ class Search:
 
 
 @jit(nogil=True)
-def _take_off(values: Floats, factor: float, amounts: Floats) -> None:
+def _subtract_multiple(values: Floats, factor: float, amounts: Floats) -> None:
     for i in range(len(values)):
         values[i] -= factor * amounts[i]
 
@@ -248,12 +248,12 @@ def _take_off(values: Floats, factor: float, amounts: Floats) -> None:
 @jit(nogil=True)
 def _add(bounds: Floats, highest: Floats, change: Floats) -> Mask:
     """Add to `bounds`, and mark those that are now too far below their `highest`."""
-    is_lost = np.empty(len(bounds), np.bool_)
+    is_imprecise = np.empty(len(bounds), np.bool_)
     for i in range(len(bounds)):
         highest[i] = max(highest[i], bounds[i])
         bounds[i] += change[i]
-        is_lost[i] = bounds[i] < _SHRINKAGE * highest[i]
-    return is_lost
+        is_imprecise[i] = bounds[i] < _SHRINKAGE * highest[i]
+    return is_imprecise
 
 
 def _contenders(scores: Floats, exact: np.ndarray) -> Ints:

@@ -11,10 +11,10 @@ from skgrf.query._state import QueryState
 from skgrf.query._uncertainty import gini_impurity, margin_doubt
 from skgrf.stack import unseen_share
 
-# Keeps confident regions in play, since a class may still be hiding in one.
+# Added to every node's doubt, since a confident region may hold an unseen class.
 _MIN_DOUBT = 0.02
-# A hub's tiny variance promises more than one label can tell of its neighbours. This
-# is added to it, in units of a typical node's variance given its neighbours.
+# Added to each variance, or a hub's tiny one would overstate what its label tells. The
+# unit is a typical node's variance given its neighbours.
 _SCATTER = 0.5
 # The power of a row's distance from the labels, while these are all of one class.
 _NOVELTY = 1.0
@@ -35,7 +35,7 @@ class AdaptiveSigmaQuery(QueryStrategy):
 
     With a `StackedGRFClassifier`, the score is also multiplied by a power of 1 less the
     node's own margin. That power grows as the field's weight falls, and as new classes
-    stop turning up. So the picks follow the graph only as far as it has earned. While
+    stop turning up. So the picks follow the graph only as far as it predicts. While
     all the labels are of one class, the factor is the distance to the nearest of them.
 
     For tags, u is the summed variance of a node's tags, and multiplies its score too.
@@ -68,44 +68,34 @@ class AdaptiveSigmaQuery(QueryStrategy):
         self.n_explore = n_explore
 
     def scores(self, state: QueryState) -> Floats:
-        """Return how much each candidate's label would lower the weighted risk.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return how much each candidate's label would lower the weighted risk."""
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
-        return self._reach(state) ** 2 / (covariance.diagonal()[nodes] + _noise(state))
+        return self._root_gains(state) ** 2 / (
+            covariance.diagonal()[nodes] + _noise(state)
+        )
 
     def best_candidate(self, state: QueryState) -> int:
         """Return the position of the best candidate, from few of the variances."""
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().best_candidate(state)
-        reach = self._reach(state)
-        return covariance.best(nodes, (reach / reach.max()) ** 2, _noise(state))
+        roots = self._root_gains(state)
+        return covariance.best(nodes, (roots / roots.max()) ** 2, _noise(state))
 
-    def _reach(self, state: QueryState) -> Floats:
+    def _root_gains(self, state: QueryState) -> Floats:
         """Return the root of the scores' numerators: ``C u``, for the pure field."""
         check_count("n_explore", self.n_explore, 0)
         if state.target_field is not None:
-            return self._reach_of_targets(state, state.target_field)
+            return self._root_gains_of_targets(state, state.target_field)
         field, covariance = state.field, state.covariance
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
-        reach = covariance.weighted_sums(
-            gini_impurity(field.probabilities) + _MIN_DOUBT
-        )
-        return reach[state.nodes] * np.sqrt(_emphasis(state))
+        sums = covariance.weighted_sums(gini_impurity(field.probabilities) + _MIN_DOUBT)
+        return sums[state.nodes] * np.sqrt(_feature_factor(state))
 
-    def _reach_of_targets(self, state: QueryState, field: TargetField) -> Floats:
+    def _root_gains_of_targets(self, state: QueryState, field: TargetField) -> Floats:
         covariance, nodes = state.covariance, state.nodes
         doubt = field.doubt if len(field.labeled) >= max(self.n_explore, 1) else None
         if doubt is None:
@@ -114,7 +104,7 @@ class AdaptiveSigmaQuery(QueryStrategy):
         return covariance.weighted_sums(doubt)[nodes] * doubt[nodes] ** (_TAG_DOUBT / 2)
 
 
-def _emphasis(state: QueryState) -> Floats | float:
+def _feature_factor(state: QueryState) -> Floats | float:
     """Return the factor of each score that comes from other evidence than the graph."""
     field, nodes = state.field, state.nodes
     if np.count_nonzero(field.counts) == 1:

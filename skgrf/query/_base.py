@@ -91,9 +91,13 @@ class QueryStrategy(BaseEstimator, ABC):
             state.assume(row)
         return picks
 
+    def _overrides_best(self, parent: Any) -> bool:
+        """Tell whether a subclass picks otherwise, and so must skip a shortcut."""
+        return self.__class__.best_candidate is not parent.best_candidate
+
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        # A parent's shortcuts to its own best would pass over the new scores.
+        # A parent's `best_candidate` would ignore the new scores.
         if "scores" in vars(cls) and "best_candidate" not in vars(cls):
             cls.best_candidate = QueryStrategy.best_candidate  # type: ignore[method-assign]
 

@@ -44,17 +44,7 @@ class ExpectedErrorQuery(QueryStrategy):
         self.max_candidates = max_candidates
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's expected rise in confidence.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return each candidate's expected rise in confidence."""
         if self.max_candidates is not None:
             check_count("max_candidates", self.max_candidates, 1)
         if np.count_nonzero(state.field.counts) < 2:
@@ -62,19 +52,16 @@ class ExpectedErrorQuery(QueryStrategy):
             _rises(zeros, zeros[0], zeros[0], 0)  # to compile it with the first query
             return state.random
         field, nodes = state.conditioned_field, state.nodes
-        covariance, probabilities = (
-            field.covariance,
-            field.probabilities,
-        )
+        covariance, probabilities = field.covariance, field.probabilities
         mean = np.ascontiguousarray(field.means.T)
-        now = mean.max(axis=0)
+        before = mean.max(axis=0)
 
         scores = np.full(len(nodes), -np.inf)
         shortlist = self._shortlist(field, nodes)
         with progress("Looking ahead", len(shortlist), "row") as advance:
             for k, node in zip(shortlist, nodes[shortlist].tolist(), strict=True):
                 influence = covariance.influence(node, covariance.column(node))
-                scores[k] = _rises(mean, now, influence, node) @ probabilities[node]
+                scores[k] = _rises(mean, before, influence, node) @ probabilities[node]
                 advance(1)
         # Sums of rounding error must not decide between candidates that change nothing.
         return np.where(np.abs(scores) < 1e-9, 0, scores)
@@ -83,14 +70,14 @@ class ExpectedErrorQuery(QueryStrategy):
         if self.max_candidates is None or self.max_candidates >= len(nodes):
             return np.arange(len(nodes))
         covariance, impurity = field.covariance, gini_impurity(field.probabilities)
-        reach = np.where(
+        gains = np.where(
             covariance.unanchored, np.inf, impurity * covariance.dot(impurity)
         )
-        return np.argsort(-reach[nodes], kind="stable")[: self.max_candidates]
+        return np.argsort(-gains[nodes], kind="stable")[: self.max_candidates]
 
 
 @jit(nogil=True, fastmath={"reassoc", "nnan", "nsz"})
-def _rises_kernel(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
+def _rises_kernel(mean: Floats, before: Floats, influence: Floats, node: int) -> Floats:
     n_classes, n = mean.shape
     highest = np.zeros(n)
     for k in range(n_classes):
@@ -101,13 +88,13 @@ def _rises_kernel(mean: Floats, now: Floats, influence: Floats, node: int) -> Fl
     for k in range(n_classes):
         surprise, total = 1 - mean[k, node], 0.0
         for t in range(n):
-            total += max(highest[t], mean[k, t] + influence[t] * surprise) - now[t]
+            total += max(highest[t], mean[k, t] + influence[t] * surprise) - before[t]
         rises[k] = total
     return rises
 
 
 @compiled_if_large(_rises_kernel)
-def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
+def _rises(mean: Floats, before: Floats, influence: Floats, node: int) -> Floats:
     """Return the rise in the sum of the highest means, for each class of `node`.
 
     Any label first takes ``influence * mean[:, node]`` from every class, and then adds
@@ -115,4 +102,4 @@ def _rises(mean: Floats, now: Floats, influence: Floats, node: int) -> Floats:
     """
     without = mean - mean[:, [node]] * influence
     highest = without.max(axis=0, initial=0)
-    return (np.maximum(highest, without + influence) - now).sum(axis=1)
+    return (np.maximum(highest, without + influence) - before).sum(axis=1)

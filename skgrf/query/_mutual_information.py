@@ -35,17 +35,7 @@ class MutualInformationQuery(QueryStrategy):
     allows_lookahead = True
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's ratio of variances.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return each candidate's ratio of variances."""
         covariance, nodes = state.covariance, state.nodes
         if not covariance.is_of_graph:
             raise TypeError(

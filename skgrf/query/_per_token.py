@@ -37,17 +37,7 @@ class PerTokenQuery(QueryStrategy):
     allows_lookahead = True
 
     def scores(self, state: QueryState) -> Floats:
-        """Return the share of each candidate's positions that is likely to be wrong.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return the expected share of wrong positions in each candidate."""
         if state.positions is None:
             errors = 1 - state.probabilities.max(axis=1)
         else:
@@ -55,19 +45,7 @@ class PerTokenQuery(QueryStrategy):
         return errors if np.ptp(errors) > 1e-9 else state.random
 
     def select_batch(self, state: QueryState, n_rows: int) -> Ints:
-        """Pick rows one after another, each discounted by its likeness to those before.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, which this may change.
-        n_rows : int
-            How many. There are at least that many candidates.
-
-        Returns
-        -------
-        rows : ndarray of shape (n_rows,)
-        """
+        """Pick rows in turn, each discounted by its likeness to those before."""
         if n_rows < 2 or state.positions is None:
             return super().select_batch(state, n_rows)
         scores, directions = checked_scores(self, state), _directions(state)

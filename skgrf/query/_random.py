@@ -21,17 +21,7 @@ class RandomQuery(QueryStrategy):
     allows_lookahead = True
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's random number.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return each candidate's random number."""
         return state.random
 
     def select_batch(self, state: QueryState, n_rows: int) -> Ints:

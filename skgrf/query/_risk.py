@@ -20,17 +20,7 @@ class RiskQuery(QueryStrategy):
     allows_lookahead = True
 
     def scores(self, state: QueryState) -> Floats:
-        """Return how much each candidate's label would lower the risk.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return how much each candidate's label would lower the risk."""
         covariance, nodes = state.covariance, state.nodes
         unanchored = covariance.unanchored[nodes]
         if not unanchored.any():
@@ -47,22 +37,17 @@ class RiskQuery(QueryStrategy):
         return self._best_node(state.covariance, state.nodes)
 
     def _best_node(self, covariance: Covariance, nodes: Ints) -> int:
-        unanchored = nodes[:0]
-        if covariance.unanchored.any():
-            unanchored = np.flatnonzero(covariance.unanchored[nodes])
-        if not len(unanchored):
+        if not (covariance.unanchored.any() and covariance.unanchored[nodes].any()):
             return self._best_gain(covariance, nodes)
-        components = covariance.prior.components
-        tiers = self._unanchored_tiers(
-            np.bincount(components)[components[nodes[unanchored]]]
-        )
+        unanchored = np.flatnonzero(covariance.unanchored[nodes])
+        sizes = covariance.prior.component_sizes[nodes[unanchored]]
+        tiers = self._unanchored_tiers(sizes)
         unanchored = unanchored[tiers == tiers.max()]
         return int(unanchored[covariance.most_central(nodes[unanchored])])
 
     def _rank_unanchored(self, covariance: Covariance, nodes: Ints) -> Floats:
         """Order by `_unanchored_tiers`, then by the least risk that is left."""
-        components = covariance.prior.components
-        sizes = np.bincount(components)[components[nodes]]
+        sizes = covariance.prior.component_sizes[nodes]
         left = sizes * (covariance.centred_variances()[nodes] + covariance.prior.noise)
         _, tiers = np.unique(self._unanchored_tiers(sizes), return_inverse=True)
         least = np.full(tiers.max() + 1, np.inf)
@@ -78,7 +63,7 @@ class RiskQuery(QueryStrategy):
 
     @abstractmethod
     def _best_gain(self, covariance: Covariance, nodes: Ints) -> int:
-        """Return the position of the highest of `_gains`, sparing what work it can."""
+        """Return the position of the highest of `_gains`, maybe from a few of them."""
 
     @abstractmethod
     def _unanchored_tiers(self, sizes: Ints) -> Ints:

@@ -23,7 +23,7 @@ _VOTES = 15.0
 _EXPLORATION = 0.05
 # The power of the estimator's odds, where the graph has no weight.
 _EVIDENCE = 2.0
-# No model is trusted to be surer than this, so that the others can break its ties.
+# Probabilities are clipped to this, so that other factors can break their ties.
 _FLOOR = 1e-6
 
 
@@ -77,52 +77,43 @@ class ActiveSearchQuery(QueryStrategy):
         return sum(self.target in np.ravel(each).tolist() for each in labels)
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's chance of being a target, raised by what it tells.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
-        promise = self._promise(state)
+        """Return each candidate's chance of being a target, raised by what it tells."""
+        relevance = self._relevance(state)
         gains = SigmaOptimalQuery().scores(state)
         if state.covariance.unanchored[state.nodes].any():
             return gains
-        return promise * (gains * self._novelty(state)) ** _EXPLORATION
+        return relevance * (gains * self._novelty(state)) ** _EXPLORATION
 
     def best_candidate(self, state: QueryState) -> int:
         """Return the position of the best candidate, from few of the variances."""
-        return self._best(state, self._promise(state))
+        return self._best(state, self._relevance(state))
 
     def select_batch(self, state: QueryState, n_rows: int) -> Ints:
         """Pick `n_rows` rows, each conditioned on those before."""
-        if type(self).best_candidate is not ActiveSearchQuery.best_candidate:
-            return super().select_batch(state, n_rows)  # a subclass's own scores
+        if not n_rows or self._overrides_best(ActiveSearchQuery):
+            return super().select_batch(state, n_rows)
         picks = np.empty(n_rows, np.intp)
-        if not n_rows:
-            return picks
-        promise = self._promise(state)  # which no pick changes, and which costs a fit
+        relevance = self._relevance(state)  # once, since it costs a fit
         for k in range(n_rows):
-            position = self._best(state, promise)
-            picks[k], promise = state.candidates[position], np.delete(promise, position)
+            position = self._best(state, relevance)
+            picks[k], relevance = (
+                state.candidates[position],
+                np.delete(relevance, position),
+            )
             state.assume(picks[k])
         return picks
 
-    def _best(self, state: QueryState, promise: Floats) -> int:
+    def _best(self, state: QueryState, relevance: Floats) -> int:
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().best_candidate(state)
-        # The scores to the power that leaves the variance alone in the denominator.
+        # Raised to 1 / _EXPLORATION, the scores have the form that `best` takes.
         sums = covariance.sums()[nodes]
         numerators = (sums / sums.max()) ** 2 * self._novelty(state)
-        numerators *= (promise / promise.max()) ** (1 / _EXPLORATION)
+        numerators *= (relevance / relevance.max()) ** (1 / _EXPLORATION)
         return covariance.best(nodes, numerators, state.label_noise)
 
-    def _promise(self, state: QueryState) -> Floats:
+    def _relevance(self, state: QueryState) -> Floats:
         """Return the factors of each score that the taught labels alone decide."""
         code = target_code(self.target, state)
         if (positions := state.positions) is not None:
@@ -142,7 +133,7 @@ class ActiveSearchQuery(QueryStrategy):
         seen = field.classes[field.counts > 0].tolist()
         if not seen or self.target in seen:
             return 1.0
-        # Rare classes often lie far out, where no hub leads.
+        # Rare classes often lie far out, away from the hubs.
         distances = field.distances(observed)
         if distances is None or not distances[state.nodes].any():
             return 1.0
@@ -150,14 +141,14 @@ class ActiveSearchQuery(QueryStrategy):
 
 
 def _target_means(field: Field, code: int | None) -> Floats:
-    """Return each node's mean for the target's indicator, with its neighbours' say."""
+    """Return each node's mean for the target's indicator, smoothed by neighbours."""
     labeled, weights = np.flatnonzero(field.codes >= 0), field.prior.weights
     if not len(labeled):
         return np.full(len(field.codes), _PRIOR_MEAN)
     means = _PRIOR_MEAN * (1 - field.means.sum(axis=1))
     if code is not None:
         means += field.means[:, code]
-    # The field hardly moves for a label at a hub, and is sure of a leaf on one vote.
+    # The field reacts too little to a label at a hub, and too much beside a leaf.
     links = weights[labeled].T / (weights.data.mean() if weights.nnz else 1.0)
     votes, voters = links @ (field.codes[labeled] == code), links.sum(axis=1)
     return np.maximum((_VOTES * means + votes) / (_VOTES + voters), _FLOOR)
@@ -170,7 +161,7 @@ def _evidence(state: QueryState, code: int) -> Floats | float:
         chances = state.probabilities[:, code]
         if np.array_equal(chances, state.conditioned_field.probabilities[nodes, code]):
             return 1.0
-        graph_weight = 0.5  # they are another classifier's, which gets an equal say
+        graph_weight = 0.5  # they are another classifier's, which counts for half
     else:
         if not 0 < field.counts[code] < field.counts.sum():
             return 1.0
@@ -188,7 +179,7 @@ def _against_the_rest(field: Field, code: int) -> Field:
     """
     if len(field.classes) == 2 and code == 1:
         return field
-    # The rest keep the name of a real class, to which a user's member may refer.
+    # The rest take the name of a real class, as a user's member may refer to that.
     rest = np.where(np.arange(len(field.classes)) == code, -1, field.counts).argmax()
     merged, codes = field.copy(), np.where(field.codes < 0, -1, field.codes == code)
     merged.set_labels(field.classes[[int(rest), code]], codes)

@@ -34,10 +34,10 @@ class SigmaOptimalQuery(RiskQuery):
 
     def select_batch(self, state: QueryState, n_rows: int) -> Ints:
         """Pick `n_rows` rows, each conditioned on those before."""
-        if type(self).best_candidate is not RiskQuery.best_candidate:  # a subclass's
+        if self._overrides_best(RiskQuery):
             return super().select_batch(state, n_rows)
-        # The picks need nothing of the state but the covariance. Going round it makes
-        # a pick on a small graph take a third as long.
+        # The picks need only the covariance. Bypassing the state makes them three
+        # times as fast on a small graph.
         picks: list[int] = []
         with progress("Picking", n_rows, "row") as advance:
             while (done := len(picks)) < n_rows:

@@ -18,8 +18,8 @@ class QueryState:
     Within a batch, the rows picked so far count as labelled, with their predicted
     classes. Nothing is computed until it is read. Treat the arrays as read-only.
 
-    Most strategies need only what speaks of rows. `covariance`, `field` and
-    `conditioned_field` speak of the graph's nodes, and `nodes` translates.
+    Most of it is indexed by the pool's rows. `covariance`, `field` and
+    `conditioned_field` are indexed by the graph's nodes: see `nodes`.
 
     Attributes
     ----------
@@ -61,8 +61,7 @@ class QueryState:
         self._first_candidates = candidates
         self._get_copies = copies
         self._get_positions = positions
-        # The learner's own serve until a pick has to be conditioned on. Most strategies
-        # read only one of the two, so each is copied when it is first needed.
+        # Copies, to condition on a batch's picks. Each is made when first needed.
         self._field_copy: Field | None = None
         self._covariance_copy: Covariance | None = None
 
@@ -165,7 +164,7 @@ class QueryState:
         self._assumed.append(int(self._nodes_of_rows[row]))
 
     def take_label(self, row: int, field: Field) -> None:
-        """Move on to a label at `row`, which `field` has, before anything is read.
+        """Make an unread state that of `field`, which has one more label, at `row`.
 
         :meta private:
         """
@@ -196,7 +195,7 @@ class QueryState:
 
     @property
     def target_field(self) -> TargetField | None:
-        """What stands in for `field` if the labels are measurements or sets of tags."""
+        """What replaces `field` if the labels are measurements or sets of tags."""
         return self._field if isinstance(self._field, TargetField) else None
 
     @cached_property
@@ -231,7 +230,5 @@ class QueryState:
         return self._own_probabilities(self._first_candidates)
 
     def _unconditioned(self, observed: np.ndarray) -> list[int]:
-        start = len(self._assumed)
-        while start and not observed[self._assumed[start - 1]]:
-            start -= 1
-        return self._assumed[start:]
+        assumed = np.array(self._assumed)
+        return assumed[~observed[assumed]].tolist()

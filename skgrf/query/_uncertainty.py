@@ -4,39 +4,22 @@ import numpy as np
 from scipy.special import entr
 
 from skgrf._parameters import check_option
-from skgrf._runtime import in_blocks
 from skgrf._typing import Floats
 from skgrf.query._base import QueryStrategy
 from skgrf.query._state import QueryState
 
-# Each class takes a call, so in shorter blocks the threads would queue for Python.
-_ROWS_PER_BLOCK = 25_000
-
 
 def gini_impurity(probabilities: Floats) -> Floats:
     """Return the chance that two draws from each row's probabilities differ."""
-    same = np.empty(len(probabilities))
-
-    def add(block: slice) -> None:
-        np.einsum(
-            "nk,nk->n", probabilities[block], probabilities[block], out=same[block]
-        )
-
-    in_blocks(add, len(same), probabilities.shape[1], _ROWS_PER_BLOCK)
-    return np.maximum(1 - same, 0)
+    return np.maximum(1 - np.einsum("nk,nk->n", probabilities, probabilities), 0)
 
 
 def margin_doubt(probabilities: Floats) -> Floats:
     """Return 1 less the gap between each row's two highest probabilities."""
     first, second = np.zeros((2, len(probabilities)))
-
-    def rank(block: slice) -> None:
-        one, two = first[block], second[block]
-        for each in probabilities[block].T:  # much faster than a partition of each row
-            np.maximum(two, np.minimum(one, each), out=two)
-            np.maximum(one, each, out=one)
-
-    in_blocks(rank, len(first), probabilities.shape[1], _ROWS_PER_BLOCK)
+    for column in probabilities.T:  # much faster than a partition of each row
+        np.maximum(second, np.minimum(first, column), out=second)
+        np.maximum(first, column, out=first)
     return 1 - (first - second)
 
 
@@ -76,17 +59,7 @@ class UncertaintyQuery(QueryStrategy):
         self.measure = measure
 
     def scores(self, state: QueryState) -> Floats:
-        """Return each candidate's uncertainty, negative if it has a labelled copy.
-
-        Parameters
-        ----------
-        state : QueryState
-            The pool, and what the model makes of it.
-
-        Returns
-        -------
-        scores : ndarray of shape (n_candidates,)
-        """
+        """Return each candidate's uncertainty, negative if it has a labelled copy."""
         check_option("measure", self.measure, _MEASURES)
         probabilities = state.probabilities
         is_flat = np.ptp(probabilities, axis=0).max() < 1e-9

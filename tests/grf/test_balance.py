@@ -72,6 +72,14 @@ def test_a_rare_class_labelled_as_often_as_a_common_one_stays_rare():
     assert GRFClassifier().fit(X, partial).score(X, y) > 0.9
 
 
+def test_clusters_that_are_well_apart_are_not_balanced_into_doubt():
+    X, y = make_blobs([950, 40, 10], 5, cluster_std=0.5, random_state=0)
+    partial, known = np.full(1000, -1), np.unique(y, return_index=True)[1]
+    partial[known] = y[known]
+    probabilities = GRFClassifier().fit(X, partial).label_distributions_
+    assert probabilities[np.arange(1000), y].mean() > 0.9
+
+
 def test_the_order_of_nodes_and_classes_does_not_matter():
     graph, order = random_graph((40,)), np.random.default_rng(0).permutation(40)
     known, labels = np.arange(6), np.array([0, 1, 2, 0, 0, 1])

@@ -178,3 +178,9 @@ def test_a_bad_y_is_refused_and_changes_nothing(model, y, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X[:3], y)
     assert_array_equal(model.predict(X[90:92]), before)
+
+
+def test_intervals_cover_a_trend_far_outside_the_pool(model):
+    far = np.array([[0, 5, 0], [0, -40, 0], [0, 1000, 0]])  # where the truth is x₁
+    mean, std = model.predict(far, return_std=True)
+    assert (abs(mean - far[:, 1]) < 1.645 * std).all()

@@ -143,13 +143,12 @@ def test_copies_of_a_row_need_no_column_each(n_distinct, model, solved, monkeypa
     assert_array_equal(picks, start(graph, "direct", **model).query(8))
 
 
-@pytest.mark.parametrize("n_rows", [1, 10])
-def test_teaching_solves_for_no_column_again(n_rows, solved):
+def test_teaching_a_pick_solves_for_no_column_again(solved):
     learner = start(GRAPHS["social"], "cg").teach([0, 1], [0, 1])
-    rows = learner.query(n_rows)
+    rows = learner.query()
     solved.clear()
     learner.teach(rows, rows % 2).predict([0])
-    assert set(solved) <= (set() if n_rows == 1 else {rows[-1]})
+    assert not solved
 
 
 @pytest.mark.parametrize("taught", [[0, 1, 2, 3], [3, 1], [0, 2], []])

@@ -55,9 +55,8 @@ def test_a_users_regressor_gets_the_weight_that_it_earns():
     model = GRFRegressor(estimators=[("mine", on_products(LinearRegression()))])
     assert heaviest(model.fit(X, first(40, y))) == "mine"
     assert sum(model.weights_.values()) == pytest.approx(1)
-    assert (
-        model.score(NEW, truth) > 0.9 > GRFRegressor().fit(X, first(40, y)).score(X, y)
-    )
+    assert model.score(NEW, truth) > 0.98
+    assert GRFRegressor().fit(X, first(40, y)).score(NEW, truth) < 0.95
     assert_allclose(pickle.loads(pickle.dumps(model)).predict(NEW), model.predict(NEW))
 
 
@@ -143,6 +142,7 @@ def with_guesses(model, guesses, **options):
     return learner
 
 
+@pytest.mark.filterwarnings("ignore:No label reaches")
 def test_a_member_that_needs_no_label_predicts_from_the_start():
     y = NODES % 3
     learner = with_guesses(StackedGRFClassifier(GRAPH), np.eye(3)[y], classes=range(3))

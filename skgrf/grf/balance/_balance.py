@@ -25,11 +25,17 @@ from skgrf.grf.balance._moments import moments
 from skgrf.grf.balance._walk import Walk
 from skgrf.stack import match_sizes
 
-_CONTRAST = 10.0  # the logit of a share that is one spread above its class's level
-_TRUST = 30.0  # the logit of a share of 1, once the classes are well apart
-_CUT_RATIOS = 0.6, 0.95  # of plain to balanced: no balancing below, and all of it above
+# Logit per standard deviation of a share above its class's mean.
+_CONTRAST = 10.0
+# Logit per unit of share, where no balancing is needed.
+_TRUST = 30.0
+# The conductance of the plain classes over that of the balanced ones. Below the first
+# there is no balancing, and above the second all of it.
+_CUT_RATIOS = 0.6, 0.95
+# For matching the classes' sizes to the labels' shares.
 _PSEUDO_COUNT, _DAMPING, _N_MATCHINGS = 3.0, 0.15, 5
-# The log of the power that calibrates a node's probabilities, and the floor under them.
+# Calibration adds _FLOOR to a node's probabilities, and raises them to the power
+# exp(_LOG_POWER) * (the number of nodes within two steps) ** _PER_SUPPORT.
 _LOG_POWER, _PER_SUPPORT, _FLOOR = -1.26, 0.22, 0.005
 # From this many classes, a reordered copy of the graph is worth its memory.
 _MANY_CLASSES = 16
@@ -59,15 +65,15 @@ class Balance(NamedTuple):
     """A logit map, and what it was fitted from."""
 
     logit_map: LogitMap
-    need: float  # of balancing, from 0 to 1
+    strength: float  # of the balancing, from 0 to 1
     level: Floats  # the mean of each class's shares
     variance: Floats
 
     def refit(self, shares: Floats, mass: Floats, counts: Ints) -> LogitMap:
-        """Return the map for similar shares, at nodes that stand for `mass` each."""
+        """Return the map for similar shares, at nodes with the weights `mass`."""
         checkpoint()
         balanced = _centre(shares, mass, counts, *moments(shares, mass))[0]
-        return _blend(balanced, self.need)
+        return _blend(balanced, self.strength)
 
 
 def fit_balance(
@@ -100,23 +106,23 @@ def fit_balance(
     )
     plain_cut, balanced_cut = mean_conductances(one, other, *graph, len(counts)) + 1e-6
     low, high = _CUT_RATIOS
-    need = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1) * (
-        1 - purity**2
-    )
-    return Balance(_blend(balanced, need), need, level, variance)
+    strength = min(max(plain_cut / balanced_cut - low, 0) / (high - low), 1)
+    strength *= 1 - purity**2
+    return Balance(_blend(balanced, strength), strength, level, variance)
 
 
-def _blend(balanced: LogitMap, need: float) -> LogitMap:
-    return LogitMap(need * balanced.slope + (1 - need) * _TRUST, need * balanced.offset)
+def _blend(balanced: LogitMap, strength: float) -> LogitMap:
+    slope = strength * balanced.slope + (1 - strength) * _TRUST
+    return LogitMap(slope, strength * balanced.offset)
 
 
 def _centre(
     shares: Floats, mass: Floats, counts: Ints, level: Floats, variance: Floats
 ) -> tuple[LogitMap, float]:
-    """Rank each class by how far it stands above its own level across the graph.
+    """Return the map that centres each class's shares on their mean over the graph.
 
-    With few labels the shares are nearly constant, and the class with the highest level
-    would win almost everywhere. Also return their variance, as a part of its maximum.
+    With few labels the shares are nearly constant, and the class with the highest mean
+    would win almost everywhere. Also return their purity: 1 if all shares are 0 or 1.
     """
     # The floor keeps rounding error from being magnified into a decision.
     spread = np.sqrt(variance + 1e-16)
@@ -160,7 +166,7 @@ class Smoother:
         own = local[places[labeled]]
         self.smooth(local, shares.reshape(n, n_classes))
         in_blocks(gather, n, n_classes)
-        # A labelled node has better evidence than its neighbours' probabilities.
+        # A labelled node is not smoothed, as its label is better evidence.
         shares[:, labeled] = own.T
 
     def smooth(self, local: Floats, spare: Floats) -> None:
@@ -189,7 +195,7 @@ class Smoother:
         odds = smoothed * (1 / np.maximum(smoothed.sum(axis=0), 1e-300))
         odds += _FLOOR / len(smoothed)
         np.log(odds, out=odds)
-        odds *= self._powers[nodes]  # too small, on any graph, for all to underflow
+        odds *= self._powers[nodes]  # never so large that all classes underflow
         np.exp(odds, out=odds)
         odds *= 1 / odds.sum(axis=0)
         return odds

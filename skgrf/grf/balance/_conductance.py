@@ -5,6 +5,7 @@ import numpy as np
 from skgrf._runtime import compiled_if_large, jit
 from skgrf._typing import Floats, Ints, Mask
 
+# Scores closer than this are tied.
 _LEAD = 1e-7
 
 

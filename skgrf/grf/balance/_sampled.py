@@ -6,14 +6,14 @@ from skgrf._runtime import in_blocks
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance
 
-# About so many nodes stand for the graph.
+# The expected size of the sample.
 _N_SAMPLED = 2500
 
 
 def draw_by_variance(
     mean: Floats, seen: Mask, reached: Mask, balance: Balance
 ) -> tuple[Ints, Floats]:
-    """Return some reached nodes, and how many each stands for.
+    """Return a sample of the reached nodes, and their importance weights.
 
     Much of a class's variance can lie in the few nodes around its labels. So half of a
     node's chance follows its part in the variances.

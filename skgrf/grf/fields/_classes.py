@@ -1,6 +1,6 @@
 """The field of a pool: what an estimator shares with the learner and strategies."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -213,60 +213,27 @@ class Field(BaseField):
         -------
         probabilities : ndarray of shape (n, n_classes)
         """
-        mean = np.ascontiguousarray(self.means.T)
+        return self._left_out(nodes, sampled=False)
 
-        def fit(removal: Removal, counts: Ints) -> LogitMap:
-            shares, reached = _shares(removal.apply(mean), counts)
-            weights = self.prior.weights
-            return fit_balance(weights, shares, reached, counts[counts > 0]).logit_map
-
-        return self._left_out(nodes, removals(self.posterior, nodes), fit)
-
-    def _estimate_left_out(self, nodes: Ints) -> Floats:
-        """Do as `left_out` does, for labels that are not alone in their class.
-
-        The means are exact, but the classes are balanced on a sample of the nodes.
-        """
-        _, unreached, balance = self._cached("harmonic", self._harmonic)
-        if balance is not None:
-            mean, seen = self.means.T, self.counts > 0
-            sample, mass = draw_by_variance(mean, seen, ~unreached, balance)
-            sampled = np.ascontiguousarray(mean[:, sample])
-
-        def fit(removal: Removal, counts: Ints) -> LogitMap:
-            shares, reached = _shares(removal.apply(sampled, sample), counts)
-            # Without this label, no node of the sample may be reached.
-            masses = mass * reached if reached.any() else mass
-            assert balance is not None
-            return balance.refit(shares, masses, counts[seen])
-
-        each = removals(self.posterior, nodes, keep=True)
-        return self._left_out(nodes, each, fit)
-
-    def _left_out(
-        self,
-        nodes: Ints,
-        each: Iterable[Removal],
-        fit: Callable[[Removal, Ints], LogitMap],
-    ) -> Floats:
+    def _left_out(self, nodes: Ints, sampled: bool) -> Floats:
+        """Only labels that are not alone in their class may be `sampled`."""
         result = np.zeros((len(nodes), len(self.classes)))
         codes, smoother, mean = self.codes[nodes], self._smoother, self.means.T
         others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
-        is_smoothed = np.zeros(len(nodes), bool)
+        rebalance, is_smoothed = self._rebalancer(sampled), np.zeros(len(nodes), bool)
         with progress("Leaving out", len(nodes), "label") as advance:
-            for k, removal in enumerate(each):
+            for k, removal in enumerate(removals(self.posterior, nodes, keep=sampled)):
                 near, counts = nodes[k : k + 1], others[k]
                 if smoother is not None:
                     sources, weights = smoother.sources(int(nodes[k]))
                     near = np.concatenate([near, sources])
-                around = removal.apply(np.ascontiguousarray(mean[:, near]), near)
-                shares, reached = _shares(around, counts)
+                shares, reached = _shares(removal.apply(mean[:, near], near), counts)
                 if not reached[0]:
                     result[k] = label_shares(counts)
                 elif smoother is None:
                     result[k, counts > 0] = shares[:, 0]
                 else:
-                    local = fit(removal, counts).probabilities(shares, reached)
+                    local = rebalance(removal, counts).probabilities(shares, reached)
                     result[k, counts > 0] = local[:, 1:] @ weights
                     is_smoothed[k] = True
                 advance(1)
@@ -277,6 +244,28 @@ class Field(BaseField):
                 block = np.ix_(rows, others[rows[0]] > 0)
                 result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
         return result
+
+    def _rebalancer(self, sampled: bool) -> Callable[[Removal, Ints], LogitMap]:
+        """Return a function that balances without one label, maybe on a sample."""
+        at: Ints | slice = slice(None)
+        mean, balance = self.means.T, None
+        if sampled and (balance := self._cached("harmonic", self._harmonic)[2]):
+            at, mass = draw_by_variance(mean, self.counts > 0, ~self.unreached, balance)
+        mean = np.ascontiguousarray(mean[:, at])
+
+        def rebalance(removal: Removal, counts: Ints) -> LogitMap:
+            shares, reached = _shares(removal.apply(mean, at), counts)
+            counts = counts[counts > 0]
+            if balance is None:
+                return fit_balance(
+                    self.prior.weights, shares, reached, counts
+                ).logit_map
+            # Without this label, no node of the sample may be reached.
+            return balance.refit(
+                shares, mass * reached if reached.any() else mass, counts
+            )
+
+        return rebalance
 
     def _set_targets(self) -> None:
         labeled = np.flatnonzero(self.codes >= 0)

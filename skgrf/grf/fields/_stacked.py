@@ -100,9 +100,7 @@ class StackedField(Field):
         sample = sample[self.stack.validation_sample(nodes[sample])]
         left_out = np.empty((0, len(counts)))
         if len(sample):
-            is_exact = not is_large(len(self.codes))
-            leave_out = super().left_out if is_exact else self._estimate_left_out
-            left_out = leave_out(nodes[sample])
+            left_out = self._left_out(nodes[sample], sampled=is_large(len(self.codes)))
         combiner = ClassCombiner(labels)
         fitted = self.stack.fit(combiner, sample, left_out[:, columns])
         if fitted.members:  # the field alone is balanced already, if that is wanted

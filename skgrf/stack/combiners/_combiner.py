@@ -8,9 +8,6 @@ from skgrf.stack.features._features import Features
 from skgrf.stack.members._estimators import UserMember
 from skgrf.stack.members._member import Labels, Member
 
-# The penalty on the squared distance of the weights from their prior values.
-_PRIOR_STRENGTH = 4.0
-
 
 class Combiner(ABC):
     """The model ``output = link(Σ weight * term)``, for one set of labels.
@@ -19,7 +16,8 @@ class Combiner(ABC):
     """
 
     user_member: ClassVar[type[UserMember]]
-    sums_to_one: ClassVar[bool] = False  # the weights
+    sums_to_one = False  # the weights
+    prior_strength = 4.0  # the penalty on their squared distance from `prior`
 
     def __init__(self, labels: Labels) -> None:
         self.labels = labels
@@ -28,11 +26,6 @@ class Combiner(ABC):
     @abstractmethod
     def members(features: Features, seed: int) -> dict[str, Member]:
         """Return the built-in members by name."""
-
-    @property
-    def prior_strength(self) -> float:
-        """The penalty on the squared distance of the weights from `prior`."""
-        return _PRIOR_STRENGTH
 
     @abstractmethod
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:

@@ -13,8 +13,6 @@ from skgrf.stack.members._trees import RegressionTrees
 
 # The field's weight before any label, beside 1 for each member.
 _FIELD_PRIOR = 0.5
-# How many labels those weights are worth.
-_PRIOR_STRENGTH = 20.0
 # The noise that a model may have missed, as multiples of its median variance.
 _NOISE_GRID = 0, 0.25, 1, 4, 16
 
@@ -24,6 +22,7 @@ class NumberCombiner(Combiner):
 
     user_member = UserRegressor
     sums_to_one = True
+    prior_strength = 20.0  # as many labels
 
     def __init__(self, labels: Labels, has_links: bool) -> None:
         super().__init__(labels)
@@ -38,10 +37,6 @@ class NumberCombiner(Combiner):
         if features.is_wide:  # the process sees only the principal components
             members["ridge"] = KernelRidge(features.centred)
         return members | {"trees": RegressionTrees(features.centred)}
-
-    @property
-    def prior_strength(self) -> float:
-        return _PRIOR_STRENGTH
 
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:
         field = (n_members if self._has_links else _FIELD_PRIOR) if n_members else 1

@@ -98,6 +98,15 @@ class Features:
             for name, view in views.items()
         }
 
+    def outside(self, X: Any) -> Floats:
+        """Return the distances from a narrow pool's range, in standard deviations."""
+        if self.is_wide:
+            return np.zeros(X.shape[0])
+        pool, rows = _dense(self.centred.pool), _dense(self.centred.transform(X))
+        excess = rows - rows.clip(pool.min(axis=0), pool.max(axis=0))
+        spreads = np.where(np.ptp(pool, axis=0) > 0, pool.std(axis=0), np.inf)
+        return np.linalg.norm(excess / spreads, axis=1)
+
     def distances(self, nodes: Ints) -> Floats:
         """Return each node's distance to the nearest of `nodes`."""
         rows = self.centred.pool
