@@ -85,6 +85,21 @@ def shortcuts(learner: ActiveLearner, y: np.ndarray) -> str:
     return " | ".join(scores)
 
 
+def without_kernel_cache(learner: ActiveLearner) -> float:
+    """Return how many times as long the stack's fit takes without its kernel rows."""
+    field, seconds = learner.estimator_.field_.copy(), []
+
+    def product(cache: Any, kernel: Callable, nodes: Any, matrix: Any) -> Callable:
+        return lambda block: kernel(nodes, block).T @ matrix
+
+    name = "skgrf.stack.members._kernel_rows.KernelRows.product"
+    for setting in [{}, {name: product}] * 3:
+        field.set_labels(field.classes, field.codes)
+        with patched(setting):
+            seconds.append(timed(lambda: field.probabilities)[1][1])
+    return min(seconds[1::2]) / min(seconds[::2])
+
+
 def show(what: str, own: np.ndarray, peer: np.ndarray) -> None:
     """Print a row of the table."""
     ratio, of_cpu = own / peer
@@ -126,6 +141,11 @@ def main() -> None:
             graph = learner.estimator_.graph_
             recall = (graph[np.arange(N_CHECKED)[:, None], true] > 0).mean()
             notes.append(f"The field's graph has {recall:.1%} of them.")
+        if model == "stack":
+            ratio = without_kernel_cache(learner)
+            notes.append(
+                f"Without the kernel cache, it takes {ratio:.1f} times the CPU."
+            )
         if options.accuracy:
             scores = shortcuts(learner, y)
             notes.append(f"Accuracy and log loss, as is and exact: {model} | {scores}")

@@ -186,7 +186,7 @@ def test_far_nodes_are_predicted_alike_on_both_routes():
 
 
 def test_a_poor_score_to_beat_brings_columns_before_a_flood_of_balls(monkeypatch):
-    monkeypatch.setattr(_search, "_MIN_FLOOD", 0)
+    monkeypatch.setattr(_search, "_FEW_CONTENDERS", 0)
     graph, grown, grow = GRAPHS["social"], [0], _search.Search._grow_balls
     monkeypatch.setattr(
         _search.Search,

@@ -103,3 +103,25 @@ def test_a_faulty_strategy_is_named(wrong):
 
     with pytest.raises(ValueError, match=r"Faulty\.scores must return one number"):
         ActiveLearner(GRFClassifier(GRAPH), Faulty()).fit(np.arange(24)).query()
+
+
+class MyField(skgrf.Field):
+    pass
+
+
+class MyClassifier(GRFClassifier):
+    def fit_pool(self, X):
+        self.field_ = MyField(super().fit_pool(X).graph_, X)
+        return self
+
+
+def test_empty_subclasses_behave_as_their_parents_do(strategy):
+    mine = type("Mine", (type(strategy),), {})()
+    parents, children = (
+        ActiveLearner(*parts, random_state=0).fit(np.arange(24))
+        for parts in [(GRFClassifier(GRAPH), strategy), (MyClassifier(GRAPH), mine)]
+    )
+    for learner in parents, children:
+        learner.run(Y.__getitem__, 15, batch_size=3, progress=False)
+    assert_array_equal(children.labeled_, parents.labeled_)
+    assert_array_equal(children.scores(), parents.scores())

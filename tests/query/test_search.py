@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from skgrf import (
     ActiveLearner,
     ActiveSearchQuery,
+    Field,
     GRFClassifier,
     GRFRegressor,
     KernelCRF,
@@ -186,3 +187,14 @@ def test_a_sheet_takes_the_first_hit():
     learner = ActiveLearner(GRFClassifier(), ActiveSearchQuery("emu")).fit(X)
     table = learner.teach(0, "cat").query_table(2).assign(label=["Emu", "cat"])
     assert learner.teach_table(table).labels_.tolist() == ["cat", "emu", "cat"]
+
+
+def test_a_subclass_of_the_field_also_heeds_another_classifiers_probabilities():
+    class Subclass(Field):
+        pass
+
+    learner = ActiveLearner(LogisticRegression(), ActiveSearchQuery(1))
+    learner.fit(np.arange(20.0)[:, None]).teach([0, 9, 19], [0, 0, 1])
+    expected, state = learner.scores(), learner._state()
+    state.field.__class__ = Subclass
+    assert_allclose(learner.strategy_.scores(state), expected[state.candidates])

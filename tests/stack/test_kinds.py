@@ -32,8 +32,8 @@ GRAPH, NODES = random_graph((200,), density=0.01), np.arange(200)
 
 
 def products(X):
-    """Return two columns that no built-in member can learn from a few labels."""
-    return X[:, [0, 2]] * X[:, [1, 3]]
+    """Return two columns of ±1 that are hard to learn from a few labels."""
+    return np.sign(X[:, [0, 2]] * X[:, [1, 3]])
 
 
 def on_products(estimator):
@@ -55,8 +55,8 @@ def test_a_users_regressor_gets_the_weight_that_it_earns():
     model = GRFRegressor(estimators=[("mine", on_products(LinearRegression()))])
     assert heaviest(model.fit(X, first(40, y))) == "mine"
     assert sum(model.weights_.values()) == pytest.approx(1)
-    assert model.score(NEW, truth) > 0.98
-    assert GRFRegressor().fit(X, first(40, y)).score(NEW, truth) < 0.95
+    assert model.score(NEW, truth) > 0.9
+    assert GRFRegressor().fit(X, first(40, y)).score(NEW, truth) < 0.6
     assert_allclose(pickle.loads(pickle.dumps(model)).predict(NEW), model.predict(NEW))
 
 
@@ -77,10 +77,7 @@ def test_a_users_classifier_is_fitted_to_each_tag(classifier):
     def tags(rows):
         return np.c_[products(rows) > 0, np.zeros(200), NODES == 0].astype(int)
 
-    mine = make_pipeline(
-        FunctionTransformer(lambda X: np.sign(products(X))), classifier
-    )
-    model = MultiLabelGRFClassifier(estimators=[("mine", mine)])
+    model = MultiLabelGRFClassifier(estimators=[("mine", on_products(classifier))])
     assert heaviest(model.fit(X, first(50, tags(X)))) == "mine"
     assert model.score(NEW, tags(NEW)) > 0.9
 
