@@ -12,28 +12,3 @@ from skgrf._runtime._progress import (
     progress,
 )
 from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
-
-__all__ = [
-    "HELPER",
-    "Abandoned",
-    "Buffers",
-    "available_memory",
-    "checkpoint",
-    "compiled_if_large",
-    "fits_in_memory",
-    "hidden",
-    "in_background",
-    "in_blocks",
-    "in_threads",
-    "interrupts_deferred",
-    "is_blocked",
-    "is_large",
-    "is_small",
-    "jit",
-    "largest_small",
-    "n_threads",
-    "one_blas_thread",
-    "progress",
-    "require_memory",
-    "sample_of",
-]

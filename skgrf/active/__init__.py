@@ -17,27 +17,3 @@ from skgrf.active.evaluation import Audit
 from skgrf.active.identity import item_getter, positions_of
 from skgrf.active.journal import offer_journal, read_journal, take_over_journal
 from skgrf.active.ledger import Record
-
-__all__ = [
-    "ActiveLearner",
-    "Adapter",
-    "Audit",
-    "Lookahead",
-    "Record",
-    "RiskReductionStop",
-    "Session",
-    "StablePredictionsStop",
-    "as_rules",
-    "compare_strategies",
-    "estimate_class_shares",
-    "first_to_stop",
-    "item_getter",
-    "last_step",
-    "offer_journal",
-    "positions_of",
-    "read_journal",
-    "session_of",
-    "stop_lookaheads",
-    "take_over_journal",
-    "template_of",
-]

@@ -10,21 +10,3 @@ from skgrf.crf.kernels._graph_kernel import GraphKernel
 from skgrf.crf.tools._adapters import PositionTransformer, position_scorer
 from skgrf.crf.tools._entities import entity_scorer, find_entities
 from skgrf.crf.tools._window import SlidingWindow
-
-__all__ = [
-    "GraphExample",
-    "GraphKernel",
-    "KernelCRF",
-    "PerExample",
-    "PositionTransformer",
-    "SlidingWindow",
-    "check_tags",
-    "entity_scorer",
-    "example_tables",
-    "find_entities",
-    "holds_dicts",
-    "is_example_list",
-    "position_scorer",
-    "read_batch",
-    "stack",
-]

@@ -13,26 +13,3 @@ from skgrf.graph.neighbors._duplicates import first_equal_rows
 from skgrf.graph.neighbors._features import KernelGraph, NeighborGraph
 from skgrf.graph.neighbors._index import ExactIndex
 from skgrf.graph.neighbors._table import TableGraph
-
-__all__ = [
-    "AffinityGraph",
-    "ApproximateIndex",
-    "ExactIndex",
-    "GivenDistances",
-    "KernelGraph",
-    "NeighborGraph",
-    "Network",
-    "Origin",
-    "TableGraph",
-    "add_neighbors",
-    "align_features",
-    "as_adjacency",
-    "as_network",
-    "centred",
-    "find_origin",
-    "first_equal_rows",
-    "graph_from_edges",
-    "graph_with_features",
-    "locate",
-    "share_graph",
-]

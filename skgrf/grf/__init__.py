@@ -11,18 +11,3 @@ from skgrf.grf.fields._base import BaseField
 from skgrf.grf.fields._classes import Field, FieldEstimator
 from skgrf.grf.fields._targets import TargetField
 from skgrf.grf.fields._warm_up import warm_up
-
-__all__ = [
-    "BaseField",
-    "BaseGRF",
-    "Field",
-    "FieldEstimator",
-    "GRFClassifier",
-    "GRFClassifierCV",
-    "GRFRegressor",
-    "GraphEstimator",
-    "MultiLabelGRFClassifier",
-    "StackedGRFClassifier",
-    "TargetField",
-    "warm_up",
-]

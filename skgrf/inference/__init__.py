@@ -13,14 +13,3 @@ from skgrf.inference._n_best import n_best
 from skgrf.inference._potentials import Marginals, clamp
 from skgrf.inference._structure import Structure
 from skgrf.inference._tree import viterbi
-
-__all__ = [
-    "Marginals",
-    "Propagation",
-    "Structure",
-    "best_labels",
-    "clamp",
-    "marginals",
-    "n_best",
-    "viterbi",
-]

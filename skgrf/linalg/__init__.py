@@ -4,13 +4,3 @@ from skgrf.linalg._choice import SOLVERS, make_solver
 from skgrf.linalg._levels import Levels, find_components
 from skgrf.linalg._solver import Greedy, Solver
 from skgrf.linalg.iterative._solver import IterativeSolver
-
-__all__ = [
-    "SOLVERS",
-    "Greedy",
-    "IterativeSolver",
-    "Levels",
-    "Solver",
-    "find_components",
-    "make_solver",
-]

@@ -6,15 +6,3 @@ from skgrf.posterior._low_rank import LowRankCovariance
 from skgrf.posterior._posterior import Posterior
 from skgrf.posterior._prior import Prior, make_prior
 from skgrf.posterior._ties import first_best
-
-__all__ = [
-    "Covariance",
-    "LeftOut",
-    "LowRankCovariance",
-    "Posterior",
-    "Prior",
-    "Removal",
-    "first_best",
-    "make_prior",
-    "removals",
-]

@@ -11,18 +11,3 @@ from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
 from skgrf.query._uncertainty import UncertaintyQuery
 from skgrf.query._v_optimal import VOptimalQuery
-
-__all__ = [
-    "ActiveSearchQuery",
-    "AdaptiveSigmaQuery",
-    "ExpectedErrorQuery",
-    "MutualInformationQuery",
-    "PerTokenQuery",
-    "QueryState",
-    "QueryStrategy",
-    "RandomQuery",
-    "SigmaOptimalQuery",
-    "UncertaintyQuery",
-    "VOptimalQuery",
-    "checked_scores",
-]

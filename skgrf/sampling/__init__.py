@@ -4,12 +4,3 @@ from skgrf.sampling._acceptance import count_acceptable
 from skgrf.sampling._frozen import UNKNOWN, FrozenSample
 from skgrf.sampling._hypergeometric import Sample, count_interval
 from skgrf.sampling._strata import total_interval
-
-__all__ = [
-    "UNKNOWN",
-    "FrozenSample",
-    "Sample",
-    "count_acceptable",
-    "count_interval",
-    "total_interval",
-]

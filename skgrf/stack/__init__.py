@@ -13,28 +13,3 @@ from skgrf.stack.members._estimators import predict_probabilities
 from skgrf.stack.members._gaussian_process import GaussianProcess
 from skgrf.stack.members._member import Labels, Member
 from skgrf.stack.members._ridge import KernelRidge, LinearRidge
-
-__all__ = [
-    "ClassCombiner",
-    "Combiner",
-    "Features",
-    "FittedStack",
-    "GaussianProcess",
-    "KernelRidge",
-    "Labels",
-    "LinearRidge",
-    "Member",
-    "NumberCombiner",
-    "Stack",
-    "TagCombiner",
-    "View",
-    "allow_for_unseen",
-    "denoise",
-    "fit_threshold",
-    "fit_variances",
-    "join_features",
-    "match_sizes",
-    "predict_probabilities",
-    "smooth_features",
-    "unseen_share",
-]

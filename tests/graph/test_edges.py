@@ -123,7 +123,7 @@ def read_text(text, **options):
     return pd.read_csv(StringIO(text), dtype=str, keep_default_na=False, **options)
 
 
-@pytest.mark.parametrize("lines", ["a,b,1\nb,c,2", "7,8,1\n7,9,2"])
+@pytest.mark.parametrize("lines", ["a,b,1\nb,c,2", "7,8,1\n7,9,2", "a,c,1\nb,c,2"])
 def test_a_header_that_is_shorter_than_the_lines_is_refused(lines):
     text = f"source,target\n{lines}"
     with pytest.raises(ValueError, match="looks like the sources"):
@@ -132,9 +132,11 @@ def test_a_header_that_is_shorter_than_the_lines_is_refused(lines):
     assert (len(graph.nodes), graph.adjacency.max()) == (3, 2)
 
 
-@pytest.mark.parametrize("lines", ["0,1,2\n1,0,2", "e1,a,b\ne2,b,c"])
-def test_a_saved_index_is_not_taken_for_the_sources(lines):
-    edges = read_text(f",source,target\n{lines}", index_col=0)
+@pytest.mark.parametrize(
+    "text", [",source,target\n0,1,2\n1,0,2", "id,source,target\ne1,a,b\ne2,b,c"]
+)
+def test_a_saved_index_is_not_taken_for_the_sources(text):
+    edges = read_text(text, index_col=0)
     assert len(graph_from_edges(edges).nodes) == 3
 
 

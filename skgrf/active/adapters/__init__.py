@@ -26,16 +26,6 @@ from skgrf.active.adapters._wrappers import (
 from skgrf.crf import KernelCRF, is_example_list
 from skgrf.labels import Classes, Numbers, TagSets
 
-__all__ = [
-    "Adapter",
-    "FieldAdapter",
-    "adapt",
-    "checked_clone",
-    "count_rows",
-    "kind_of",
-    "last_step",
-]
-
 # Any other kind of label gets the plain RefitAdapter.
 _REFITTED = {
     Classes: ClassifierAdapter,

@@ -3,12 +3,3 @@
 from skgrf.active.evaluation._audit import Audit, audits_of, start_audit
 from skgrf.active.evaluation._scope import require_one_class_a_row, require_whole_rows
 from skgrf.active.evaluation._suspects import rank_suspects
-
-__all__ = [
-    "Audit",
-    "audits_of",
-    "rank_suspects",
-    "require_one_class_a_row",
-    "require_whole_rows",
-    "start_audit",
-]

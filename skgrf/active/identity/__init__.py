@@ -5,15 +5,3 @@ from skgrf.active.identity._fingerprint import row_key
 from skgrf.active.identity._ids import RowsById, canonical
 from skgrf.active.identity._items import item_getter, positions_of
 from skgrf.active.identity._pool import PoolIdentity, sample_rows
-
-__all__ = [
-    "Place",
-    "PoolIdentity",
-    "RowsById",
-    "canonical",
-    "have_moved",
-    "item_getter",
-    "positions_of",
-    "row_key",
-    "sample_rows",
-]

@@ -5,12 +5,3 @@ from skgrf.active.journal._file import Journal
 from skgrf.active.journal._lock import offer_journal, take_over_journal
 from skgrf.active.journal._parsing import Contents
 from skgrf.active.journal._reading import read_journal
-
-__all__ = [
-    "Contents",
-    "Journal",
-    "check_journal",
-    "offer_journal",
-    "read_journal",
-    "take_over_journal",
-]

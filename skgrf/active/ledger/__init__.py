@@ -4,16 +4,3 @@ from skgrf.active.ledger._answers import Answers
 from skgrf.active.ledger._cache import AnswerCache, Update
 from skgrf.active.ledger._ledger import Ledger, Record
 from skgrf.active.ledger._steps import ACTIONS, Closing, Draw, Event, Step
-
-__all__ = [
-    "ACTIONS",
-    "AnswerCache",
-    "Answers",
-    "Closing",
-    "Draw",
-    "Event",
-    "Ledger",
-    "Record",
-    "Step",
-    "Update",
-]

@@ -3,5 +3,3 @@
 from skgrf.active.sheets._answers import read_sheet
 from skgrf.active.sheets._files import read_file
 from skgrf.active.sheets._writing import make_sheet
-
-__all__ = ["make_sheet", "read_file", "read_sheet"]

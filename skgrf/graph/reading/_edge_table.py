@@ -22,7 +22,7 @@ def read_columns(
 ) -> list[np.ndarray]:
     """Return the sources, the targets and, if the table has them, the weights."""
     names, columns = _split(edges)
-    _refuse_sources_in_index(edges, columns)
+    _refuse_sources_in_index(edges)
     if names == [0, 1, 2] and isinstance(next(iter(columns[2]), None), Mapping):
         attributes = columns.pop()  # of networkx's G.edges(data=True)
         key = choose_attribute(attributes, weight)
@@ -88,16 +88,15 @@ def _split(edges: Any) -> tuple[list, list]:
     return names, list(zip(*rows, strict=True)) or [(), ()]
 
 
-def _refuse_sources_in_index(edges: Any, columns: list) -> None:
+def _refuse_sources_in_index(edges: Any) -> None:
     """Check the index, where pandas puts the sources if the header is too short."""
-    if not hasattr(edges, "iloc") or edges.index.name is not None or not columns:
+    if not hasattr(edges, "iloc") or edges.index.name is not None:
         return
     index = edges.index
     if index.inferred_type != "string":
         return
-    # A saved index that was read back has no repeats, and holds numbers or edges' ids.
-    words = [each for each in index.unique() if parse_number(each) is None]
-    if index.has_duplicates or columns[0].isin(words).any():
+    # A saved index that was read back as text still counts the lines.
+    if index.tolist() != list(map(str, range(len(index)))):
         raise ValueError(
             f"The table's index, which starts with {index[0]!r}, looks like the "
             "sources. pandas puts them there if the lines have more cells than the "
