@@ -48,9 +48,10 @@ def waits(
         # The person does not wait for the kernel, which may still be busy by then.
         keys.append(sent[-1] + thought)
         time.sleep(max(keys[-1] - time.perf_counter(), 0))
-        row, turn = panel.question["row"], panel.question["turn"]
-        panel._handle_custom_msg({"action": "label", "index": y[row], "turn": turn}, [])
-        assert not panel.question["error"], panel.question["error"]
+        click = {"action": "click", "name": str(y[panel.question["row"]]), "text": ""}
+        when = {"version": panel.editor["version"], "shown_at": 0, "time": keys[-1]}
+        panel._handle_custom_msg(click | when, [])
+        assert not panel.editor["error"], panel.editor["error"]
     widget.close()
     return np.array(sent[1:]) - keys
 

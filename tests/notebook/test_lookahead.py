@@ -22,7 +22,7 @@ from skgrf._runtime import Abandoned, checkpoint, in_background
 from skgrf.active import _lookahead
 from skgrf.notebook import LabelingWidget
 from skgrf.notebook.widget import _widget
-from tests.notebook.page import InOrder, press, shown
+from tests.notebook.page import InOrder, Page, shown
 
 X, Y = make_blobs(150, centers=4, cluster_std=3, random_state=0)
 
@@ -41,6 +41,14 @@ def queries(monkeypatch):
         ActiveLearner, "query", lambda me: calls.append(me) or query(me)
     )
     return calls
+
+
+def press(widget, action, **details):
+    return Page(widget).do(action, **details)
+
+
+def give(widget, label):
+    return Page(widget).give(label)
 
 
 def workers():
@@ -63,7 +71,7 @@ def start(estimator=None, journal=None, strategy=None):
 
 def under_way(learner):
     widget = LabelingWidget(learner, classes=range(5))
-    press(widget, "label", index=0)
+    give(widget, 0)
     return widget
 
 
@@ -103,7 +111,7 @@ def test_picks_and_journal_equal_a_run_without_it(estimator, script, tmp_path, q
             if key == "c":  # a correction
                 row = press(widget, "open", row=0)["row"]
             label = ranked(alone, row)[int(key)] if key.isdigit() else 4
-            assert not press(widget, "label", index=label)["error"]
+            assert not give(widget, label)["error"]
             row = alone.teach(row, label).query()[0]
             n_guessed += queries.count(learner) == n_queries
     assert 2 <= n_guessed < sum(map(str.isdigit, script))
@@ -125,7 +133,7 @@ def test_one_guess_serves_for_any_unseen_class(solver, listed, queries, monkeypa
     row = alone.query()[0]
     for label in "cgbadd":
         think()
-        press(widget, "label", label=label)
+        give(widget, label)
         row = alone.teach(row, label).query()[0]
         assert shown(widget)["row"] == row
         np.testing.assert_allclose(
@@ -138,7 +146,7 @@ def test_a_search_is_not_told_of_a_class_without_a_name():
     learner = ActiveLearner(GRFClassifier(), ActiveSearchQuery(4), classes=range(5))
     widget = under_way(learner.fit(X).teach(range(8), Y[:8]))
     think()
-    assert press(widget, "label", label=4)["row"] == learner.query()[0]
+    assert give(widget, 4)["row"] == learner.query()[0]
 
 
 @pytest.mark.parametrize(
@@ -153,7 +161,7 @@ def test_a_guess_does_not_outlive_a_change_to_the_learner(change):
     widget = under_way(learner := start())
     think()
     change(learner)
-    press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])
+    give(widget, ranked(learner, shown(widget)["row"])[0])
     assert shown(widget)["row"] == learner.query()[0]
 
 
@@ -173,7 +181,7 @@ def test_a_wrong_guess_a_cell_and_closing_end_the_thread(endless, monkeypatch):
     monkeypatch.setattr(_widget, "get_ipython", lambda: SimpleNamespace(events=events))
     widget = under_way(learner := start())
     (first,) = workers()
-    press(widget, "label", index=ranked(learner, shown(widget)["row"])[-1])
+    give(widget, ranked(learner, shown(widget)["row"])[-1])
     assert not first.is_alive() and len(workers()) == 1
     events.trigger("pre_run_cell", None)
     assert not workers()
@@ -190,7 +198,7 @@ def test_ctrl_c_during_the_wait_keeps_the_label(endless, monkeypatch, tmp_path):
     widget = under_way(learner := start(journal=tmp_path / "a"))
     with monkeypatch.context() as patch:
         patch.setattr(_lookahead._Guesses, "outcome", interrupt)
-        assert "Interrupted" in press(widget, "label", index=1)["error"]
+        assert "was saved. The work was interrupted" in give(widget, 1)["error"]
     assert not workers()
     assert read_journal(tmp_path / "a").labels.tolist()[8:] == [0, 1]
     assert press(widget, "switch", mode="query")["row"] == learner.query()[0]
@@ -208,7 +216,7 @@ def test_a_guess_that_fails_costs_nothing(monkeypatch):
     monkeypatch.setattr(_lookahead._Guesses, "_step", lambda self, code: 1 / 0)
     widget = under_way(learner := start())
     think()
-    question = press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])
+    question = give(widget, ranked(learner, shown(widget)["row"])[0])
     assert (question["row"], question["error"]) == (learner.query()[0], "")
 
 
@@ -236,7 +244,7 @@ def test_subclasses_look_ahead_as_their_parents_do(queries):
     widget = under_way(learner)
     think()
     n_queries = len(queries)
-    row = press(widget, "label", index=ranked(learner, shown(widget)["row"])[0])["row"]
+    row = give(widget, ranked(learner, shown(widget)["row"])[0])["row"]
     assert len(queries) == n_queries
     assert row == start().teach(learner.labeled_, learner.labels_).query()[0]
 

@@ -149,6 +149,10 @@ class Adapter(ABC):
         """Return the predicted label of rows of the pool."""
         return self.kind.from_y(self.predict(self.items(rows)), self.answers.classes)
 
+    def chances(self, rows: Ints) -> Floats:
+        """Return the probabilities of the classes or tags of rows of the pool."""
+        return self.predict_proba(self.items(rows))
+
     def left_out(self) -> Floats | None:
         """Predict each labelled row without its label, if that takes no refit.
 

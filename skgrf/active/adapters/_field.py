@@ -70,8 +70,10 @@ class FieldAdapter(Adapter):
             warn(message, PoorGraphWarning)
 
     def guesses(self, rows: Ints) -> np.ndarray:
-        best = self.field().probabilities[self.nodes[rows]].argmax(axis=1)
-        return self.answers.classes[best]
+        return self.answers.classes[self.chances(rows).argmax(axis=1)]
+
+    def chances(self, rows: Ints) -> Floats:
+        return self.field().probabilities[self.nodes[rows]]
 
     def _catch_up(self) -> None:
         if self._given is not (answers := self.answers):
@@ -106,6 +108,9 @@ class TargetFieldAdapter(FieldAdapter):
         if not self._has_no_column:
             y = self._target_field().predictions[self.nodes[rows]].reshape(y.shape)
         return self.kind.from_y(y, self.answers.classes)
+
+    def chances(self, rows: Ints) -> Floats:
+        return self._target_field().outputs[self.nodes[rows]]
 
     def left_out(self) -> Floats:
         field, nodes = self._target_field(), self.nodes[self.answers.rows]

@@ -1,49 +1,120 @@
-"""The classes that are offered, and those that the person types."""
+"""Which classes are offered, under which keys, and which of them a text finds."""
 
+import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, session_of
+from skgrf.active import ActiveLearner, Session, session_of
+from skgrf.labels import matching, normalized, tidy, whole_number
+from skgrf.notebook.widget._content import as_text
+from skgrf.query import ActiveSearchQuery
+
+_DIGITS = "1234567890"
 
 
-def offered_classes(classes: Any, learner: ActiveLearner) -> list:
-    """Return `classes` as a list whose order is the same in every process."""
-    if isinstance(classes, str):
-        raise TypeError(f"classes must be a list of labels, not {classes!r}.")
-    if isinstance(classes, set | frozenset):
-        classes = sorted(classes)
-    offered = [] if classes is None else [plain(each) for each in classes]
-    answers = session_of(learner).answers
-    if offered and session_of(learner).model.kind.name == "regression":
-        raise ValueError(
-            "classes does not apply to a regression, whose labels are typed as numbers."
-            " Leave it out."
-        )
-    known = answers.classes.tolist()
-    for label in offered:
-        if answers.known.fixed and label not in known:
+def listed_classes(classes: Any, learner: ActiveLearner) -> list:
+    """Check the widget's `classes`, and return all that need no label for a button."""
+    session = session_of(learner)
+    kind, known, given = session.kind, session.known, _as_list(classes)
+    if given and not kind.has_classes:
+        raise ValueError(f"classes does not apply to {kind.description}. Leave it out.")
+    for label in given:
+        if known.fixed and label not in known.classes:
             raise ValueError(
-                f"{label!r} is not among the learner's classes, {known}. Add it there, "
-                "or leave classes out."
+                f"{label!r} is not among the learner's classes, {list(known.classes)}. "
+                "Add it there, or leave classes out."
             )
-        other = [*known, *offered][0]
+        other = [*known.classes, *given][0]
         if isinstance(label, str) != isinstance(other, str):
             raise ValueError(
                 f"The classes {other!r} and {label!r} cannot be used together. Give "
                 "classes as only numbers or only text, like the learner's labels."
             )
-    return offered
+    if isinstance(learner.strategy_, ActiveSearchQuery) and not known.fixed:
+        given += _answers_to_search(plain(learner.strategy_.target), given, session)
+    return list(dict.fromkeys([*given, *_as_list(learner.classes), *known.declared]))
 
 
-def note_of_fragment(label: Any, classes: list, noun: str = "class") -> str:
-    """Tell of a new class that may have been typed only to find a known one."""
-    if label in classes or not isinstance(label, str):
-        return ""
-    found = [each for each in classes if label.lower() in str(each).lower()]
-    if not found:
-        return ""
-    remedy = "undo" if noun == "class" else "switch it off"
-    return (
-        f"{label} is now a {noun} of its own. If you meant {found[0]}, {remedy}. After "
-        "typing part of a name, ↓ goes to its button."
+def _as_list(classes: Any) -> list:
+    if isinstance(classes, str):
+        raise TypeError(f"classes must be a list of labels, not {classes!r}.")
+    if isinstance(classes, set | frozenset):  # its order differs between processes
+        classes = sorted(classes)
+    return [] if classes is None else [plain(each) for each in classes]
+
+
+def _answers_to_search(target: Any, given: list, session: Session) -> list:
+    """Return the target, and a class for "no" unless there is another."""
+    classes = [*given, *session.known.classes]
+    if classes and isinstance(target, str) != isinstance(classes[0], str):
+        return []
+    # As the labels spell it, since 1 stands for True.
+    target = next((each for each in classes if each == target), target)
+    no = f"not {target}" if isinstance(target, str) else type(target)(not target)
+    return [target, no] if no in classes or set(classes) <= {target} else [target]
+
+
+def classes_with_keys(
+    session: Session, listed: list, rename: Callable[[Iterable], list] = list
+) -> dict[Any, str]:
+    """Return the classes to offer, each with its digit or "".
+
+    The keys follow the order of the history, which no correction or restart changes.
+    """
+    kind, ledger = session.kind, session.ledger
+    labels = (record["label"] for step in ledger.in_force for record in step)
+    used = [c for each in labels if each is not None for c in kind.classes_in(each)]
+    current = [*listed, *session.known.classes]
+    for entry in () if session.known.fixed else ledger.absent.values():
+        current += [] if entry.label is None else kind.classes_in(plain(entry.label))
+    order = list(dict.fromkeys(rename(dict.fromkeys([*listed, *used, *current]))))
+    keys = _keys(order, n_first=len(set(rename(listed))) or 1)
+    shown = set(rename(current))  # a class whose labels were all corrected has gone
+    return {each: keys.get(each, "") for each in order if each in shown}
+
+
+def _keys(classes: list, n_first: int) -> dict[Any, str]:
+    """Hand out the digits. One that starts another class's name is left for typing."""
+    names = {each: as_text(each) for each in classes}
+    if any(whole_number(each) is not None for each in classes[:n_first]):
+        # Among numbers, a digit gives the class of that name or none.
+        if any(name[:1].isdigit() and len(name) > 1 for name in names.values()):
+            return {}
+        return {each: name for each, name in names.items() if name in set(_DIGITS)}
+    return {
+        each: key
+        for each, key in zip(classes, _DIGITS, strict=False)
+        if not any(name[:1] == key and c != each for c, name in names.items())
+    }
+
+
+def find_classes(text: str, classes: list) -> tuple[list, list, list]:
+    """Return the classes that `text` spells, starts a word of, and is otherwise in.
+
+    Case, spaces and underscores are ignored. Ties keep the order of `classes`.
+    """
+    typed, spelt = _words(text), matching(text, classes)
+    wanted = "".join(typed)
+    words = {each: _words(as_text(each)) for each in classes if each not in spelt}
+    names = {each: "".join(parts) for each, parts in words.items()}
+    exact, starting = [], []
+    if isinstance(normalized(text), str):  # the number 1 is not short for 12
+        exact = [each for each in names if names[each] == wanted]
+        starting = [e for e in words if e not in exact and _starts(typed, words[e])]
+        starting.sort(key=lambda each: not names[each].startswith(wanted))
+    found = {*exact, *starting}
+    inside = [each for each in names if wanted in names[each] and each not in found]
+    return spelt + exact, starting, inside
+
+
+def _starts(typed: list[str], words: list[str]) -> bool:
+    """Tell whether the typed words start some of `words`, joined or each its own."""
+    ends = ("".join(words[k:]) for k in range(len(words)))
+    return any(end.startswith("".join(typed)) for end in ends) or all(
+        any(word.startswith(each) for word in words) for each in typed
     )
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s_]+", tidy(text).casefold())

@@ -18,13 +18,14 @@ from skgrf.labels import tidy
 Content = dict[str, Any]
 _MAX_FIELDS = 500
 _MAX_PIXELS = 1000
-_PREVIEW_PIXELS, _PREVIEW_LENGTH = 64, 300
+_THUMBNAIL_PIXELS = 64
 
 
 def as_text(value: Any) -> str:
     """Return a value as text that JSON can carry."""
-    value = plain(value)
-    text = f"{value:.7g}" if isinstance(value, float) and value % 1 else str(value)
+    value = value if isinstance(value, np.float32) else plain(value)
+    # Every digit that can have been typed, and none of the rounding error after them.
+    text = f"{value:.15g}" if isinstance(value, float) and value % 1 else str(value)
     return text.encode(errors="replace").decode()
 
 
@@ -64,13 +65,13 @@ def as_content(item: Any, max_pixels: int = _MAX_PIXELS) -> Content | None:
     return None
 
 
-def as_preview(item: Any) -> Content | None:
-    """Return a thumbnail, or the start of the item's text."""
-    content = as_content(item, _PREVIEW_PIXELS)
+def as_summary(item: Any) -> Content | None:
+    """Return a thumbnail, or all of the item's text."""
+    content = as_content(item, _THUMBNAIL_PIXELS)
     if content is None or content["kind"] == "image":
         return content
     text = content.get("text") or " ".join(value for _, value in content["fields"])
-    return {"kind": "text", "text": text[:_PREVIEW_LENGTH]}
+    return {"kind": "text", "text": text}
 
 
 def with_figures(get_item: Callable[[], Any]) -> tuple[Any, list[Content]]:

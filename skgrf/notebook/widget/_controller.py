@@ -1,230 +1,207 @@
-"""What the widget's buttons do, with no widget in sight."""
+"""What the widget's buttons do to the learner, with no browser in sight."""
 
-from collections import Counter
+import warnings
 from typing import Any
 
+import numpy as np
+
+from skgrf._parameters import check_count
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, Lookahead, session_of
-from skgrf.notebook.widget._classes import offered_classes
-from skgrf.notebook.widget._keys import class_keys
-from skgrf.notebook.widget._modes import MODES, Mode, QueryMode
-from skgrf.notebook.widget._search import with_target
-from skgrf.notebook.widget._steps import (
-    Record,
-    changed_positions,
-    classes_met,
+from skgrf.active import ActiveLearner, Lookahead, Record, session_of
+from skgrf.labels import Labels, TagSets
+from skgrf.notebook.widget._classes import listed_classes
+from skgrf.notebook.widget._editors import ClassEditor, Editor, Question, TagEditor
+from skgrf.notebook.widget._history import History
+from skgrf.notebook.widget._items import ItemView
+from skgrf.notebook.widget._modes import (
+    Mode,
+    QueryMode,
     is_unfinished,
-    next_position,
+    modes_for,
+    pending_rows,
 )
+from skgrf.notebook.widget._sequence_editors import SpanEditor, WordEditor, scheme_of
 
 
 class Controller:
-    """The row in front of the person, and the classes to choose from.
+    """The open row, its item and its editor.
 
-    A sequence is labelled one position at a time, each as a step of its own. A row's
-    tags are chosen first, and then saved as one step. All that must outlast the kernel
-    is read from the learner's history.
+    All that must outlast the kernel is read from the learner's history.
     """
 
-    def __init__(self, learner: ActiveLearner, classes: Any) -> None:
-        self.learner = learner
-        self.session = session_of(learner)
-        self._offered = with_target(offered_classes(classes, learner), learner)
-        self.lookahead = Lookahead(learner)
+    def __init__(
+        self, learner: ActiveLearner, view: ItemView, classes: Any, suggest: bool
+    ) -> None:
+        self.learner, self.view, self._suggest = learner, view, suggest
+        self._classes = list(classes) if hasattr(classes, "__next__") else classes
+        self.session, self.lookahead = session_of(learner), Lookahead(learner)
         self.mode: Mode = QueryMode(learner, self.lookahead)
-        self.row: int | None = None
-        self.position = 0  # in a sequence
-        # The open row's unsaved tags, and whether each is on. Any of them may be new.
-        self._draft: dict[Any, bool] = {}
-        # The position that was open at each step taken here, by the step's number.
-        self._own_steps: dict[int, int] = {}
-        self._read()
-
-    @property
-    def task(self) -> str:
-        """Whether a label is a class, a number or a set of tags."""
-        return self.session.model.kind.name
-
-    @property
-    def chosen(self) -> list:
-        """The tags that are switched on."""
-        return [tag for tag, is_on in self._draft.items() if is_on]
+        self._n_audits = 0
+        self.n_opened = 0  # counts up whenever the page needs a new question
+        self.open(None)
 
     @property
     def is_current(self) -> bool:
-        """Whether nothing else has changed the learner since `row` was chosen."""
+        """Whether nothing else has changed the learner since the row was opened."""
         session = session_of(self.learner)
         return session is self.session and session.ledger.n_steps == self._n_steps
 
     @property
     def undoable(self) -> Record | None:
         """The last step, if it is of one row. One key must not wipe out a batch."""
-        return self.steps[-1][0] if len(self.session.ledger.undoable) == 1 else None
-
-    @property
-    def can_undo_unseen(self) -> bool:
-        """Whether the last step was taken here, so that the person knows of it."""
-        return self.undoable is not None and self.undoable["step"] in self._own_steps
+        ledger = self.session.ledger
+        return ledger.in_force[-1][0] if len(ledger.undoable) == 1 else None
 
     @property
     def label(self) -> Any:
-        """The row's label so far, or None."""
-        return None if self.row is None else self.label_of(self.row)
+        """The open row's saved label, or None."""
+        ledger = self.session.ledger
+        return None if self.row is None else plain(ledger.label_of(self.row))
 
-    @property
-    def is_revising(self) -> bool:
-        """Whether the row has had its answer before."""
-        return self.row in self.session.ledger.entries and not is_unfinished(self.label)
-
-    @property
-    def unfinished(self) -> list[int]:
-        """The sequences whose ends have no labels."""
-        entries = self.session.ledger.entries
-        return [row for row, entry in entries.items() if is_unfinished(entry.label)]
-
-    def label_of(self, row: int) -> Any:
-        """Return a row's label, or None."""
-        return plain(self.session.ledger.label_of(row))
-
-    def name_of(self, row: int) -> str:
-        """Return what the person knows a row by."""
-        if self.session.pool.ids is not None:
-            return f"row {row}, id {self.session.pool.ids[row]}"
-        nodes = self.session.model.ids
-        return f"row {row}" + ("" if nodes is None else f", node {nodes[row]}")
-
-    def switch(self, mode: str) -> None:
-        """Start on the rows of a mode."""
+    def start(self, mode: str | None = None) -> None:
+        """Catch up with the learner, and go to a tab: by default to any new audit."""
         self.lookahead.stop()
-        self.mode = MODES[mode](self.learner, self.lookahead)
-        self.advance()
+        session = session_of(self.learner)
+        # First, so that items that no longer fit the pool leave the widget behind.
+        self.view = self.view.of_session(session)
+        self._listed = listed_classes(self._classes, self.learner)
+        self.session, modes = session, modes_for(session.kind)
+        self.history = History(session, self.view, self._editor_type())
+        if len(session.ledger.draws) > self._n_audits and pending_rows(self.learner):
+            mode = mode or "audit"
+        self._n_audits = len(session.ledger.draws)
+        self.mode = modes.get(mode or self.mode.name, QueryMode)(
+            self.learner, self.lookahead
+        )
+        self._advance()
 
-    def advance(self) -> None:
-        """Go to the sequence that was being tagged, or to the mode's next row."""
-        self._draft = {}
-        self._read()
-        self.row = None  # should the pick fail
-        rows = self._under_way() or self.mode.next_rows(self.steps)
-        if rows:
-            self.open(rows[0])
+    def open(self, row: int | None, draft: Any = None) -> None:
+        """Show a row, and start its editor from its label or else from `draft`."""
+        self.row, self._n_steps = row, self.session.ledger.n_steps
+        self.n_opened += 1
+        self.is_stuck = row is not None  # until its editor is there
+        self.editor: Editor | None = None
+        self.show_item()
+        if row is None:
+            return
+        editor, label = self.history.editor, self.label
+        label = draft if label is None else label
+        question = Question(
+            self.session, self._listed, row, self.view.words(row), label
+        )
+        if editor.takes_guess and self._may_suggest(row, label):
+            question = self._with_suggestion(question)
+        self.editor, self.is_stuck = editor(question), False
+        self.follow_cursor()
+
+    def show_item(self, position: int = 0) -> None:
+        """Read the open row's item. One that fails can still be skipped."""
+        self._position, self.failure = position, None
+        try:
+            self.content = self.view.show(self.row, position)
+        except Exception as error:
+            self.content, self.failure = [], error
+
+    def follow_cursor(self) -> None:
+        """Show the item of a sequence's position, such as a picture of a letter."""
+        cursor = self.editor.cursor if self.editor else 0
+        if self.view.follows_cursor and cursor != self._position:
+            self.show_item(cursor)
 
     def prepare(self) -> None:
         """Start on the next pick in the background."""
         if self.mode.name == "query" and self.row is not None and self.is_current:
             self.lookahead.start(self.row)
 
-    def open(self, row: int) -> None:
-        """Go to a row, and in an unfinished sequence to its next position."""
-        self.row = row
-        self.position = next_position(self.label) if is_unfinished(self.label) else 0
-        if self.task == "multilabel":
-            self._choose(self.label or [])
-
-    def switch_tag(self, tag: Any, is_on: bool) -> None:
-        """Switch a tag of the open row on or off, and save nothing yet."""
-        self._draft[tag] = is_on
-        if tag not in self.keys:
-            self._read()
-
-    def move(self, position: int) -> None:
-        """Go to another position of the sequence, if there is one."""
-        if 0 <= position < self._length():
-            self.position = position
-
-    def answer(self, label: Any) -> Record:
-        """Teach the row or its position, move on, and return the step."""
-        if self.session.model.kind.lengths is not None:
-            labels = self.label or [None] * self._length()
-            labels[self.position] = label
-            label = labels
-        record = self._teach(label)
-        if self.position + 1 < self._length():
-            self.position += 1
-        else:
-            self.advance()
-        return record
+    def answer(self, label: Any) -> None:
+        """Save the open row's label, and move on. A review also saves a kept one."""
+        assert self.row is not None
+        if label != self.label or self.mode.name == "review":
+            self.learner.teach([self.row], Labels([self.row], [label]))
+        self._advance()
 
     def skip(self) -> None:
-        """Set the row aside or keep its label, and move on."""
-        if self.row not in self.session.ledger.entries:
+        """Set the open row aside or keep its label, and move on."""
+        if self.label is not None:
+            self.answer(self.label)
+        else:
             self.learner.skip(self.row)
-            self._note_step()
-        elif self.row in self._under_way() or self._is_reviewing():
-            # A step that changes nothing saves that the row is to stay as it is.
-            self._teach(self.label)
-        self.advance()
+            self._advance()
 
-    def undo(self) -> Record:
-        """Take back the last step, go to where it was taken, and return it."""
-        record = self.undoable
-        assert record is not None
+    def forget(self, row: int) -> None:
+        """Take a row's label away, and ask for it again."""
+        self.learner.forget(row)
+        self.open(row)
+
+    def undo(self) -> str:
+        """Take back the last edit or step, and return what to tell the person."""
+        if self.editor is not None and self.editor.edits:
+            return f"Undone: {self.editor.take_back()}."
+        if (record := self.undoable) is None:
+            if not self.session.ledger.in_force:
+                return "There is nothing to undo."
+            return (
+                "The last step was of several rows, or of one that has left the pool. "
+                "Only learner.undo() in a cell takes it back."
+            )
         self.learner.undo()
-        self._read()
-        self.open(record["row"])
-        if self.task == "multilabel" and self.label is None:
-            self._choose(record["label"] or [])  # most of them were right
-        if record["step"] in self._own_steps:
-            self.position = self._own_steps[record["step"]]
-        elif self._length() > 1:
-            self.position = next(iter(changed_positions(record)), self.position)
-        return record
+        self.open(record["row"], record["label"])  # most of it may have been right
+        return f"Undone: {self.history.describe(record)}."
 
-    def _teach(self, label: Any) -> Record:
-        # A list of tags that are numbers could be taken for indicators.
-        label = set(label) if self.task == "multilabel" else label
-        self.learner.teach([self.row], [label])
-        return self._note_step()
+    def start_audit(self, n_rows: int) -> None:
+        """Draw an audit, and go to its first row."""
+        check_count("The number of rows", n_rows, 1)
+        if not len(self.session.answers.rows):
+            raise ValueError("There is nothing to test yet. Label some rows first.")
+        self.lookahead.stop()
+        # The tab has said that each audit's confidence holds for it alone.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "This is audit number")
+            self.learner.audit(n_rows)
+        self.start("audit")
 
-    def _choose(self, tags: list) -> None:
-        self._draft = dict.fromkeys(tags, True)
-        self._read()
+    def end_audit(self) -> None:
+        """End the latest audit at its last answer, or cancel one that has none."""
+        self.learner.audits_[-1].close()
+        self.start("audit")
 
-    def _is_reviewing(self) -> bool:
-        return self.mode.name == "review" and self.label is not None
+    def _editor_type(self) -> type[Editor]:
+        """Choose the editor for the kind of label. Any kind can be typed."""
+        kind = self.session.kind
+        if kind.lengths is not None:
+            return SpanEditor if scheme_of(self.session, self._listed) else WordEditor
+        if kind.one_class_a_row:
+            return ClassEditor
+        return TagEditor if isinstance(kind, TagSets) else Editor
 
-    def _length(self) -> int:
-        lengths = self.session.model.kind.lengths
-        return 1 if lengths is None or self.row is None else int(lengths[self.row])
+    def _advance(self) -> None:
+        try:
+            rows = self.mode.next_rows()
+        except BaseException:
+            self.open(None)  # the answered row must not be answered again
+            self.is_stuck = True
+            raise
+        self.open(rows[0] if rows else None)
 
-    def _note_step(self) -> Record:
-        self._read()
-        record = self.steps[-1][0]
-        self._own_steps[record["step"]] = self.position
-        return record
-
-    def _read(self) -> None:
-        """Catch up with the learner's steps and classes."""
-        if session_of(self.learner) is not self.session:
-            self.session, self._own_steps = session_of(self.learner), {}
-        ledger = self.session.ledger
-        self._n_steps, self.steps = ledger.n_steps, ledger.in_force
-        self.counts: Counter = Counter()
-        self.keys: dict[Any, str] = {}
-        if self.task != "regression":
-            self._read_classes()
-
-    def _read_classes(self) -> None:
-        answers, ledger = self.session.answers, self.session.ledger
-        has_tags = self.task == "multilabel"
-        self.counts.update(self.session.counts)
-        absent = [[{"label": plain(entry.label)}] for entry in ledger.absent.values()]
-        known = answers.classes.tolist() + (
-            [] if answers.known.fixed else classes_met(absent)
+    def _may_suggest(self, row: int, label: Any) -> bool:
+        """Tell whether a guess could help, and would sway no audit and no review."""
+        return (
+            self._suggest
+            and self.mode.name == "query"
+            and (label is None or is_unfinished(self.session, label))
+            and self.session.model.labels_differ
+            and not any(row in audit.rows for audit in self.learner.audits_)
         )
-        listed = self._offered + offered_classes(self.learner.classes, self.learner)
-        listed += ledger.columns
-        known += self._draft
-        met = listed + classes_met(self.steps) + list(self._draft)
-        keys = class_keys(list(dict.fromkeys(met)), with_shift=has_tags)
-        # A class whose labels were all corrected has no button, but keeps its key.
-        self.keys = {c: key for c, key in keys.items() if c in listed or c in known}
 
-    def _under_way(self) -> list[int]:
-        """Return the unfinished sequences whose last step was one tag, latest first."""
-        unfinished = set(self.unfinished)
-        if not unfinished:
-            return []
-        latest = {record["row"]: step for step in self.steps for record in step}
-        steps = [latest[row] for row in unfinished if len(latest[row]) == 1]
-        records = sorted((step[0] for step in steps), key=lambda each: -each["step"])
-        return [each["row"] for each in records if len(changed_positions(each)) == 1]
+    def _with_suggestion(self, question: Question) -> Question:
+        model, rows = self.session.model, np.array([question.row])
+        try:
+            guess = plain(np.asarray(model.guesses(rows)[0]).tolist())
+            if model.kind.lengths is not None:  # buttons stay put within a sentence
+                return question._replace(guess=guess)
+            chances = model.chances(rows)[0]
+        except ValueError:  # such as fewer labels than neighbours
+            return question
+        order = model.answers.classes[np.argsort(-chances, kind="stable")].tolist()
+        first = model.kind.classes_in(guess)
+        return question._replace(guess=guess, ranking=(*first, *order))

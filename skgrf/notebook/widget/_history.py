@@ -1,46 +1,81 @@
-"""The list of answers, from which any can be opened again."""
+"""Past answers in words: the list of them, and what Undo would take back."""
 
 from typing import Any
 
+from skgrf._values import plain
+from skgrf.active import Record, Session
 from skgrf.notebook.widget._content import as_text
-from skgrf.notebook.widget._controller import Controller
+from skgrf.notebook.widget._editors import Editor
 from skgrf.notebook.widget._items import ItemView
-from skgrf.notebook.widget._steps import is_unfinished, label_text
+from skgrf.notebook.widget._modes import is_unfinished
 
 _PAGE = 30
+_EXCERPT, _NAME = 200, 40  # characters of an item in the list, and on Undo's button
 
 
-def history_page(
-    controller: Controller, view: ItemView, search: str, page: int
-) -> dict[str, Any]:
-    """Return a page of the rows that have an answer, the last answered first."""
-    entries = controller.session.ledger.entries
-    latest = (record["row"] for step in reversed(controller.steps) for record in step)
-    rows = [row for row in dict.fromkeys(latest) if row in entries]
+class History:
+    """Describes the steps of a session."""
 
-    def line(row: int) -> dict[str, Any]:
-        return {
-            "row": row,
-            "name": as_text(controller.name_of(row)),
-            "label": _label_text(controller.label_of(row), controller.task),
-            "preview": view.preview(row),
-        }
+    def __init__(self, session: Session, view: ItemView, editor: type[Editor]) -> None:
+        self._session, self._view, self.editor = session, view, editor
 
-    def text(row: int) -> str:
-        parts = line(row)
-        item = (parts["preview"] or {}).get("text", "")
-        return f"{parts['name']}\n{parts['label']}\n{item}".casefold()
+    def page(self, search: str, page: int) -> dict[str, Any]:
+        """Return a page of the rows that have an answer, the last answered first."""
+        ledger, wanted = self._session.ledger, " ".join(search.casefold().split())
+        latest = (record["row"] for step in ledger.in_force[::-1] for record in step)
+        rows = [row for row in dict.fromkeys(latest) if row in ledger.entries]
+        if wanted:
+            rows = [row for row in rows if wanted in self._searched_text(row)]
+        n_pages = max(-(-len(rows) // _PAGE), 1)
+        page = min(max(page, 0), n_pages - 1)
+        lines = [self._line(e, wanted) for e in rows[page * _PAGE : (page + 1) * _PAGE]]
+        lack = f"Nothing found for “{search.strip()}”." if wanted else "No answer yet."
+        note = "" if rows else as_text(lack)
+        return {"lines": lines, "page": page, "n_pages": n_pages, "note": note}
 
-    if wanted := search.strip().casefold():
-        rows = [row for row in rows if wanted in text(row)]
-    n_pages = max(-(-len(rows) // _PAGE), 1)
-    page = min(max(page, 0), n_pages - 1)
-    lines = [line(row) for row in rows[page * _PAGE : (page + 1) * _PAGE]]
-    return {"lines": lines, "page": page, "n_pages": n_pages}
+    def label_text(self, row: int, label: Any) -> str:
+        """Return a row's label in words."""
+        if label is None:
+            return "(skipped)"
+        text = self.editor.describe(self._session.kind, label, self._view.words(row))
+        return as_text("(unfinished) " * is_unfinished(self._session, label) + text)
 
+    def describe(self, record: Record) -> str:
+        """Return in words what a step did, and to which item."""
+        row, new, old = record["row"], record["label"], record["previous"]
+        name = self._view.name_of(row)
+        if text := self._text(row):
+            name = f"“{text[:_NAME]}{'…' * (len(text) > _NAME)}” ({name})"
+        if record["action"] == "skip":
+            return f"{name} skipped"
+        if record["action"] == "forget":
+            return f"{name} " + ("put back" if old is None else "unlabelled")
+        if old is None:
+            return f"{name} labelled {self.label_text(row, new)}"
+        if new == old:
+            return f"{name} kept as it is"
+        if words := self._view.words(row):
+            changes = zip(words, old, new, strict=True)
+            tags = [f"“{word}” to {b or '?'}" for word, a, b in changes if a != b]
+            return as_text(f"{name} changed: {', '.join(tags)}")
+        old, new = self.label_text(row, old), self.label_text(row, new)
+        return f"{name} changed from {old} to {new}"
 
-def _label_text(label: Any, task: str) -> str:
-    if task == "multilabel" or not isinstance(label, list):
-        return "(skipped)" if label is None else label_text(label, task)
-    tags = " ".join("?" if each is None else as_text(each) for each in label[:100])
-    return f"(unfinished) {tags}" if is_unfinished(label) else tags
+    def _text(self, row: int) -> str:
+        return " ".join((self._view.summary(row) or {}).get("text", "").split())
+
+    def _label(self, row: int) -> str:
+        return self.label_text(row, plain(self._session.ledger.label_of(row)))
+
+    def _searched_text(self, row: int) -> str:
+        parts = self._view.name_of(row), self._label(row), self._text(row)
+        return "\n".join(parts).casefold()
+
+    def _line(self, row: int, wanted: str) -> dict[str, Any]:
+        preview = self._view.summary(row)
+        if text := self._text(row):  # from a little before what was found
+            start = max(text.casefold().find(wanted) - 20, 0)
+            excerpt = "…" * (start > 0) + text[start : start + _EXCERPT]
+            preview = {"kind": "text", "text": excerpt}
+        name, label = self._view.name_of(row), self._label(row)
+        return {"row": row, "name": name, "label": label, "preview": preview}

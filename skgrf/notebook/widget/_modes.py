@@ -1,13 +1,14 @@
-"""The three jobs of the widget: which row comes next, and how far the work is."""
+"""The widget's three tabs: which row comes next, and how far the work is."""
 
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
-from skgrf.active import ActiveLearner, Audit, Lookahead, session_of
-from skgrf.notebook.widget._content import as_text
-from skgrf.notebook.widget._steps import Record, is_unfinished
-
-Steps = list[list[Record]]
+from skgrf._values import plain
+from skgrf.active import ActiveLearner, Audit, Lookahead, Session, session_of
+from skgrf.labels import LabelKind
+from skgrf.notebook.widget._content import Content, as_text
+from skgrf.query import ActiveSearchQuery
 
 
 class Mode(ABC):
@@ -20,16 +21,16 @@ class Mode(ABC):
         self.lookahead = lookahead
 
     @abstractmethod
-    def next_rows(self, steps: Steps) -> list[int]:
+    def next_rows(self) -> list[int]:
         """Return rows that start with the next one, or none at the end."""
 
     @abstractmethod
-    def progress(self, steps: Steps, budget: int | None) -> tuple[int, int, str]:
+    def progress(self, budget: int | None) -> tuple[int, int, str]:
         """Return how many rows are done, of how many, and the same in words."""
 
     @abstractmethod
-    def ending(self) -> dict[str, Any]:
-        """Return the title and any content that stand in place of a row."""
+    def page(self, row: int | None) -> dict[str, Any]:
+        """Return the tab's own parts of the page, with a title if no row is open."""
 
 
 class QueryMode(Mode):
@@ -37,18 +38,26 @@ class QueryMode(Mode):
 
     name = "query"
 
-    def next_rows(self, steps: Steps) -> list[int]:
+    def next_rows(self) -> list[int]:
         return self.lookahead.query().tolist()
 
-    def progress(self, steps: Steps, budget: int | None) -> tuple[int, int, str]:
-        done, goal = count_labeled(self.learner), budget or self.session.model.n_rows
+    def progress(self, budget: int | None) -> tuple[int, int, str]:
+        done, goal = count_labeled(self.session), budget or self.session.model.n_rows
         n_skipped = len(self.session.answers.skipped)
         skipped = f", {n_skipped:,} skipped" if n_skipped else ""
         return done, int(goal), f"{done:,} of {goal:,} labelled{skipped}"
 
-    def ending(self) -> dict[str, Any]:
+    def page(self, row: int | None) -> dict[str, Any]:
         is_done = len(self.session.ledger.entries) == self.session.model.n_rows
-        return {"title": "Every row is labelled or skipped" if is_done else "No row"}
+        page = {"title": "Every row is labelled or skipped" if is_done else "No item"}
+        search, labels = self.learner.strategy_, self.session.answers.labels.tolist()
+        if isinstance(search, ActiveSearchQuery):
+            found = f"{search.count_found(labels):,} found in {len(labels):,} label"
+            target = as_text(plain(search.target))
+            page["found"] = f"{target}: {found}{'s' * (len(labels) != 1)}"
+        elif self.session.kind.one_class_a_row and labels:
+            page["advice"] = "To learn how accurate the predictions are, run an audit."
+        return page
 
 
 class AuditMode(Mode):
@@ -56,29 +65,61 @@ class AuditMode(Mode):
 
     name = "audit"
 
-    def next_rows(self, steps: Steps) -> list[int]:
-        audit = latest_audit(self.learner)
-        return [] if audit is None else audit.pending[:1].tolist()
+    def next_rows(self) -> list[int]:
+        return pending_rows(self.learner)[:1]
 
-    def progress(self, steps: Steps, budget: int | None) -> tuple[int, int, str]:
-        audit = latest_audit(self.learner)
-        if audit is None:
+    def progress(self, budget: int | None) -> tuple[int, int, str]:
+        if not self.learner.audits_:
             return 0, 1, ""
-        goal = len(audit.rows)
-        done = goal - len(audit.pending)
+        goal = len(self.learner.audits_[-1].rows)
+        done = goal - len(pending_rows(self.learner))
         return done, goal, f"{done:,} of {goal:,} audited"
 
-    def ending(self) -> dict[str, Any]:
-        audit = latest_audit(self.learner)
-        if audit is None:
+    def page(self, row: int | None) -> dict[str, Any]:
+        audits = self.learner.audits_
+        if pending_rows(self.learner):
+            is_begun = any(self._has_label(audits[-1]))
+            return {
+                "title": "No item",
+                "end_audit": "End the audit here" if is_begun else "Cancel the audit",
+                "advice": "These rows were drawn at random to test the predictions. A "
+                "skipped row widens the result, which comes at the end. End early only "
+                "for lack of time, and not because the answers look good.",
+            }
+        if not audits:
             return {"title": "No audit has been started", "can_audit": True}
-        if len(audit.pending):
-            return {"title": "No row"}
-        try:
-            content = _results(audit)
-        except ValueError as error:  # every row was skipped
-            content = [{"kind": "lack", "text": str(error)}]
-        return {"title": "The audit is done", "can_audit": True, "content": content}
+        return {
+            "title": "The audit is done",
+            "can_audit": True,
+            "content": self._results(audits[-1]),
+            "advice": "Each audit's 95% holds for that audit alone. If you draw "
+            "another, report both: the better of two is too good.",
+        }
+
+    def _has_label(self, audit: Audit) -> list[bool]:
+        return [self.session.ledger.label_of(row) is not None for row in audit.rows]
+
+    def _results(self, audit: Audit) -> list[Content]:
+        has_label = self._has_label(audit)
+        if not (n := sum(has_label)):
+            return [{"kind": "lack", "text": "No row was answered, so no result."}]
+        self.lookahead.stop()  # warning filters are shared by all threads
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            result, shares = audit.accuracy(0.95), audit.class_shares(0.95)
+        skipped = f", {len(has_label) - n:,} skipped" * (len(has_label) > n)
+        texts = [
+            f"{round(result.estimate * n):,} of {n:,} right{skipped}.",
+            "With 95% confidence, the accuracy of the predictions made before the "
+            f"audit is {_span(result.lower, result.upper)}.",
+            *dict.fromkeys(as_text(each.message) for each in caught),
+        ]
+        columns = (shares[name] for name in ("class", "share", "lower", "upper"))
+        fields = [["Class", "Share of the pool (95% interval)"]] + [
+            [as_text(name), f"{share:.1%} ({_span(lower, upper)})"]
+            for name, share, lower, upper in zip(*columns, strict=True)
+        ]
+        table = {"kind": "table", "fields": fields}
+        return [*({"kind": "text", "text": text} for text in texts), table]
 
 
 class ReviewMode(Mode):
@@ -88,69 +129,72 @@ class ReviewMode(Mode):
 
     def __init__(self, learner: ActiveLearner, lookahead: Lookahead) -> None:
         super().__init__(learner, lookahead)
-        # Ranked once, since for most estimators it takes ten fits.
-        self._suspects = learner.suspects().tolist()
+        # Ranked once, since for most estimators it takes ten fits. No other label can
+        # bear out a class's only one, so its rank says nothing.
+        self._suspects = sorted(learner.suspects().tolist(), key=self._is_only_label)
 
-    def next_rows(self, steps: Steps) -> list[int]:
-        seen, label_of = _second_looks(steps), self.session.ledger.label_of
+    def next_rows(self) -> list[int]:
+        seen, label_of = self._second_looks(), self.session.ledger.label_of
         return [k for k in self._suspects if k not in seen and label_of(k) is not None]
 
-    def progress(self, steps: Steps, budget: int | None) -> tuple[int, int, str]:
-        seen, rows = _second_looks(steps), self.session.answers.rows.tolist()
+    def progress(self, budget: int | None) -> tuple[int, int, str]:
+        seen, rows = self._second_looks(), self.session.answers.rows.tolist()
         changes = [seen[row] for row in rows if row in seen]
         done, goal = len(changes), len(rows)
         return done, goal, f"{done:,} of {goal:,} reviewed, {sum(changes):,} changed"
 
-    def ending(self) -> dict[str, Any]:
-        return {"title": "No label is left to review"}
+    def page(self, row: int | None) -> dict[str, Any]:
+        if row is None:
+            return {"title": "No label is left to review"}
+        if self._is_only_label(row):
+            noun = self.session.kind.noun
+            return {
+                "mark": f"the only label of its {noun}",
+                "advice": f"No other row has this {noun}, so the model cannot check it."
+                " Such labels come last, in no telling order.",
+            }
+        return {"advice": "The labels that the others bear out least come first."}
+
+    def _is_only_label(self, row: int) -> bool:
+        session, label = self.session, self.session.ledger.label_of(row)
+        classes = [] if label is None else session.kind.classes_in(label)
+        return any(session.counts[each] == 1 for each in classes)
+
+    def _second_looks(self) -> dict[int, bool]:
+        """Return the rows that were taught again alone, and if that changed them."""
+        seen: dict[int, bool] = {}
+        for step in self.session.ledger.in_force:
+            for record in step:
+                row, new, old = record["row"], record["label"], record["previous"]
+                if len(step) == 1 and new is not None and old is not None:
+                    seen[row] = seen.get(row, False) or new != old
+                elif new != old:
+                    seen.pop(row, None)
+        return seen
 
 
-MODES = {mode.name: mode for mode in (QueryMode, AuditMode, ReviewMode)}
+def modes_for(kind: LabelKind) -> dict[str, type[Mode]]:
+    """Return the tabs that a kind of label has, by name."""
+    modes: list[type[Mode]] = [QueryMode]
+    modes += [AuditMode] if kind.one_class_a_row else []
+    modes += [ReviewMode] if kind.lengths is None else []
+    return {mode.name: mode for mode in modes}
 
 
-def count_labeled(learner: ActiveLearner) -> int:
+def is_unfinished(session: Session, label: Any) -> bool:
+    """Tell whether a label is that of a sequence whose end is still to be tagged."""
+    return session.kind.lengths is not None and label is not None and label[-1] is None
+
+
+def count_labeled(session: Session) -> int:
     """Return the number of labelled rows, without sequences that are unfinished."""
-    answers = session_of(learner).answers
-    return len(answers.rows) - sum(map(is_unfinished, answers.labels))
+    return sum(not is_unfinished(session, label) for label in session.answers.labels)
 
 
-def latest_audit(learner: ActiveLearner) -> Audit | None:
-    """Return the audit that was drawn last, if any."""
-    return next(reversed(learner.audits_), None)
-
-
-def audited_accuracy(audit: Audit) -> str:
-    """Return an audit's accuracy in words."""
-    result = audit.accuracy(0.95)
-    return f"{result.estimate:.1%} (95% interval {_span(result.lower, result.upper)})"
-
-
-def _results(audit: Audit) -> list[dict[str, Any]]:
-    text = (
-        f"The predictions made before it have an accuracy of {audited_accuracy(audit)}."
-        " For those that need no review, call learner.audits_[-1].accept()."
-    )
-    shares = audit.class_shares(0.95)
-    columns = (shares[name] for name in ("class", "share", "lower", "upper"))
-    fields = [["Class", "Share of the pool (95% interval)"]] + [
-        [as_text(name), f"{share:.1%} ({_span(lower, upper)})"]
-        for name, share, lower, upper in zip(*columns, strict=True)
-    ]
-    return [{"kind": "text", "text": text}, {"kind": "table", "fields": fields}]
+def pending_rows(learner: ActiveLearner) -> list[int]:
+    """Return the rows that the latest audit still needs."""
+    return [row for audit in learner.audits_[-1:] for row in audit.pending.tolist()]
 
 
 def _span(lower: float, upper: float) -> str:
     return f"{lower:.1%} to {upper:.1%}"
-
-
-def _second_looks(steps: Steps) -> dict[int, bool]:
-    """Return the rows that were taught again on their own, and if that changed them."""
-    seen: dict[int, bool] = {}
-    for step in steps:
-        for record in step:
-            row, new, old = record["row"], record["label"], record["previous"]
-            if len(step) == 1 and new is not None and old is not None:
-                seen[row] = seen.get(row, False) or new != old
-            elif new != old:
-                seen.pop(row, None)
-    return seen

@@ -1,4 +1,4 @@
-"""The labelling widget."""
+"""The labelling widget: the page's messages in, and what it draws out."""
 
 from pathlib import Path
 from typing import Any
@@ -19,25 +19,23 @@ from skgrf.active import (
     take_over_journal,
 )
 from skgrf.exceptions import JournalError
-from skgrf.labels import new_class, read_number
-from skgrf.notebook.widget._accuracy import AccuracyGauge, has_accuracy
-from skgrf.notebook.widget._classes import note_of_fragment
 from skgrf.notebook.widget._content import as_text
 from skgrf.notebook.widget._controller import Controller
-from skgrf.notebook.widget._history import history_page
 from skgrf.notebook.widget._items import ItemView
-from skgrf.notebook.widget._keys import key_name, tool_keys
-from skgrf.notebook.widget._modes import MODES, count_labeled, latest_audit
-from skgrf.notebook.widget._search import found_so_far
-from skgrf.notebook.widget._steps import Record, describe, label_text
-from skgrf.notebook.widget._turns import Turns
+from skgrf.notebook.widget._modes import count_labeled, is_unfinished, modes_for
 
-_ARROWS = {"ArrowLeft": -1, "ArrowRight": 1}
-_ADVICE = {
-    "audit": "An audit measures the predictions on rows drawn at random. A row that "
-    "you skip counts against them.",
-    "review": "The labels that the others bear out least come first. Stop when they "
-    "are no longer wrong.",
+# No one reads an item this fast, so an earlier key was meant for the one before.
+_READING_SECONDS = 0.4
+# What cannot change a label, and so is taken from any page at any time.
+_HARMLESS = "type", "clear", "history", "switch", "open", "take_over"
+# The editor's method for an action, and the entries of the message that it takes.
+_EDITS = {
+    "press": ["key"],
+    "click": ["name"],
+    "select": ["first", "last", "is_resize"],
+    "add": [],
+    "save": [],
+    "save_own": [],
 }
 
 
@@ -46,17 +44,19 @@ class _Panel(anywidget.AnyWidget):
 
     _esm = Path(__file__).with_name("_panel.js").read_text(encoding="utf-8")
     _css = Path(__file__).with_name("_panel.css").read_text(encoding="utf-8")
-    question = traitlets.Dict().tag(sync=True)
-    # Sent after the question, so that the person need not wait for it.
-    estimate = traitlets.Unicode().tag(sync=True)
+    question = traitlets.Dict().tag(sync=True)  # changes with the row
+    item: traitlets.List = traitlets.List().tag(sync=True)
+    editor = traitlets.Dict().tag(sync=True)  # changes with each key
+    # Sent after the question, so that the person need not wait for the stopping rules.
+    advice = traitlets.Unicode().tag(sync=True)
     history = traitlets.Dict().tag(sync=True)  # empty while it is closed
 
 
 class LabelingWidget(ipywidgets.VBox):
     """Show a learner's queries in a notebook, and teach it the answers.
 
-    Click a class, or click the widget once and use the keys shown on the buttons.
-    For a regression, type a number. For several labels, switch tags on and save them.
+    Click a class, or click the widget once and use the keys: Enter accepts the
+    suggestion, a digit gives its button's class, and letters find a class by name.
     Give the learner a `journal`, or the labels last only as long as the kernel.
 
     Parameters
@@ -84,6 +84,9 @@ class LabelingWidget(ipywidgets.VBox):
         The tab to start in: the learner's queries, the rows of its latest audit, or
         its `suspects`. By default the audit if it has pending rows, else the queries.
         Numbers and tags have no audit, and sequences have only the queries.
+    suggest : bool, default=True
+        Whether to put the likeliest classes first, and to fill in predicted tags and
+        entities for the person to confirm. Rows drawn for an audit never get any.
 
     Examples
     --------
@@ -105,36 +108,39 @@ class LabelingWidget(ipywidgets.VBox):
         budget: int | None = None,
         stop: Any = None,
         mode: str | None = None,
+        suggest: bool = True,
     ) -> None:
         if not isinstance(learner, ActiveLearner):
             raise TypeError(f"learner must be an ActiveLearner, not {learner!r}.")
         if budget is not None:
             check_count("budget", budget, 1)
-        self._controller = Controller(learner, classes)
-        kind = "sequences" if self._controller.task == "classification" else "this task"
-        name = "mode" if self._modes == list(MODES) else f"mode, for {kind},"
-        check_option(name, mode, [None, *self._modes])
+        if not isinstance(suggest, bool):
+            raise TypeError(f"suggest must be True or False, not {suggest!r}.")
+        session = session_of(learner)
+        modes = [None, *modes_for(session.kind)]
+        check_option(f"mode, for {session.kind.description},", mode, modes)
         self._budget, self._rules = budget, as_rules(stop)
-        self._panel, self._output = _Panel(), ipywidgets.Output()
-        self._view = ItemView(items, self._controller.session, self._output)
-        self._gauge, self._turns = AccuracyGauge(), Turns()
+        self._panel, output = _Panel(), ipywidgets.Output()
+        view = ItemView(items, session, output)
+        self._controller = Controller(learner, view, classes, suggest)
+        self._controller.start(mode)
         self._search: tuple[str, int] | None = None  # and page, of an open history
-        # The row and position of a key that tagged nothing, while it may mislead.
-        self._slip: tuple[int, int] | None = None
-        self._n_audits = len(learner.audits_)
-        self._controller.switch(mode or ("audit" if self._is_auditing() else "query"))
-        super().__init__([self._panel, self._output])
+        # Each message names the version of the page that the person had before them.
+        self._version = 0
+        self._oldest = 0  # that may be answered: since then, no new row and no error
+        self._ignored_at = 0.0  # the time of the last key that was ignored
+        super().__init__([self._panel, output])
         self.add_class("skgrf-labeling")
-        self._output.add_class("skgrf-output")
+        output.add_class("skgrf-output")
         self._panel.on_msg(self._receive)
         if (shell := get_ipython()) is not None:  # once, however many widgets there are
             shell.events.register("pre_run_cell", stop_lookaheads)
         self._show()
 
     def __repr__(self) -> str:
-        n_rows = self._controller.session.model.n_rows
-        n_labeled = count_labeled(self._controller.learner)
-        return f"<LabelingWidget: {n_labeled:,} of {n_rows:,} rows labelled>"
+        session = session_of(self._controller.learner)
+        done, n_rows = count_labeled(session), session.model.n_rows
+        return f"<LabelingWidget: {done:,} of {n_rows:,} rows labelled>"
 
     def close(self) -> None:
         """Remove the widget, and end its work in the background."""
@@ -142,330 +148,257 @@ class LabelingWidget(ipywidgets.VBox):
             self._controller.lookahead.stop()
         super().close()
 
+    def refresh(self) -> None:
+        """Catch up with changes that other cells have made to the learner."""
+        self._controller.start()
+        self._show()
+
     def _display_(self) -> Any:
         """Give marimo the panel alone, since it shows no other kind of widget."""
         return self._panel
 
-    def refresh(self) -> None:
-        """Catch up with changes that other cells have made to the learner."""
-        self._catch_up()
-        self._show(is_break=True)
-
-    @property
-    def _modes(self) -> list[str]:
-        model = self._controller.session.model
-        if model.kind.lengths is not None:
-            return ["query"]
-        return (
-            list(MODES) if model.kind.name == "classification" else ["query", "review"]
-        )
-
-    @property
-    def _noun(self) -> str:
-        return "tag" if self._controller.task == "multilabel" else "class"
-
-    def _catch_up(self, mode: str | None = None) -> None:
-        controller = self._controller
-        session = session_of(controller.learner)
-        # First, so that items that no longer fit the pool leave the widget behind.
-        self._view = self._view.of_session(session)
-        if session is not controller.session:
-            self._gauge = AccuracyGauge()
-        has_new_audit = len(session.ledger.draws) > self._n_audits
-        self._n_audits = len(session.ledger.draws)
-        is_due = has_new_audit and self._is_auditing()
-        controller.switch(mode or ("audit" if is_due else controller.mode.name))
-
-    def _is_auditing(self) -> bool:
-        audit = latest_audit(self._controller.learner)
-        return audit is not None and len(audit.pending) > 0
+    # Taking the page's messages.
 
     def _receive(self, panel: _Panel, message: dict, buffers: list) -> None:
+        controller = self._controller
+        n_steps = controller.session.ledger.n_steps
         try:
-            self._handle(self._read_key(message))
-            # Only here, since the rest of a cell would run beside it.
-            self._controller.prepare()
-        except KeyboardInterrupt:
-            self._controller.lookahead.stop()
-            self._controller.row = None
-            self._show(error="Interrupted.", has_estimate=False, is_interrupted=True)
-        except Exception as error:  # a callback's traceback would be seen by no one
+            self._show(**self._handle(message))
+            controller.prepare()  # only here, or a cell's rest would run beside it
+        except (Exception, KeyboardInterrupt) as error:  # no one would see a traceback
+            controller.lookahead.stop()
+            is_saved = message["action"] not in _HARMLESS and (
+                controller.session.ledger.n_steps > n_steps
+            )
             self._show(
-                error=_explain(error),
-                is_locked_out=isinstance(error, JournalError),
-                typed=as_text(message.get("text", "")),
+                **_explain(error, is_saved),
+                typed="" if is_saved else _taken_text(message),
             )
 
-    def _read_key(self, message: dict) -> dict:
-        """Turn a key into an action. The page may not yet know a new class's key."""
-        if message["action"] != "key":
-            return message
-        key, keys = message["key"], self._controller.keys
-        meanings: dict[str, dict] = {
-            key: {"action": tool} for tool, key in tool_keys(keys).items()
-        }
-        for label, each in keys.items():
-            meanings[each] = {"action": "label", "label": label}
-        for each, shift in _ARROWS.items():
-            position = self._controller.position + shift
-            meanings[each] = {"action": "move", "position": position}
-        return message | meanings.get(key, {})
-
-    def _handle(self, message: dict) -> None:
+    def _handle(self, message: dict) -> dict[str, Any]:
+        """Do what was asked if it was meant, and return what to tell the person."""
         controller, action = self._controller, message["action"]
-        if action == "take_over":
-            self._take_over()
-        elif action == "switch":
-            self._catch_up(message["mode"])
-            self._show(is_break=True)
-        elif action == "history":
+        if action == "type" and not self._is_meant(message):
+            self._ignored_at = message[
+                "time"
+            ]  # the text stays, but not for a blind Enter
+        if action == "history":
             is_open = message["open"]
             self._search = (message["search"], message["page"]) if is_open else None
-            if controller.is_current:
-                self._show_history()
-            else:
-                self.refresh()
+        if action == "switch":
+            controller.start(message["mode"])
+        elif action == "take_over":
+            return self._take_over()
         elif not controller.is_current:
-            self._catch_up()
-            self._show(error="Another cell changed the learner. Please answer again.")
-        elif not self._is_meant(action, message["turn"]):
-            self._turns.refuse(message["turn"])
-            question = self._panel.question
-            n_ignored = question["n_ignored"] + 1
-            self._panel.question = question | {"n_ignored": n_ignored}
-        else:
-            row, keys = controller.row, controller.keys
-            chosen = controller.chosen
-            note = self._act(message) + _moved_keys(keys, controller.keys, self._noun)
-            is_toggle = action == "label" and chosen != controller.chosen
-            if (
-                is_toggle
-                and row == controller.row
-                and not self._panel.question["error"]
-            ):
-                # The item stays as it is, and where it was scrolled to.
-                self._panel.question = (
-                    self._panel.question | self._tags() | {"note": ""}
-                )
-                return
-            # A refit for each tag of a sequence would hold up the typing.
-            is_sequence = controller.session.model.kind.lengths is not None
-            self._show(note, has_estimate=not is_sequence or row != controller.row)
-
-    def _is_meant(self, action: str, turn: int) -> bool:
-        """Tell whether the person knew, at this turn, what the action now does."""
-        turns = self._turns
-        if action == "undo" and not self._controller.can_undo_unseen:
-            return turns.is_latest(turn)
-        if action == "audit":  # a second click must not draw a second one
-            return turns.is_latest(turn)
-        if action in ("undo", "open"):
-            return turns.is_unbroken(turn)
-        return turns.showed_open_row(turn)
-
-    def _act(self, message: dict) -> str:
-        """Do what was asked, and return what to tell the person."""
-        controller, action = self._controller, message["action"]
-        if action in ("open", "move", "undo"):
-            self._slip = None
-        if action == "key":
-            if controller.row is not None:
-                self._slip = self._slip or (controller.row, controller.position)
-            raise ValueError(f"No {self._noun} has the key {key_name(message['key'])}.")
-        if action == "open":
+            return self._catch_up()
+        elif action == "history":
+            self._show_history()
+        elif action == "open":
             controller.open(message["row"])
-            return ""
-        if action == "audit":
-            check_count("The number of rows", message["n_rows"], 1)
-            controller.lookahead.stop()
-            controller.learner.audit(message["n_rows"])
-            self._catch_up()
-            return ""
-        if action == "undo":
-            if controller.undoable is not None:
-                return f"Undone: {self._describe(controller.undo())}."
-            if not controller.steps:
-                return "There is nothing to undo."
-            return "Only learner.undo() takes back a batch, or an absent id's label."
-        if controller.row is None:
-            return ""
-        if action == "move":
-            controller.move(message["position"])
-        elif action == "skip":
+        elif action not in _HARMLESS and not self._is_meant(message):
+            return self._ignore(message)
+        elif action == "undo":
+            return {"note": controller.undo()}
+        elif action == "forget":
+            controller.forget(message["row"])
+            return {"note": "This item has no label now."}
+        elif action == "audit":
+            controller.start_audit(message["n_rows"])
+        elif action == "end_audit":
+            controller.end_audit()
+        elif action == "skip" and controller.row is not None:
             controller.skip()
-        elif action == "save":
-            controller.answer(controller.chosen)
-        elif action == "number":
-            if not message["text"].strip():
-                raise ValueError("Type a number first, or skip the row.")
-            controller.answer(read_number(message["text"]))
-        else:
-            return self._answer(message)
-        return ""
+        elif controller.editor is not None:
+            return self._edit(controller.editor, message)
+        return {}
 
-    def _answer(self, message: dict) -> str:
-        controller = self._controller
-        classes, position = list(controller.keys), controller.position
-        if message["action"] == "new":
-            known = controller.session.known._replace(classes=tuple(classes))
-            label = new_class(message["text"], known, self._noun)
-        elif "index" in message:
-            label = self._turns.classes[message["turn"]][message["index"]]
-        else:
-            label = message["label"]
-        if controller.task == "multilabel":
-            is_on = message["action"] == "new" or label not in controller.chosen
-            controller.switch_tag(label, is_on)
-        else:
-            self._gauge.note_answer(controller.answer(label), position)
-        return note_of_fragment(label, classes, self._noun)
+    def _is_meant(self, message: dict) -> bool:
+        """Tell whether the person can have known what the action does now."""
+        action, editor = message["action"], self._controller.editor
+        is_seen = message["version"] == self._version
+        if message["version"] < self._oldest:
+            return False
+        if action == "undo":  # a saved step is taken back only once its name was shown
+            return is_seen or bool(editor and editor.edits)
+        # A pause is needed after an ignored key too, or the end of a burst would count.
+        pause = message["time"] - max(message["shown_at"], self._ignored_at)
+        return action in ("audit", "end_audit") or pause >= _READING_SECONDS
 
-    def _take_over(self) -> None:
+    def _ignore(self, message: dict) -> dict[str, Any]:
+        editor, self._ignored_at = self._controller.editor, message["time"]
+        error = (
+            "A key or click came too soon to be meant for this item, and was ignored."
+        )
+        if editor is not None:
+            editor.type("" if _taken_text(message) else message["text"])
+            if editor.has_draft and (
+                len(message.get("key", "")) == 1 or message["text"]
+            ):
+                editor.mistake = editor.mistake or error  # the next keys count on it
+        # The reason for an earlier refusal is worth more than this one.
+        earlier = self._panel.editor
+        is_due = earlier["error"] and message["version"] < self._oldest
+        kept = {name: earlier[name] for name in ("error", "detail", "remedy")}
+        return kept if is_due else {"error": error}
+
+    def _edit(self, editor: Any, message: dict) -> dict[str, Any]:
+        action = message["action"]
+        if action in ("clear", "select"):
+            editor.mistake = ""
+        if action == "clear":
+            editor.clear()
+        if message["text"] != editor.text:
+            editor.type(message["text"])
+        if action not in _EDITS:
+            return {}
+        try:
+            if editor.mistake:
+                raise ValueError(editor.mistake)
+            is_choice = action == "save" or message.get("key") == "Enter"
+            is_seen = message["version"] == self._version
+            if is_choice and not (is_seen or editor.is_unambiguous()):
+                raise ValueError("Several names match. Check the marked one.")
+            label = getattr(editor, action)(*(message[e] for e in _EDITS[action]))
+        except ValueError as error:
+            typed = _taken_text(message)
+            # Typed text comes back to the field, and so holds up the keys by itself.
+            if editor.has_draft and not typed and action == "press":
+                editor.mistake = str(error)
+            return {"error": f"Nothing was saved. {error}", "typed": typed}
+        if label is not None:
+            self._controller.answer(label)
+        return {}
+
+    def _catch_up(self) -> dict[str, Any]:
+        row = self._controller.row
+        self._controller.start()
+        cause = "Nothing was saved, because the labels were changed elsewhere."
+        if self._controller.row == row:
+            return {"error": f"{cause} Please answer again."}
+        return {"error": f"{cause} This is a new item: read it before you answer."}
+
+    def _take_over(self) -> dict[str, Any]:
         session = self._controller.session
         assert session.journal is not None
         take_over_journal(session.journal.path)
         session.catch_up()
-        self._catch_up()
-        self._show("This widget has the journal, with every label.", is_break=True)
+        self._controller.start()
+        return {"note": "You can go on here, with every label. Read the item first."}
 
-    def _describe(self, record: Record) -> str:
-        name = self._controller.name_of(record["row"])
-        return as_text(describe(record, name, self._controller.task))
+    # Drawing the page.
 
-    def _tags(self) -> dict[str, Any]:
-        chosen = self._controller.chosen
-        return {
-            "chosen": [k for k, c in enumerate(self._controller.keys) if c in chosen]
-        }
-
-    def _show(
-        self,
-        note: str = "",
-        *,
-        error: str = "",
-        is_break: bool = False,
-        has_estimate: bool = True,
-        **details: Any,
-    ) -> None:
-        controller, session = self._controller, self._controller.session
-        if session.journal is not None:
-            offer_journal(session.journal.path)
-        is_break = is_break or bool(error)
-        turn = self._turns.add(controller.row, list(controller.keys), is_break=is_break)
-        try:
-            item = self._view.show(
-                controller.row, controller.position, controller.label
-            )
-        except Exception as failure:  # the row can still be skipped
-            item = {}
-            error = error or f"This item cannot be shown. {_explain(failure)}"
-        error = f"{error} {self._note_of_slip(item.get('tokens'))}".strip()
-        last = controller.undoable
-        done, goal, progress = controller.mode.progress(controller.steps, self._budget)
-        self._panel.question = {
-            **item,
-            **self._heading(),
-            **self._tags(),
-            **details,
-            "task": controller.task,
-            "found": found_so_far(controller.learner),
-            "turn": turn,
-            "row": controller.row,
-            "mode": controller.mode.name,
-            "modes": self._modes,
-            "open": controller.row is not None,
-            "is_revising": controller.is_revising,
-            "classes": [
-                {"name": as_text(label), "key": key, "count": controller.counts[label]}
-                for label, key in controller.keys.items()
-            ],
-            "keys": tool_keys(controller.keys),
-            "can_add": not session.answers.known.fixed,
-            "can_undo": last is not None,
-            "undo": "" if last is None else self._describe(last),
-            "done": done,
-            "progress": progress,
-            "unfinished": [r for r in controller.unfinished if r != controller.row],
-            "goal": goal,
-            "journal": session.journal and as_text(Path(session.journal.path).name),
-            "note": as_text(note).strip(),
-            "error": as_text(error),
-            "n_ignored": 0,
-        }
-        self._show_history()
-        if has_estimate:
+    def _show(self, **notice: Any) -> None:
+        controller, panel = self._controller, self._panel
+        controller.follow_cursor()
+        editor, last = controller.editor, controller.undoable
+        is_new = panel.question.get("number") != controller.n_opened
+        if controller.failure is not None and not notice:
+            notice = {
+                "error": "This item cannot be shown. Press Skip to pass over it.",
+                "detail": _detail(controller.failure),
+            }
+        if controller.is_stuck:
+            notice.setdefault("remedy", "Go on")
+        if editor is not None and editor.mistake:
+            notice["error"] = f"{editor.mistake} Press Esc to go on."
+        self._version += 1
+        if is_new or (notice.get("error") and not (editor and editor.mistake)):
+            self._oldest = self._version
+        undo = "" if last is None else controller.history.describe(last)
+        with panel.hold_sync():
+            if is_new:
+                page = controller.mode.page(controller.row)
+                panel.question = self._question(page)
+            panel.item = controller.content or panel.question.get("content", [])
+            texts = dict.fromkeys(["note", "error", "detail", "remedy", "typed"], "")
+            panel.editor = (editor.view() if editor else {}) | {
+                **{name: as_text(text) for name, text in (texts | notice).items()},
+                "version": self._version,
+                "has_draft": editor is not None and editor.has_draft,
+                "undo": as_text(editor.edits[-1][0])
+                if editor and editor.edits
+                else undo,
+            }
+        if is_new:
+            self._show_history()
             controller.lookahead.stop_if_stale(controller.row)
-            self._panel.estimate = self._estimate().strip()
+            panel.advice = as_text(f"{self._when_to_stop()} {page.get('advice', '')}")
 
-    def _note_of_slip(self, tokens: list[dict] | None) -> str:
-        """Go on telling of a lost key: one who types ahead is now a word out."""
-        if not tokens or self._slip is None or self._slip[0] != self._controller.row:
-            self._slip = None
-            return ""
-        position = self._slip[1]
-        if position == self._controller.position:
-            return ""
-        word = tokens[position]["text"]
-        return f"A key gave no tag at “{word}”. Check the tags from there on."
+    def _question(self, page: dict[str, Any]) -> dict[str, Any]:
+        controller, session = self._controller, self._controller.session
+        row, label, journal = controller.row, controller.label, session.journal
+        if journal is not None:
+            offer_journal(journal.path)
+        if row is not None:
+            title = "R" + controller.view.name_of(row)[1:]
+            if label is None and row in session.ledger.entries:
+                title += ", now skipped"
+            elif label is not None and session.kind.lengths is None:
+                title += f", now labelled {controller.history.label_text(row, label)}"
+            page = page | {"title": title}
+        done, goal, progress = controller.mode.progress(self._budget)
+        answers = zip(
+            session.answers.rows.tolist(), session.answers.labels, strict=True
+        )
+        return page | {
+            "number": controller.n_opened,
+            "row": row,
+            "mode": controller.mode.name,
+            "modes": list(modes_for(session.kind)),
+            "has_label": label is not None,
+            "done": done,
+            "goal": goal,
+            "progress": progress,
+            "unfinished": [
+                k for k, e in answers if k != row and is_unfinished(session, e)
+            ],
+            "journal": journal and as_text(Path(journal.path).name),
+        }
 
     def _show_history(self) -> None:
-        search = self._search
-        self._panel.history = (
-            {}
-            if search is None
-            else history_page(self._controller, self._view, *search)
-        )
+        search, history = self._search, self._controller.history
+        self._panel.history = {} if search is None else history.page(*search)
 
-    def _heading(self) -> dict[str, Any]:
+    def _when_to_stop(self) -> str:
         controller = self._controller
-        if controller.row is None:
-            return controller.mode.ending()
-        title, label = _capital(controller.name_of(controller.row)), controller.label
-        if controller.is_revising and label is None:
-            title += ", now skipped"
-        elif controller.is_revising and controller.session.model.kind.lengths is None:
-            title += f", now labelled {label_text(label, controller.task)}"
-        return {"title": as_text(title)}
-
-    def _estimate(self) -> str:
-        controller = self._controller
-        if controller.mode.name in _ADVICE:
-            return _ADVICE[controller.mode.name]
-        text = ""
-        try:
-            if has_accuracy(controller):
-                self._gauge.foresee(controller)
-                text = self._gauge.text(controller)
-        except Exception as error:  # labelling can go on without it
-            text = f"No estimate of the accuracy. {_explain(error)}"
-        if self._budget and count_labeled(controller.learner) >= self._budget:
-            return f"{text} The budget is used up."
+        if controller.mode.name != "query":
+            return ""
+        if self._budget and count_labeled(controller.session) >= self._budget:
+            return "The budget is used up."
         try:
             rule = first_to_stop(self._rules, controller.learner)
-        except Exception as error:
-            return f"{text} A stopping rule failed. {_explain(error)}"
+        except Exception as error:  # labelling can go on without it
+            return f"A stopping rule failed. {_detail(error)}"
         name = getattr(rule, "__name__", rule)
-        return as_text(text if rule is None else f"{text} You can stop, says {name}.")
+        return "" if rule is None else f"You can stop, says {name}."
 
 
-def _moved_keys(before: dict[Any, str], after: dict[Any, str], noun: str) -> str:
-    """Tell of the keys that a class named by a digit or a letter has moved."""
-    old, new = (
-        {f"The {noun} {label}": key for label, key in keys.items()}
-        | {_capital(tool): key for tool, key in tool_keys(keys).items()}
-        for keys in (before, after)
-    )
-    return "".join(
-        f" {name} now has " + (f"the key {key_name(key)}." if key else "no key.")
-        for name, key in new.items()
-        if old.get(name, key) != key
-    )
+def _taken_text(message: dict) -> str:
+    """Return the text that the page emptied its field of, to send the message."""
+    is_taken = message["action"] in ("add", "click", "save")
+    return message["text"] if is_taken or message.get("key") == "Enter" else ""
 
 
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]
+def _explain(error: BaseException, is_saved: bool) -> dict[str, str]:
+    """Say what happened, whether the answer was saved, and which button to press."""
+    saved = "Your answer was saved." if is_saved else "Nothing was saved."
+    if isinstance(error, JournalError):
+        cause, remedy = "The file of labels is in use elsewhere.", "Take over"
+    elif isinstance(error, OSError) and not is_saved:
+        cause = (
+            "The file of labels could not be written. Check the disk, and answer again."
+        )
+        return {"error": f"{saved} {cause}", "detail": _detail(error)}
+    elif isinstance(error, KeyboardInterrupt):
+        cause, remedy = "The work was interrupted.", "Go on"
+    elif type(error) is ValueError and not is_saved:
+        return {"error": f"{saved} {error}"}
+    else:
+        cause, remedy = "Something went wrong in the program.", "Go on"
+    text = f"{saved} {cause} Press “{remedy}” to continue here."
+    return {"error": text, "detail": _detail(error), "remedy": remedy}
 
 
-def _explain(error: Exception) -> str:
-    kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
-    return " ".join([f"{kind}{error}", *getattr(error, "__notes__", [])])
+def _detail(error: BaseException) -> str:
+    notes = getattr(error, "__notes__", [])
+    return " ".join([f"{type(error).__name__}: {error}", *notes])
