@@ -36,7 +36,7 @@ def features(words: list[str]) -> list[dict[str, Any]]:
     return tokens
 
 
-def read(folder: Path, name: str) -> Data:
+def read_sentences(folder: Path, name: str) -> tuple[list[list[str]], list[list[str]]]:
     """Read a file with a word and a tag on each line, and blank lines between."""
     with gzip.open(folder / f"{name}.tsv.gz", "rt", encoding="utf-8") as file:
         sentences = [
@@ -44,8 +44,14 @@ def read(folder: Path, name: str) -> Data:
             for is_blank, lines in groupby(file, str.isspace)
             if not is_blank
         ]
-    X = [features([word for word, _ in each]) for each in sentences]
-    return X, [[tag for _, tag in each] for each in sentences]
+    words = [[word for word, _ in each] for each in sentences]
+    return words, [[tag for _, tag in each] for each in sentences]
+
+
+def read(folder: Path, name: str) -> Data:
+    """Return the features and the tags of such a file."""
+    words, y = read_sentences(folder, name)
+    return [features(each) for each in words], y
 
 
 def parts_of_speech(folder: Path) -> tuple[Data, Data]:
