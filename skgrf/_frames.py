@@ -5,27 +5,28 @@ from typing import Any
 import numpy as np
 
 from skgrf._values import as_values, is_gap, show
-from skgrf._warnings import warn
 
 
-def warn_of_other_order(name: str, values: Any, X: Any, keys: Any = None) -> None:
-    """Warn if the index of `values` lists the rows of `X`, but in another order.
+def check_same_order(name: str, values: Any, *orders: Any) -> None:
+    """Refuse `values` if its index lists the rows of one of `orders` in another order.
 
-    `keys` is what else may name the rows, such as their node ids.
+    Each is a pandas object, or an array of what else may name the rows, such as nodes.
     """
     if not hasattr(values, "iloc"):
         return
-    index = values.index
-    if hasattr(X, "iloc") and index.equals(X.index):
+    indexes = [each.index for each in orders if hasattr(each, "iloc")]
+    if any(map(values.index.equals, indexes)):
         return
-    orders = [X.index.tolist()] if hasattr(X, "iloc") else []
-    own = index.tolist()
-    if keys is not None and own != list(range(len(own))):  # or else it names nothing
-        orders.append(keys.tolist())
-    if own not in orders and any(
-        len(order) == len(own) and set(order) == set(own) for order in orders
+    own, names = values.index.tolist(), [each.tolist() for each in indexes]
+    if own != list(range(len(own))):  # or else it names nothing
+        lists = (
+            e for e in orders if getattr(e, "ndim", 0) == 1 and not hasattr(e, "iloc")
+        )
+        names += [each.tolist() for each in lists]
+    if own not in names and any(
+        len(e) == len(own) and set(e) == set(own) for e in names
     ):
-        warn(
+        raise ValueError(
             f"The index of {name} lists the same rows in another order, but rows are "
             f"paired by position. Reorder it with {name}.loc[...], or pass "
             f"{name}.to_numpy() to mean this."

@@ -47,39 +47,39 @@ def make(request):
         ActiveLearner(make_pipeline(StandardScaler(), LogisticRegression())),
     ],
 )
-def test_a_reversed_series_is_told(model):
+def test_a_reversed_series_is_refused(model):
     y = pd.Series(Y)[::-1]
-    with pytest.warns(UserWarning, match=f"index of y .*{BY_POSITION}"):
-        told = model.fit(FRAME, y).predict(FRAME)
-    assert_array_equal(told, model.fit(FRAME, y.to_numpy()).predict(FRAME))
-    with pytest.warns(UserWarning, match=f"index of y .*{BY_POSITION}"):
+    with pytest.raises(ValueError, match=f"index of y .*{BY_POSITION}"):
+        model.fit(FRAME, y)
+    model.fit(FRAME, y.to_numpy())
+    with pytest.raises(ValueError, match=f"index of y .*{BY_POSITION}"):
         model.score(FRAME, y)
-    with pytest.warns(UserWarning, match=f"index of sample_weight .*{BY_POSITION}"):
+    with pytest.raises(ValueError, match=f"index of sample_weight .*{BY_POSITION}"):
         model.score(FRAME, Y, sample_weight=y + 1)
     assert model.fit(FRAME[::-1], y).score(FRAME[::-1], y) > 0.9
 
 
-def test_labels_indexed_by_node_in_another_order_are_told(make):
+def test_labels_indexed_by_node_in_another_order_are_refused(make):
     y = pd.Series({"d": "right", "a": "left"})
-    with pytest.warns(UserWarning, match=BY_POSITION):
+    with pytest.raises(ValueError, match=BY_POSITION):
         make(PATH).fit(["a", "d"], y)
     assert make(PATH).fit(y.index, y).predict(["b"]).tolist() == ["left"]
     numbered = make(PATH.adjacency).fit([1, 0], pd.Series(["x", "y"]))
     assert numbered.predict([1]).tolist() == ["x"]
 
 
-def test_other_series_in_another_order_are_told():
+def test_other_series_in_another_order_are_refused():
     y, learner = pd.Series(Y), learner_of().fit(FRAME)
-    with pytest.warns(UserWarning, match=f"index of labels .*{BY_POSITION}"):
+    with pytest.raises(ValueError, match=f"index of labels .*{BY_POSITION}"):
         learner.teach([9, 4], y[[4, 9]])
     learner.teach([9, 4], y[[9, 4]]).teach([1, 0], pd.Series(Y[[1, 0]]))
     assert_array_equal(learner.labels_, Y[learner.labeled_])
-    with pytest.warns(UserWarning, match=BY_POSITION):
+    with pytest.raises(ValueError, match=BY_POSITION):
         compare_strategies(
             None, [RandomQuery()], FRAME, y[::-1], n_labels=[9], n_trials=1
         )
     edges = pd.DataFrame({"from": [1, 2], "to": [2, 3]})
-    with pytest.warns(UserWarning, match=f"index of weights .*{BY_POSITION}"):
+    with pytest.raises(ValueError, match=f"index of weights .*{BY_POSITION}"):
         graph_from_edges(edges, weights=pd.Series([1, 2])[::-1])
 
 

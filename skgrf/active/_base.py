@@ -8,7 +8,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._typing import Floats, Ints
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
@@ -85,8 +85,8 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         -------
         score : float
         """
-        warn_of_other_order("y", y, X)
-        warn_of_other_order("sample_weight", sample_weight, X)
+        check_same_order("y", y, X)
+        check_same_order("sample_weight", sample_weight, X)
         return self._fitted().model.score(X, y, sample_weight)
 
     def suspects(self) -> Ints:

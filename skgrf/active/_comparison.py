@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import check_count, is_auto
 from skgrf._typing import Floats, Ints
 from skgrf.active._base import session_of
@@ -114,7 +114,7 @@ def compare_strategies(
                 "missing_label applies only to classes. Mark unlabelled rows with NaN."
             )
         kind = Classes(missing_label)
-    warn_of_other_order("y", y, X)
+    check_same_order("y", y, X)
     truth = _read_truth(kind, y, count_rows(X))
     budgets = _check_budgets(n_labels, n_initial, len(truth.labels))
     check_count("n_trials", n_trials, 1)

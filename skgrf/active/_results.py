@@ -6,6 +6,7 @@ import numpy as np
 
 from skgrf.active._session import Session
 from skgrf.active.evaluation import require_whole_rows
+from skgrf.active.identity import is_default
 
 
 def make_results(session: Session) -> Any:
@@ -31,7 +32,9 @@ def make_results(session: Session) -> Any:
         index = pd.Index(session.pool.ids, name="id", tupleize_cols=False)
     elif model.ids is not None:
         index = pd.Index(model.ids, name="node")
-    elif isinstance(model.X, pd.DataFrame | pd.Series):
+    elif isinstance(model.X, pd.DataFrame | pd.Series) and not is_default(
+        model.X.index
+    ):
         index = model.X.index
     else:
         index = pd.RangeIndex(model.n_rows, name="row")

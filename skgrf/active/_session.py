@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from skgrf._frames import warn_of_other_order
+import numpy as np
+
+from skgrf._frames import check_same_order
 from skgrf._runtime import interrupts_deferred
 from skgrf._typing import Ints
 from skgrf._values import plain, show
@@ -218,7 +220,8 @@ class Session:
         """Take on the columns of `y`, and return its labels of rows with no history."""
         if y is None:
             return Labels([], [])
-        warn_of_other_order("y", y, self.model.X, self.model.ids)
+        check_same_order("y", y, self.model.X)
+        self.pool.check_order("y", y, np.arange(self.model.n_rows))
         known = self.known._replace(classes=self.known.classes + sought)
         rows, labels, columns = self.kind.read_y(y, self.model.n_rows, known, strict)
         if columns and not known.fixed:

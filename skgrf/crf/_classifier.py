@@ -14,7 +14,7 @@ from skgrf.crf._inspection import InspectionMixin
 from skgrf.crf._settings import read_settings
 from skgrf.crf._tagger import make_tagger
 from skgrf.crf.cliques._training import fit_cliques
-from skgrf.crf.inputs._batch import read_batch, warn_of_other_orders
+from skgrf.crf.inputs._batch import check_same_orders, read_batch
 from skgrf.crf.inputs._targets import read_targets
 from skgrf.crf.kernels._gram import LinearScores
 from skgrf.crf.objective._symmetry import to_tables
@@ -270,7 +270,7 @@ class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
         if self.sequence_column is not None:
             warn_of_doubtful_ids(X, self.sequence_column)
         values = batch.flatten(y)
-        warn_of_other_orders("y", y, X)
+        check_same_orders("y", y, X)
         self._missing_label = resolve_missing_label(values, self.missing_label)
         targets = read_targets(
             batch, values, self._missing_label, self.constraints, sample_weight

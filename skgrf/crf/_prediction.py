@@ -13,9 +13,9 @@ from skgrf.crf._model import Model, class_numbers
 from skgrf.crf._settings import DECODERS, check_propagation, read_propagation
 from skgrf.crf.inputs._batch import (
     Batch,
+    check_same_orders,
     read_batch,
     read_sentences,
-    warn_of_other_orders,
 )
 from skgrf.crf.inputs._dicts import Vocabulary, holds_dicts
 from skgrf.crf.inputs._lists import PerExample, unstack
@@ -150,7 +150,7 @@ class PredictionMixin:
         """
         batch, unary, pairwise = self._potentials(X)
         labels = batch.flatten(y)
-        warn_of_other_orders("y", y, X)
+        check_same_orders("y", y, X)
         known = ~find_missing(labels, self._missing_label)
         if not known.any():
             raise ValueError(
@@ -208,7 +208,7 @@ class PredictionMixin:
 
     def _known_labels(self, batch: Batch, X: Any, y: Any, name: str) -> Ints:
         values = batch.flatten(y, name)
-        warn_of_other_orders(name, y, X)
+        check_same_orders(name, y, X)
         known = ~find_missing(values, self._missing_label)
         labels = np.full(len(values), -1)
         labels[known] = class_numbers(self.classes_, values[known])

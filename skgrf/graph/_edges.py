@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import is_auto
 from skgrf._typing import Floats, Ints
 from skgrf._values import as_values, show
@@ -86,7 +86,7 @@ def graph_from_edges(
         columns = read_columns(edges, source, target, weight, weights is not None)
     rows = np.flatnonzero(~blank_rows(columns))
     if weights is not None:
-        warn_of_other_order("weights", weights, edges)
+        check_same_order("weights", weights, edges)
         columns.append(_given_weights(weights, columns))
     starts, stops, *rest = (column[rows] for column in columns)
     names, ends = number_nodes(starts, stops, nodes, rows)

@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Bunch, Tags
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out, warn_of_unreached
@@ -115,8 +115,8 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         predicted, marker = self.predict(X), self._missing_label
         if is_auto(marker):  # after fit_pool, which has seen no y
             marker = None if -1 in self.classes_.tolist() else -1
-        warn_of_other_order("y", y, X)
-        warn_of_other_order("sample_weight", sample_weight, X)
+        check_same_order("y", y, X)
+        check_same_order("sample_weight", sample_weight, X)
         return score_labeled(predicted, y, marker, sample_weight)
 
     # Properties, so that they follow an ActiveLearner's labels at no cost until read.

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import check_count, check_number, check_option, restored_on_error
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
@@ -125,7 +125,7 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         self, X: Any, y: Any, labels: np.ndarray, known: Mask, gap: str
     ) -> tuple[Ints, np.ndarray]:
         """Return the nodes of the `known` rows, and their `labels` as read from `y`."""
-        warn_of_other_order("y", y, X, self._inputs.ids)
+        check_same_order("y", y, X, self._inputs.ids)
         if len(self._inputs.nodes) != len(labels):
             raise ValueError(
                 f"X has {len(self._inputs.nodes)} rows and y has {len(labels)}. Give "

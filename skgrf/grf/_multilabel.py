@@ -7,7 +7,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.metrics import f1_score
 from sklearn.utils import Bunch, Tags
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
 from skgrf.grf._estimator import enough_to_leave_out
@@ -186,7 +186,7 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
         accuracy : float
         """
         predicted = self.predict(X)
-        warn_of_other_order("y", y, X)
+        check_same_order("y", y, X)
         if self._is_exclusive:
             return score_labeled(predicted, y, self._missing_label, sample_weight)
         if holds_classes(y):

@@ -7,7 +7,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Bunch, Tags
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._parameters import restored_on_error
 from skgrf._typing import Floats
 from skgrf.grf._estimator import enough_to_leave_out
@@ -160,7 +160,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         """
         predicted: Floats = self.predict(X)
         truth = as_numbers(y)
-        warn_of_other_order("y", y, X)
+        check_same_order("y", y, X)
         known = ~np.isnan(truth)
         truth, values, weights = rows_to_score(truth, predicted, sample_weight, known)
         return r2_score(truth, values, sample_weight=weights)

@@ -44,7 +44,7 @@ def resolve_missing_label(
     This warns wherever y could mean something else. If `strict`, it refuses to guess
     that -1 is a class.
     """
-    values = y[~is_gap(y)]
+    values = y[~(is_gap(y) | find_blanks(y))]
     if missing_label is not None and not known.fixed and y.dtype.kind in "OU":
         texts = (each for each in values.tolist() if isinstance(each, str))
         warn_of_spellings(texts, known.classes)
@@ -69,8 +69,9 @@ def resolve_missing_label(
     if len(values) < len(y):
         if narrow(values).dtype.kind in "if":
             warn(
-                "y holds -1 as well as None or NaN, and all are read as unlabelled. To "
-                f"mean that, pass missing_label=-1. If -1 is a class, {_IS_CLASS}"
+                "y holds -1 as well as None, NaN or blanks, and all are read as "
+                "unlabelled. To mean that, pass missing_label=-1. If -1 is a class, "
+                f"{_IS_CLASS}"
             )
         return -1
     if not (minus | plus).all():

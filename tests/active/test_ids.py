@@ -178,7 +178,7 @@ def test_a_journal_with_ids_needs_them(path):
 
 
 def test_ids_in_another_order_than_a_dataframe_s_are_pointed_out():
-    with pytest.warns(UserWarning, match="ids .* order"):
+    with pytest.raises(ValueError, match=r"ids .* order"):
         ActiveLearner(GRFClassifier()).fit(pd.DataFrame(X), ids=pd.Series(NAMES)[::-1])
 
 

@@ -6,7 +6,9 @@ import stat
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.dummy import DummyClassifier
 
 from skgrf import (
     ActiveLearner,
@@ -22,6 +24,9 @@ from skgrf.exceptions import JournalError
 # again.
 FIXTURES = Path(__file__).parent / "journals"
 X = np.sin(np.arange(60.0)).reshape(20, 3)
+MIXED = pd.DataFrame(
+    {"x": np.arange(20) ** 2 / 7, "n": np.arange(20) % 3, "w": list("abcd" * 5)}
+)
 IDS = np.array([f"r{row}" for row in range(20)])
 
 
@@ -93,6 +98,15 @@ def test_a_migration_keeps_every_step(path, name, estimator, ids):
     data, audits = path.read_bytes(), repr(learner.audits_)
     assert repr(learner.fit(X, ids=ids).audits_) == audits
     assert path.read_bytes() == data
+
+
+def test_a_version_3_journal_opens_with_the_digests_that_it_has(path):
+    data = (FIXTURES / "version_3_ids.jsonl").read_bytes()
+    path.write_bytes(data)
+    learner = ActiveLearner(DummyClassifier(), journal=path).fit(MIXED, ids=IDS)
+    assert path.read_bytes() == data  # other digests would have been written anew
+    assert learner.labels_.tolist()[:2] == ["cat", "émeu"]
+    assert repr(learner.audits_) == "[<Audit of 2 rows, 0 pending>]"
 
 
 @pytest.mark.parametrize("change", [{"by": "ann"}, {"action": "rename"}])

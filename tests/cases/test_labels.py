@@ -34,7 +34,7 @@ def taught(learner):
 
 
 def test_predictions_are_not_taught_unless_asked_for(tmp_path):
-    X, file = np.arange(8.0)[:, None], tmp_path / "results.csv"
+    X, file = pd.DataFrame({"x": np.arange(8.0)}), tmp_path / "results.csv"
     learner = ActiveLearner(GRFClassifier()).fit(X).teach([0, 7], ["x", "y"])
     learner.results().to_csv(file)
     with pytest.raises(ValueError, match="accept_predictions=True"):
@@ -47,7 +47,7 @@ def test_an_old_sheet_does_not_undo_a_correction():
     learner = start()
     table = learner.query_table(4).assign(label=["cat", "dog", "cat", ""])
     a, b, c, d = table["row"]
-    learner.teach_table(table).teach(a, "dog").forget(b)
+    learner.teach_table(table).teach([a, b], ["dog", "emu"]).forget(b)
     table.loc[3, "label"] = "dog"
     with pytest.warns(UserWarning, match=f"{a}, {b}. .*overwrite=True"):
         learner.teach_table(table)
@@ -121,6 +121,11 @@ def test_blank_text_is_unlabelled(blank):
     y = ["cat", "dog"] + [blank] * 38
     assert start(y=y).labeled_.tolist() == [0, 1]
     assert GRFClassifier(GRAPH).fit(POOL, y).classes_.tolist() == ["cat", "dog"]
+
+
+def test_minus_one_beside_blanks_is_told():
+    with pytest.warns(UserWarning, match="-1 as well as"):
+        start(y=[-1, 1] + [""] * 38)
 
 
 def test_one_row_with_two_labels_is_refused():

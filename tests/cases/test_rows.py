@@ -89,6 +89,48 @@ def test_a_renumbered_index_is_refused(path, dropped, change):
     assert len(learner_of(path).fit(new, ids=new.index, trust_ids=True).labeled_) == 3
 
 
+@pytest.mark.parametrize("name", ["normal", "counts"])
+def test_a_shuffle_is_noticed_beside_new_columns(path, name):
+    df = pd.DataFrame(POOLS[name]).rename(columns=str)
+    learner_of(path).fit(df, ids=df.index).teach([5, 100], ["a", "b"])
+    changes = [pd.DataFrame.reset_index, lambda df: df.iloc[:, ::-1]]
+    for change in changes + [lambda df: df.iloc[:, 1:]] * (name == "normal"):
+        with pytest.raises(JournalError, match="under other ids"):
+            learner_of(path).fit(change(df.iloc[ORDER]), ids=range(300))
+    for change in changes:
+        assert len(learner_of(path).fit(change(df), ids=df.index).labeled_) == 2
+
+
+def test_a_network_that_is_numbered_anew_is_refused(path):
+    edges = np.c_[np.arange(299), np.arange(1, 300)]
+    old, new = (
+        ActiveLearner(GRFClassifier(graph_from_edges(e)), journal=path)
+        for e in (edges, ORDER[edges])
+    )
+    old.fit(range(300), ids=range(300)).teach(0, "a")
+    with pytest.raises(JournalError, match="numbered anew"):
+        new.fit(range(300), ids=range(300))
+    assert new.fit(range(300), ids=range(300), trust_ids=True).labeled_ == [0]
+
+
+def test_labels_indexed_by_the_ids_in_another_order_are_refused():
+    ids = [f"t{k}" for k in range(300)]
+    y = pd.Series(K % 2, ids).sort_index()
+    with pytest.raises(ValueError, match="index of y lists the same rows"):
+        learner_of().fit(NORMAL, y, ids=ids)
+    with pytest.raises(ValueError, match="index of labels lists the same rows"):
+        learner_of().fit(NORMAL, ids=ids).teach([0, 1], y[["t1", "t0"]])
+    assert learner_of().fit(NORMAL, y[ids], ids=ids).labels_[:3].tolist() == [0, 1, 0]
+
+
+def test_the_pool_s_own_values_in_another_order_are_no_items():
+    df, texts = pd.DataFrame(NORMAL), [f"text {k}" for k in range(300)]
+    for X, items in (df, df.iloc[ORDER].reset_index(drop=True)), (texts, sorted(texts)):
+        assert len(learner_of().fit(X).query_table(1, X)) == 1
+        with pytest.raises(ValueError, match="own values in another order"):
+            learner_of().fit(X).query_table(1, items)
+
+
 def test_new_features_under_the_same_ids_work_and_are_then_guarded(path):
     learner_of(path).fit(NORMAL, ids=range(300)).teach([5, 100], ["a", "b"])
     new = POOLS["wide"]
@@ -229,7 +271,7 @@ def test_a_network_of_text_ids_shows_the_right_person_or_refuses():
             LabelingWidget,
             lambda learner, items: learner.query_table(1, items),
         ):
-            with pytest.raises(ValueError, match=r"set_index\('id'\)"):
+            with pytest.raises(ValueError, match=r"set_index\('id'\)|Pass a dict"):
                 show(learner, items)
 
 
@@ -302,8 +344,8 @@ def test_an_index_in_place_of_row_numbers_is_told():
     learner = learner_of().fit(df)
     with pytest.raises(ValueError, match=r"pandas Index.*get_indexer"):
         learner.teach(known.index, known)
-    with pytest.warns(UserWarning, match="rows is the index of labels"):
-        learner.teach(known.index.tolist(), known).undo()
+    with pytest.raises(ValueError, match="or that of labels"):
+        learner.teach(known.index.tolist(), known)
     assert learner.teach(df.index.get_indexer(known.index), known).labeled_[0] == 0
 
 

@@ -35,7 +35,7 @@ def fingerprint(
         "text": hash_text(text if lengths is None else [*text, lengths.tolist()]),
         "sums": sums.tolist(),
         "norm": norm,
-        "links": _sample_links(network),
+        "links": sample_links(network),
     }
 
 
@@ -51,11 +51,18 @@ def difference(
         return f"that had {was_columns:,} columns of numbers, and X has {n_columns:,}"
     if stored["text"] != pool["text"] or not _sums_agree(stored, pool["sums"], X):
         return "X has other values, or its rows are in another order"
-    if network is not None and stored["links"] and pool["links"]:
-        kept = np.mean([_is_link(network, *ends) for ends in stored["links"]])
-        if kept < _MIN_LINKS_KEPT:
-            return "the node numbers are the same, but the graph has other edges"
+    if has_other_links(stored["links"], network):
+        return "the node numbers are the same, but the graph has other edges"
     return None
+
+
+def has_other_links(stored: list, network: Network | None) -> bool:
+    """Tell whether a graph whose ids are numbers lacks most of the `stored` edges."""
+    if network is None or not stored or not sample_links(network):
+        return False
+    return bool(
+        np.mean([_is_link(network, *ends) for ends in stored]) < _MIN_LINKS_KEPT
+    )
 
 
 def row_key(row: int, item: Any) -> str:
@@ -121,7 +128,7 @@ def _weights(name: bytes, n: int) -> Floats:
     return np.frombuffer(stream, "<i2").reshape(n, _N_SUMS) / 2**15
 
 
-def _sample_links(network: Network | None) -> list[list[int]]:
+def sample_links(network: Network | None) -> list[list[int]]:
     """Return a few edges of a graph whose ids are numbers, and so say nothing of it."""
     if network is None or network.nodes.dtype.kind not in "iu":
         return []

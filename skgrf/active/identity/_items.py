@@ -40,6 +40,7 @@ def item_getter(items: Any, pool: PoolIdentity) -> Callable[[int], Any]:
             f"{model.n_rows:,} rows. Give one item for each row, in the pool's order, "
             "or a function from a row number to its item."
         )
+    _refuse_permuted(items, model.X if nodes is None else nodes)
     return lambda row: _item(items, row)
 
 
@@ -79,9 +80,10 @@ def _find_rows(
             return _look_up(labels, wanted, names)
         for name in columns if not (has_index and is_aligned) else ():
             lookup = f"items.set_index({name!r})" + ".loc[ids]" * (not are_nodes)
+            lookup = "" if index is None else f"{lookup}, or "
             raise ValueError(
                 f"The column {name!r} of items holds the pool's ids, but not in the "
-                f"pool's order, so other rows would be shown. Pass {lookup}, or a dict "
+                f"pool's order, so other rows would be shown. Pass {lookup}a dict "
                 "from id to item. If that column means something else, drop it."
             )
         if are_nodes and not is_aligned and labels != wanted:
@@ -106,6 +108,31 @@ def _find_rows(
                     "items.loc[X.index]."
                 )
     return None
+
+
+def _refuse_permuted(items: Any, X: Any) -> None:
+    """Refuse items that hold the pool's own values, but in another order."""
+    if hasattr(X, "columns") and hasattr(items, "columns"):
+        pairs = [(items[e], X[e]) for e in X.columns if e in list(items.columns)][:5]
+    elif (
+        hasattr(X, "__len__")
+        and isinstance(next(iter(X), None), str)
+        and not hasattr(X, "columns")
+    ):
+        pairs = (
+            [(e, X) for _, e in _columns(items)]
+            if hasattr(items, "columns")
+            else [(items, X)]
+        )
+    else:
+        return
+    for shown, own in pairs:
+        shown, own = _texts(shown), _texts(own)
+        if shown != own and sorted(shown) == sorted(own):
+            raise ValueError(
+                "items holds the pool's own values in another order, so one row would "
+                "be shown and another labelled. Give the items in the pool's order."
+            )
 
 
 def _columns(items: Any) -> list[tuple[Any, Any]]:

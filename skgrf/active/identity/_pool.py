@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._frames import warn_of_other_order
+from skgrf._frames import check_same_order
 from skgrf._typing import Ints
-from skgrf._values import as_values, narrow, show
+from skgrf._values import as_objects, as_values, narrow, show
 from skgrf._warnings import warn
 from skgrf.active.adapters import Adapter
 from skgrf.active.identity._digests import Place, RowDigests, have_moved
-from skgrf.active.identity._fingerprint import difference, fingerprint
+from skgrf.active.identity._fingerprint import difference, fingerprint, sample_links
 from skgrf.active.identity._ids import check_ids, warn_of_absent
 
 _ROWS_OF_IDS = "To find the rows of ids, use pandas.Index(ids).get_indexer(wanted)."
@@ -27,7 +27,7 @@ class PoolIdentity:
         self.keys: list | None = None  # the same, as a journal stores them
         if ids is not None:
             self.ids, self.keys = check_ids(ids, model.n_rows)
-            warn_of_other_order("ids", ids, model.X)
+            check_same_order("ids", ids, model.X)
         # What pandas calls the rows, if they came in its objects.
         self.indexes = [
             each.index
@@ -48,6 +48,13 @@ class PoolIdentity:
             return RowDigests(model.table(None if lengths is None else rows), lengths)
         except TypeError:  # objects of the user's own classes
             return None
+
+    @property
+    def links(self) -> list:
+        """A few edges, if the ids are a network's own numbers and so say nothing."""
+        nodes = self.model.ids
+        is_own = nodes is not None and self.keys == nodes.tolist()
+        return sample_links(self.model.network) if is_own else []
 
     def digests_of(self, rows: list[int]) -> list[str | None]:
         """Return each row's digest, or None if it has none or has left the pool."""
@@ -139,39 +146,40 @@ class PoolIdentity:
                 f"Row {row} is not in the pool, whose rows are 0 to {n_rows - 1}. Pass "
                 f"row numbers as query returns them, not ids. {_ROWS_OF_IDS}"
             )
+        index = labels.index if hasattr(labels, "iloc") else None
         is_index = hasattr(given, "get_indexer") and given.name != "row"
+        if index is not None and index.name != "row":
+            is_index = is_index or index.tolist() == rows.tolist()
         if is_index and (cause := self._as_names(rows)):
             raise ValueError(
-                f"rows is a pandas Index, but rows are taken by position, and {cause}. "
-                "For names, pass X.index.get_indexer(rows), or the same of the ids. "
-                "For positions, pass rows.to_numpy()."
+                "rows is a pandas Index, or that of labels. But rows are taken by "
+                f"position, and {cause}. For names, pass X.index.get_indexer(rows), or "
+                "the same of the ids. For positions, pass rows and labels as arrays."
             )
-        if hasattr(labels, "iloc"):
-            self._warn_of_index(labels, rows)
+        if index is not None:
+            self.check_order("labels", labels, rows)
         return rows
 
-    def _warn_of_index(self, labels: Any, rows: Ints) -> None:
-        is_rows = labels.index.name != "row" and labels.index.tolist() == rows.tolist()
-        if is_rows and (cause := self._as_names(rows)):
-            warn(
-                f"rows is the index of labels, but rows are taken by position, and "
-                f"{cause}. If these are names, call undo() and teach "
-                "X.index.get_indexer(rows). If not, pass labels.to_numpy()."
-            )
-        names = (
-            self.indexes[0][rows]
-            if hasattr(self.model.X, "iloc") and self.indexes
-            else rows
-        )
-        nodes = self.model.ids
-        warn_of_other_order(
-            "labels", labels, None, names if nodes is None else nodes[rows]
-        )
+    def check_order(self, name: str, values: Any, rows: Ints) -> None:
+        """Refuse a pandas object whose index names these `rows` in another order."""
+        if not hasattr(values, "iloc") or any(
+            values.index.equals(e[rows]) for e in self.indexes
+        ):
+            return
+        check_same_order(name, values, rows, *(each[rows] for each in self._names))
+
+    @cached_property
+    def _names(self) -> list:
+        """Each way in which the rows are named."""
+        ids = None if self.ids is None else as_objects(self.ids)
+        return [
+            each for each in (ids, self.model.ids, *self.indexes) if each is not None
+        ]
 
     def _as_names(self, rows: Ints) -> str | None:
         """Say what other rows these numbers would mean as names, if any."""
-        for names in (self.ids, self.model.ids, *self.indexes):
-            if names is not None and set(rows.tolist()) <= set(names):
+        for names in self._names:
+            if set(rows.tolist()) <= set(names):
                 for row in rows.tolist():
                     if names[row] != row:
                         return f"the row at position {row} is called {show(names[row])}"

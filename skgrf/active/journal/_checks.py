@@ -1,6 +1,6 @@
 """Whether a journal's labels belong to this estimator, and to these rows."""
 
-from skgrf.active.identity import PoolIdentity
+from skgrf.active.identity import PoolIdentity, has_other_links
 from skgrf.active.journal._parsing import Contents
 from skgrf.exceptions import JournalError
 
@@ -65,6 +65,12 @@ def _check_same_ids(
             "index is renumbered, as by reset_index, or when X is sorted without its "
             "ids. Give each row the id that it had. If each does have it, and only the "
             "features have changed, pass trust_ids=True."
+        )
+    if pool.links and has_other_links(header.get("links", []), pool.model.network):
+        raise JournalError(
+            f"The graph has lost nearly all the edges that the journal {path} knows, "
+            "as when its nodes are numbered anew. Give each node the id that it had. "
+            "If each does have it, pass trust_ids=True."
         )
     absent = [row for row, entry in ledger.absent.items() if entry.label is not None]
     n_kept = sum(entry.label is not None for entry in ledger.entries.values())

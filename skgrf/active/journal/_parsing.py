@@ -8,13 +8,12 @@ from typing import Any
 import numpy as np
 
 from skgrf._warnings import warn
-from skgrf.active.identity import RowsById
+from skgrf.active.identity import DIGEST, RowsById
 from skgrf.active.journal._lines import OPENING, VERSION, from_json, split, unsealed
 from skgrf.active.ledger import ACTIONS, Closing, Draw, Ledger, Step
 from skgrf.exceptions import JournalError
 from skgrf.labels import KINDS, Classes, LabelKind, Sequences
 
-_DIGEST = re.compile(r"[0-9a-f]{9,}(-[0-9a-f]{9,}){2}")
 # Version 3 has room for these. Passing over one would change what the labels mean.
 _RESERVED_ACTIONS, _RESERVED_KEYS = ("rename", "certify"), {"by"}
 
@@ -143,7 +142,7 @@ def _read_sample(sample: Any, contents: Contents, rows: RowsById, n_rows: int) -
 
 
 def _read_digests(rows: list[int], digests: list) -> dict[int, str | None]:
-    if not all(each is None or _DIGEST.fullmatch(each) for each in digests):
+    if not all(each is None or re.fullmatch(DIGEST, each) for each in digests):
         raise ValueError("its digests are not digests")
     return dict(zip(rows, digests, strict=True))
 

@@ -23,7 +23,7 @@ def header_line(old: dict[str, Any], pool: PoolIdentity) -> bytes:
     if pool.keys is None:
         header["pool"] = old.get("pool") or pool.fingerprint()
     else:
-        header["ids"] = True
+        header |= {"ids": True, "links": pool.links}
     if pool.digests is not None:
         rows = sample_rows(model.n_rows, _SAMPLE_SIZE)
         sample = {"rows": rows, "digests": pool.digests_of(rows)}
@@ -64,8 +64,8 @@ def is_outdated(contents: Contents, pool: PoolIdentity) -> bool:
     if not header["ids"]:  # then the pool never changes
         return False
     stored = {row: each for row, each in contents.digests.items() if row < n_rows}
-    current = pool.digests_of(list(stored))
-    return header["n_rows"] != n_rows or list(stored.values()) != current
+    then = header["n_rows"], header.get("links", []), list(stored.values())
+    return then != (n_rows, pool.links, pool.digests_of(list(stored)))
 
 
 def rewritten(contents: Contents, pool: PoolIdentity) -> bytes:

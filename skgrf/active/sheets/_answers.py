@@ -124,9 +124,8 @@ def _by_row(session: Session, lines: list[Line], read: list) -> dict[int, Any]:
 def _overwrites(session: Session, row: int, label: Any, made: int) -> bool:
     """Tell whether a label from a sheet `made` at that step undoes later work."""
     last = session.ledger.latest.get(row)
-    if last is not None and last["label"] is not None:
-        return session.kind.overwrites(last["label"], label)
-    is_forgotten = (
-        last is not None and last["action"] == "forget" and last["step"] >= made
-    )
-    return is_forgotten and last is not None and last["previous"] == label
+    if last is None or last["label"] is not None:
+        return last is not None and session.kind.overwrites(last["label"], label)
+    if last["action"] != "forget" or last["step"] < made:
+        return False
+    return any(e["row"] == row and e["label"] == label for e in session.ledger.history)

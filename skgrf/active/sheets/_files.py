@@ -13,7 +13,8 @@ from skgrf.labels import is_blank, normalized
 _WORKBOOKS, _OTHER_FORMATS = (".xlsx", ".xlsm"), (".xls", ".xlsb", ".ods", ".numbers")
 _NO_HEADINGS = (
     "has no line with the headings 'label' and 'row' or 'id', as query_table makes "
-    "them. Restore the headings"
+    "them. A row is a position in the pool, and not a DataFrame's index. Restore the "
+    "headings"
 )
 
 

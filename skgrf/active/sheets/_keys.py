@@ -8,12 +8,10 @@ import numpy as np
 
 from skgrf.active._session import Session
 from skgrf.active.adapters import Adapter
-from skgrf.active.identity import Place, canonical, have_moved, row_key
+from skgrf.active.identity import DIGEST, Place, canonical, have_moved, row_key
 from skgrf.labels import normalized
 
-_PARTS = re.compile(
-    r"(\w+)\.([0-9a-f]*)\.(\d+)\.((?:[0-9a-f]{9,}(?:-[0-9a-f]{9,}){2})?)"
-)
+_PARTS = re.compile(rf"(\w+)\.([0-9a-f]*)\.(\d+)\.({DIGEST}|)")
 _REMEDY = "If you are sure of the rows, drop the key column."
 
 

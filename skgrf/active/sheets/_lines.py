@@ -96,8 +96,8 @@ class _RowFinder:
         if key.code != self._expected[row]:
             raise ValueError(
                 f"The key {key.code!r} does not go with row {row}: the table was made "
-                "for another pool, or its row numbers have changed, as by sorting one "
-                "column alone. If you are sure of the rows, drop the key column."
+                "for another pool, or one of its columns was sorted alone. Fit the "
+                "pool as it was when the table was made, and read the table there."
             )
         return row
 
@@ -128,7 +128,8 @@ def column(table: Any, name: str, required: bool = True) -> list | None:
         raise ValueError(
             f"The table has no column {name!r}. Its columns are "
             f"{list(table.columns)[:8]}. If these are run together, or are not the "
-            "headings, pass the file's path in place of a DataFrame."
+            "headings, pass the file's path in place of a DataFrame. A row is a "
+            "position in the pool, and not a DataFrame's index."
         )
     return None
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils import check_array, check_consistent_length
 
-from skgrf._frames import advice_on_text, warn_of_other_order
+from skgrf._frames import advice_on_text, check_same_order
 from skgrf._runtime import require_memory
 from skgrf._typing import Ints, Matrix
 from skgrf.crf.inputs._dicts import Vocabulary, encode, holds_dicts
@@ -138,13 +138,13 @@ def read_sentences(X: Any, vocabulary: Vocabulary | None) -> Batch:
     return Batch(features, structure, CHAINS, None, None, vocabulary, lengths)
 
 
-def warn_of_other_orders(name: str, y: Any, X: Any) -> None:
+def check_same_orders(name: str, y: Any, X: Any) -> None:
     """Warn if an index of `y` lists the examples, or an example's rows, reordered."""
-    warn_of_other_order(name, y, X)
+    check_same_order(name, y, X)
     if is_example_list(X):
         for i, (labels, each) in enumerate(zip(y, X, strict=True)):
             table = each.features if isinstance(each, GraphExample) else each
-            warn_of_other_order(f"{name}[{i}]", labels, table)
+            check_same_order(f"{name}[{i}]", labels, table)
 
 
 def _read_table(X: Any, column: Any) -> Batch:
