@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import lru_cache
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from skgrf._runtime._jit import largest_small
 from skgrf._runtime._progress import checkpoint
 from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
-
-Result = TypeVar("Result")
 
 # A block of this many entries fits in a core's cache. Split only into many blocks.
 _BLOCK_ENTRIES, _MIN_BLOCKS = 2**16, 32
@@ -47,18 +45,13 @@ def in_blocks(
         return
     size = max(_BLOCK_ENTRIES // width, least or largest_small() + 1)
     n_blocks = max(length // size, 1)
-
-    blocks = [
-        slice(k * length // n_blocks, (k + 1) * length // n_blocks)
-        for k in range(n_blocks)
-    ]
+    numbers = iter(range(n_blocks))
 
     def work(_: int) -> None:
-        for block in queue:  # one shared queue costs less than a task for each block
+        for k in numbers:  # one shared queue costs less than a task for each block
             checkpoint()
-            function(block)
+            function(slice(k * length // n_blocks, (k + 1) * length // n_blocks))
 
-    queue = iter(blocks)
     with one_blas_thread:
         in_threads(work, range(n_threads()), n_threads())
 

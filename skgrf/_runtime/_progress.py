@@ -1,10 +1,11 @@
-"""Progress bars for steps that turn out to be long, and cancelling background work."""
+"""Progress bars for steps that turn out to be long, and when work may be stopped."""
 
+import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from threading import Event, Lock
+from threading import Event, Lock, current_thread, main_thread
 
 from tqdm import tqdm
 
@@ -19,24 +20,24 @@ class Abandoned(BaseException):
 
 
 @contextmanager
-def hidden(is_hidden: bool = True) -> Iterator[None]:
-    """Show no bar for the steps within, if `is_hidden`."""
-    token = _inside.set(is_hidden or _inside.get())
+def _setting(variable: ContextVar, value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _inside.reset(token)
+        variable.reset(token)
+
+
+def hidden(is_hidden: bool = True) -> AbstractContextManager:
+    """Show no bar for the steps within, if `is_hidden`."""
+    return _setting(_inside, is_hidden or _inside.get())
 
 
 @contextmanager
 def in_background(abandon: Event) -> Iterator[None]:
     """Show no bar, and once `abandon` is set, raise at the next `checkpoint`."""
-    token = _abandon.set(abandon)
-    try:
-        with hidden():
-            yield
-    finally:
-        _abandon.reset(token)
+    with _setting(_abandon, abandon), hidden():
+        yield
 
 
 def checkpoint() -> None:
@@ -81,13 +82,29 @@ def progress(
                     smoothing=0,
                 )
 
-    token = _refresh.set(advance)
     try:
-        with hidden():
+        with _setting(_refresh, advance), hidden():
             yield advance
     finally:
-        _refresh.reset(token)
         with lock:  # after Ctrl-C, threads still running must not show it again
             start = float("inf")
             if bar is not None:
                 bar.close()
+
+
+@contextmanager
+def interrupts_deferred() -> Iterator[None]:
+    """Let the block finish before a Ctrl-C takes effect."""
+    handler = signal.getsignal(signal.SIGINT)
+    # Only the main thread is ever interrupted.
+    if not callable(handler) or current_thread() != main_thread():
+        yield
+        return
+    pending = []
+    try:
+        signal.signal(signal.SIGINT, lambda *arguments: pending.append(arguments))
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pending:
+            handler(*pending[0])

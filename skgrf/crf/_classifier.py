@@ -17,7 +17,7 @@ from skgrf.crf.cliques._training import fit_cliques
 from skgrf.crf.inputs._batch import check_same_orders, read_batch
 from skgrf.crf.inputs._targets import read_targets
 from skgrf.crf.kernels._gram import LinearScores
-from skgrf.crf.objective._symmetry import to_tables
+from skgrf.crf.objective._risk import to_tables
 from skgrf.crf.primal._training import choose_kernel, fit_primal
 from skgrf.labels import resolve_missing_label, warn_of_doubtful_ids
 

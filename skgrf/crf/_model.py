@@ -12,7 +12,7 @@ from skgrf.crf.inputs._batch import ROWS, UNDIRECTED, Batch
 from skgrf.crf.inputs._constraints import Constraints
 from skgrf.crf.inputs._dicts import Vocabulary
 from skgrf.crf.inputs._targets import Targets
-from skgrf.crf.objective._symmetry import to_tables
+from skgrf.crf.objective._risk import to_tables
 
 # Adding and subtracting this rounds to a multiple of 2⁻³⁰.
 GRID_SHIFT = 1.5 * 2**22

@@ -9,7 +9,7 @@ from skgrf.graph._shared import share_graph
 from skgrf.graph.neighbors._approximate import ApproximateIndex
 from skgrf.graph.neighbors._centring import Origin, centred, find_origin
 from skgrf.graph.neighbors._distances import GivenDistances
-from skgrf.graph.neighbors._duplicates import first_equal_rows
+from skgrf.graph.neighbors._duplicates import first_equal_rows, sum_duplicates
 from skgrf.graph.neighbors._features import KernelGraph, NeighborGraph
 from skgrf.graph.neighbors._index import ExactIndex
 from skgrf.graph.neighbors._table import TableGraph

@@ -102,9 +102,7 @@ def _is_symmetric(ends: Ints, indices: Ints, weights: Floats) -> bool:
     """Tell whether sorted rows with no self-loop equal their transpose."""
     shape = len(ends), len(ends)
     reverse = csr_array((weights, indices, np.r_[0, ends]), shape).tocsc()
-    return np.array_equal(indices, reverse.indices) and np.array_equal(
-        weights, reverse.data
-    )
+    return bool((indices == reverse.indices).all() and (weights == reverse.data).all())
 
 
 def _compact(weights: csr_array) -> csr_array:

@@ -7,9 +7,9 @@ hold -inf unless there are loops. An example that has no possible labelling then
 log-partition of -inf, and its other results mean nothing.
 """
 
+from skgrf.inference._chain import n_best
 from skgrf.inference._dispatch import best_labels, marginals
 from skgrf.inference._loopy import Propagation
-from skgrf.inference._n_best import n_best
 from skgrf.inference._potentials import Marginals, clamp
 from skgrf.inference._structure import Structure
 from skgrf.inference._tree import viterbi

@@ -68,10 +68,8 @@ def best_labels(
     Exact on chains and trees; by max-product belief propagation on other graphs.
     """
     unary, pairwise = as_contiguous(unary, pairwise)
-    job, labels = (
-        _Job(structure, unary.copy(), pairwise),
-        np.empty(len(unary), np.int64),
-    )
+    job = _Job(structure, unary.copy(), pairwise)
+    labels = np.empty(len(unary), np.int64)
     order, parent_edge, is_tree = structure.forest
     if structure.has_loops:
         # Trees are not centred: the rounding would make their ties depend on which

@@ -94,9 +94,8 @@ def tree_labels(
                 if e >= 0:
                     i = labels[edges[e, 0] + edges[e, 1] - child]
                     table = pairwise[e if len(pairwise) > 1 else 0]
-                    below[child, j] += (
-                        table[j, i] if edges[e, 0] == child else table[i, j]
-                    )
+                    link = table[j, i] if edges[e, 0] == child else table[i, j]
+                    below[child, j] += link
                 if below[child, j] > below[child, best]:
                     best = j
             labels[child] = best

@@ -55,9 +55,7 @@ def probability_scorer(
     probabilities = estimator.predict_proba(X)
     if isinstance(probabilities, list):  # from a binary classifier for each tag
         pairs = zip(probabilities, estimator.classes_, strict=True)
-        probabilities = np.column_stack(
-            [each @ (values == 1) for each, values in pairs]
-        )
+        probabilities = np.column_stack([p @ (values == 1) for p, values in pairs])
     if _holds_tags(estimator, y, probabilities):
         truth = _tag_indicators(estimator, y, probabilities.shape[1])
         is_labeled = ~np.isnan(truth[:, 0])
@@ -66,9 +64,8 @@ def probability_scorer(
         )
         # Sets may hold tags that the estimator has never seen.
         unseen = truth.shape[1] - probabilities.shape[1]
-        losses = np.sum(
-            (np.pad(probabilities, [(0, 0), (0, unseen)]) - truth) ** 2, axis=1
-        )
+        errors = np.pad(probabilities, [(0, 0), (0, unseen)]) - truth
+        losses = np.sum(errors**2, axis=1)
     else:
         labels = as_labels(y)
         is_labeled = ~find_missing(labels, _missing_label(estimator))

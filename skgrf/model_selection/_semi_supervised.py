@@ -79,17 +79,7 @@ class SemiSupervisedSplit(BaseCrossValidator):
             yield np.sort(np.concatenate([labeled[train], unlabeled])), labeled[test]
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return the number of splits.
-
-        Parameters
-        ----------
-        X, y, groups : array-like, default=None
-            As for `split`. `y` is needed where the number depends on the data.
-
-        Returns
-        -------
-        n_splits : int
-        """
+        """Return the number of splits. Pass `y` where that depends on the data."""
         if y is None:
             return check_cv(self.cv).get_n_splits()
         cv, problem, _ = self._labeled_problem(y, groups)

@@ -95,16 +95,7 @@ class SequenceKFold(BaseCrossValidator):
             yield np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        """Return the number of folds.
-
-        Parameters
-        ----------
-        X, y, groups : ignored
-
-        Returns
-        -------
-        n_splits : int
-        """
+        """Return `n_splits`. The arguments are ignored."""
         return self.n_splits
 
     def _sequences(self, X: Any, y: Any) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from skgrf.graph import as_adjacency
 from skgrf.linalg import _choice, make_solver
 from skgrf.linalg._levels import search_levels
 from skgrf.linalg.direct import _ordering
-from skgrf.linalg.direct._minimum_degree import ENTRIES
+from skgrf.linalg.direct._ordering import ENTRIES
 from tests.graphs import core_with_chain, expander, grid_graph, random_graph
 
 SOCIAL = as_adjacency(expander(20_000))

@@ -94,9 +94,8 @@ class Basis(Design):
         jitter = np.diag(_JITTER[self.dtype] * projection.norms[new])
         corner = cholesky(projection.outside[np.ix_(new, new)] + jitter, lower=True)
         self._append_features(cliques[new], left, corner)
-        self._factor = np.block(
-            [[self._factor, np.zeros(left.T.shape)], [left, corner]]
-        )
+        zeros = np.zeros(left.T.shape)
+        self._factor = np.block([[self._factor, zeros], [left, corner]])
         self.centres = np.concatenate([self.centres, cliques[new]])
         self.features = self._memory[: 1 + len(self.centres)]
 

@@ -51,9 +51,8 @@ class InverseHessian:
         self._risk, self._blocks = risk, []
         variances = [risk.variances(state, t) for t in range(len(risk.designs))]
         for design, variance in zip(risk.designs, variances, strict=True):
-            rows, scale = sample_rows(
-                design, variance.mean(axis=1), rng, design.centres
-            )
+            curvature = variance.mean(axis=1)
+            rows, scale = sample_rows(design, curvature, rng, design.centres)
             root = whitening(design.features.take(rows, axis=1) * scale, risk.alpha)
             # Rare labellings have less curvature than the mean.
             totals = variance.sum(axis=0) + risk.alpha * len(root)

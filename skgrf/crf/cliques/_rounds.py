@@ -25,9 +25,8 @@ def largest_pool(settings: Settings, n_cliques: int) -> int:
     """Bound the number of candidates whose kernel matrix a round forms."""
     if settings.selection != "greedy":
         return 0
-    return min(
-        _pool_size(settings, settings.batch_size or settings.budget // 3), n_cliques
-    )
+    batch = settings.batch_size or settings.budget // 3
+    return min(_pool_size(settings, batch), n_cliques)
 
 
 def _pool_size(settings: Settings, batch: int) -> int:
@@ -90,18 +89,14 @@ class Trainer:
         before, settings = self.n_selected, self.settings
         size = settings.batch_size or max(_MIN_BATCH, int(before * _GROWTH))
         room = settings.budget - before
-        if settings.selection == "all" or (
-            not settings.batch_size and room < 1.3 * size
-        ):
+        is_last = not settings.batch_size and room < 1.3 * size
+        if settings.selection == "all" or is_last:
             size = room
         size = 1 if settings.selection == "steepest" else min(size, room)
-        min_gain = settings.tol * max(state.risk, 1.0) / size
+        takes_any = settings.selection in ("random", "all")
+        min_gain = 0.0 if takes_any else settings.tol * max(state.risk, 1.0) / size
         ranked = [self._rank(state, term, size) for term in range(len(self.bases))]
-        counts = _count_per_term(
-            [picks.gains for picks in ranked],
-            size,
-            0.0 if settings.selection in ("random", "all") else min_gain,
-        )
+        counts = _count_per_term([picks.gains for picks in ranked], size, min_gain)
         for term, picks in enumerate(ranked):
             self.add(term, picks.cliques[: counts[term]])
         return self.n_selected > before

@@ -1,22 +1,27 @@
-"""Setting up the bases and the risk, and reading the model off the solution."""
+"""Setting up the bases, the risk and the start, and reading off the model."""
+
+import warnings
 
 import numpy as np
+from scipy import sparse
+from sklearn.metrics import pairwise_distances_argmin
 from tqdm import tqdm
 
 from skgrf._runtime import progress, require_memory
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Matrix
 from skgrf._warnings import warn
 from skgrf.crf._model import Fit, Model, Term
 from skgrf.crf._settings import DEFAULT_ALPHA, Settings, check_propagation
 from skgrf.crf.cliques._basis import Basis
 from skgrf.crf.cliques._penalty import choose_alpha
-from skgrf.crf.cliques._rounds import Trainer, largest_pool
-from skgrf.crf.cliques._warm_start import resume
+from skgrf.crf.cliques._rounds import Trainer, largest_pool, unique_in_order
 from skgrf.crf.inputs._batch import Batch
 from skgrf.crf.inputs._targets import Targets
 from skgrf.crf.kernels._gram import Gram
 from skgrf.crf.kernels._spec import edge_feature_scale
 from skgrf.crf.objective._risk import EDGE, Risk
+from skgrf.exceptions import UnreachedWarning
+from skgrf.graph import centred, find_origin
 
 # The automatic budget: 1,000 cliques, or as many as 2 GB hold, but at least 100.
 _AUTO_CLIQUES, _AUTO_BYTES, _AUTO_FEWEST = 1000, 2e9, 100
@@ -33,7 +38,7 @@ def fit_cliques(
         edge_scale = edge_feature_scale(batch.features, batch.edge_features)
     trainer = make_trainer(batch, targets, settings, edge_scale)
     is_warm = old is not None and old.vocabulary == batch.vocabulary
-    start = resume(trainer, old) if old and is_warm else trainer.risk.zeros()
+    start = _resume(trainer, old) if old and is_warm else trainer.risk.zeros()
     rounds: list[tuple[int, float, int]] = []
     with progress("Selecting cliques", trainer.settings.budget, "clique") as advance:
         for result in trainer.rounds(start):
@@ -59,9 +64,8 @@ def make_trainer(
 ) -> Trainer:
     """Fit the kernels to all examples, and set up the risk of those with a label."""
     kernel, intercept = settings.kernel, settings.fit_intercept
-    grams = [
-        kernel.bind(batch.features, targets.vertices, intercept, targets.kernel_weights)
-    ]
+    weights = targets.kernel_weights
+    grams = [kernel.bind(batch.features, targets.vertices, intercept, weights)]
     if settings.edge_kernel is not None and len(edges := targets.edges):
         if targets.symmetric:
             edges = np.concatenate([edges, edges + len(batch.structure.edges)])
@@ -121,6 +125,42 @@ def _dual_term(batch: Batch, trainer: Trainer, term: int, weights: Floats) -> Te
     coef = basis.dual_coef(weights[1:])
     expansion = basis.gram.expansion(basis.centres, coef)
     inputs = basis.gram.inputs[trainer.selected(term)]
-    return Term(
-        weights[0], expansion, coef, batch.locate(cliques[basis.centres]), inputs
-    )
+    places = batch.locate(cliques[basis.centres])
+    return Term(weights[0], expansion, coef, places, inputs)
+
+
+def _resume(trainer: Trainer, old: Model) -> Floats:
+    """Select the old cliques again, and return weights that give the old function.
+
+    The old model's data and classes may have differed.
+    """
+    risk, terms = trainer.risk, [old.vertex, old.edge]
+    n_old = sum(term.inputs.shape[0] for term in terms if term.inputs is not None)
+    # New labels get their share of a full budget: the last cliques are dropped.
+    room = trainer.settings.budget * min(old.n_labelled / risk.targets.n_labelled, 1.0)
+    share = min(room / max(n_old, 1), 1.0)
+
+    weights = [term.constant[None] for term in terms[: len(risk.designs)]]
+    for index, (basis, term) in enumerate(zip(trainer.bases, terms, strict=False)):
+        if term.inputs is not None:
+            kept = term.inputs[: int(term.inputs.shape[0] * share)]
+            trainer.add(index, _nearest(kept, basis.gram.inputs))
+        if len(basis.centres):
+            with warnings.catch_warnings(action="ignore", category=UnreachedWarning):
+                values = term(basis.gram.inputs[basis.centres]) - term.constant
+            weights[index] = np.vstack([term.constant, basis.coordinates(values)])
+    start = old.relabel(weights, risk.targets.classes)
+    start[: risk.n_labels] *= trainer.settings.fit_intercept
+    # After a change of kernel or of data, the old function may be worse than none.
+    return min(start, risk.zeros(), key=lambda each: risk(each).risk)
+
+
+def _nearest(old: Matrix, inputs: Matrix) -> Ints:
+    """Find the training cliques that are, or are most like, the old centres."""
+    if not old.shape[0] or old.shape[1] != inputs.shape[1]:
+        return np.empty(0, dtype=np.int64)
+    if sparse.issparse(old) or sparse.issparse(inputs):
+        old, inputs = sparse.csr_array(old), sparse.csr_array(inputs)
+    origin = find_origin(inputs)
+    old, inputs = (centred(each, origin, inputs.dtype) for each in (old, inputs))
+    return unique_in_order(pairwise_distances_argmin(old, inputs))

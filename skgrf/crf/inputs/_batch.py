@@ -11,7 +11,7 @@ from skgrf._frames import advice_on_text, check_same_order
 from skgrf._runtime import require_memory
 from skgrf._typing import Ints, Matrix
 from skgrf.crf.inputs._dicts import Vocabulary, encode, holds_dicts
-from skgrf.crf.inputs._example import GraphExample, read_edges, sum_duplicates
+from skgrf.crf.inputs._example import GraphExample, read_edges
 from skgrf.crf.inputs._lists import (
     example_tables,
     is_example_list,
@@ -19,6 +19,7 @@ from skgrf.crf.inputs._lists import (
     stack,
     unstack,
 )
+from skgrf.graph import sum_duplicates
 from skgrf.inference import Structure
 from skgrf.labels import as_labels, join_labels, number_sequences, split_table
 

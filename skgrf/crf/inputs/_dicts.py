@@ -53,11 +53,8 @@ def encode(
     else:
         columns, values, indptr, lengths = look_up(X, vocabulary)
         known = (columns >= 0).nonzero()[0]
-        columns, values, indptr = (
-            columns[known],
-            values[known],
-            known.searchsorted(indptr),
-        )
+        columns, values = columns[known], values[known]
+        indptr = known.searchsorted(indptr)
     shape = len(indptr) - 1, len(vocabulary)
     rows = sparse.csr_array((values, columns, indptr), shape=shape)
     rows.sum_duplicates()

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._typing import Ints
+from skgrf.graph import sum_duplicates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,14 +62,6 @@ def read_edges(example: GraphExample, n_vertices: int, name: str) -> tuple[Ints,
             "different edge_features. List it once, or pass directed=True."
         )
     return edges[keep], features[keep]
-
-
-def sum_duplicates(features: sparse.csr_array) -> sparse.csr_array:
-    """Add up the parts of an entry that is stored twice, in a copy."""
-    if not features.has_canonical_format:
-        features = features.copy()
-        features.sum_duplicates()
-    return features
 
 
 def _check_pairs(pairs: Any, n_vertices: int, name: str) -> Ints:

@@ -9,7 +9,6 @@ import numpy as np
 
 from skgrf._typing import Floats, Ints, Matrix
 from skgrf.crf.inputs._targets import Targets
-from skgrf.crf.objective._symmetry import to_rows, to_tables
 from skgrf.inference import Marginals, Propagation, clamp, marginals
 
 # The potentials have a term for the vertices and, if there are edges, one for those.
@@ -117,7 +116,10 @@ class Risk:
         if self.has_edge_design:  # a shared table is already a weighted sum
             tables = tables * self.targets.edge_weights[:, None, None]
         n_rows = self.designs[EDGE].features.shape[1]
-        return to_rows(tables, n_rows, self.targets.symmetric)
+        if self.targets.symmetric:  # the adjoint of `to_tables`
+            halves = tables / 2, tables.transpose(0, 2, 1) / 2
+            tables = halves[0] + halves[1] if n_rows == 1 else np.concatenate(halves)
+        return tables.reshape(n_rows, -1)
 
     def _offsets(self) -> list[int]:
         sizes = (
@@ -132,13 +134,11 @@ class Risk:
         """Also return the marginals without the labels, and given them."""
         targets, observed = self.targets, self._counts
         if observed is not None:
-            scores = targets.weigh_vertices(
-                unary[np.arange(len(unary)), targets.labels]
-            )
+            scores = unary[np.arange(len(unary)), targets.labels]
             by_table = (tables * observed.edge).sum(axis=(1, 2))
             if self.has_edge_design:
                 by_table *= targets.edge_weights
-            log_mass = scores.sum() + by_table.sum()
+            log_mass = targets.weigh_vertices(scores).sum() + by_table.sum()
         if targets.constraints is not None:
             unary, tables = targets.constraints.apply(targets.structure, unary, tables)
         if observed is None:
@@ -177,3 +177,17 @@ def _variance(expected: Floats, observed: Floats) -> Floats:
     # squared residual is added.
     difference = np.abs(expected * (1 - expected) - observed * (1 - observed))
     return difference + (expected - observed) ** 2 / 4
+
+
+def to_tables(scores: Floats, n_labels: int, symmetric: bool) -> Floats:
+    """Turn the scores of oriented edges into pairwise potentials.
+
+    An undirected edge is scored in both orientations, and its potential is the mean
+    of the one table and the transpose of the other. The rows of all forward edges
+    come first, then those of the reversed ones. A single row serves for both.
+    """
+    tables = scores.reshape(-1, n_labels, n_labels)
+    if not symmetric:
+        return tables
+    forward, backward = (tables, tables) if len(tables) == 1 else np.split(tables, 2)
+    return (forward + backward.transpose(0, 2, 1)) / 2

@@ -13,10 +13,9 @@ import numpy as np
 from scipy import sparse
 
 from skgrf._typing import Floats, Ints, Matrix
-from skgrf.crf.inputs._example import sum_duplicates
 from skgrf.crf.kernels._gram import LinearScores, blocks
 from skgrf.crf.objective._risk import Design
-from skgrf.graph import first_equal_rows
+from skgrf.graph import first_equal_rows, sum_duplicates
 
 # A product's key holds the numbers of its two columns, counted from 1. 0 is a constant.
 _SHIFT = 32
@@ -53,11 +52,7 @@ class Monomials(Design):
         self, rows: sparse.csr_array, quadratic: Quadratic | None, constant: float
     ) -> None:
         self.quadratic, self.keys = quadratic, np.arange(rows.shape[1])
-        values, monomials, ends = (
-            rows.data.astype(np.float64),
-            rows.indices,
-            rows.indptr,
-        )
+        values, monomials, ends = rows.data.astype(float), rows.indices, rows.indptr
         if quadratic is not None:
             values, keys, ends = quadratic.expand(rows)
             self.keys, monomials = np.unique(keys, return_inverse=True)

@@ -86,16 +86,10 @@ def fit_primal(
         l1 = np.full_like(start, settings.l1)
         risk.split(l1)[VERTEX] *= np.r_[0, design.sizes][:, None]
     precondition = partial(_diagonal_preconditioner, risk, design)
+    limits = settings.tol, settings.max_iter
     with progress("Estimating weights", None, ""):
-        state, n_iter, converged = minimise(
-            risk,
-            start,
-            precondition,
-            settings.tol,
-            settings.max_iter,
-            l1,
-            is_rough=True,
-        )
+        result = minimise(risk, start, precondition, *limits, l1, is_rough=True)
+    state, n_iter, converged = result
     if settings.verbose:
         tqdm.write(f"Round 1: {n_iter} iterations, risk {state.risk:.6g}")
 

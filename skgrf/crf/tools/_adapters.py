@@ -1,6 +1,7 @@
 """Adapters that let stock transformers and scorers work on lists of examples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -142,22 +143,15 @@ def position_scorer(scoring: Any, *, missing_label: Any = "auto") -> Any:
     >>> cross_val_score(crf, X, y, scoring=f1, cv=2).shape
     (2,)
     """
-    return _PositionScorer(get_scorer(scoring), missing_label)
+    return partial(_score_positions, get_scorer(scoring), missing_label)
 
 
-@dataclass(frozen=True)
-class _PositionScorer:
-    scorer: Any
-    missing_label: Any
-
-    def __call__(self, estimator: Any, X: Any, y: Any) -> float:
-        if is_example_list(X):
-            y = join_labels(y, example_lengths(X))
-        labels, marker = as_labels(y), self.missing_label
-        if is_auto(marker):
-            marker = None if -1 in estimator.classes_.tolist() else -1
-        known = np.flatnonzero(~find_missing(labels, marker))
-        return self.scorer(_Flattened(estimator, X), known, narrow(labels[known]))
+def _score_positions(scorer: Any, marker: Any, estimator: Any, X: Any, y: Any) -> float:
+    labels = as_labels(join_labels(y, example_lengths(X)) if is_example_list(X) else y)
+    if is_auto(marker):
+        marker = None if -1 in estimator.classes_.tolist() else -1
+    known = np.flatnonzero(~find_missing(labels, marker))
+    return scorer(_Flattened(estimator, X), known, narrow(labels[known]))
 
 
 class _Flattened(ClassifierMixin, BaseEstimator):

@@ -158,10 +158,8 @@ class SlidingWindow(TransformerMixin, BaseEstimator):
         wanted = np.arange(len(example)) + step
         source = np.clip(wanted, offsets[example], offsets[example + 1] - 1)
         keep = (source == wanted) | (self.padding == "edge")
-        return (
-            sparse.diags_array(keep, dtype=batch.features.dtype)
-            @ batch.features[source]
-        )
+        features = batch.features[source]
+        return sparse.diags_array(keep, dtype=features.dtype) @ features
 
     def _with_ids(self, X: Any, windows: Matrix) -> Any:
         _, ids = split_table(X, self.sequence_column)

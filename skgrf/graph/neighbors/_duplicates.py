@@ -20,20 +20,24 @@ def first_equal_rows(X: Any) -> Ints:
     `X` is a matrix, a DataFrame, or a sequence of anything, such as texts or images.
     """
     if sparse.issparse(X):
-        X = sparse.csr_array(X)
-        if not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()
+        X = sum_duplicates(sparse.csr_array(X))
     elif hasattr(X, "__array__"):
         X = as_table(X) if hasattr(X, "iter_rows") else np.asarray(X)
     if getattr(X, "ndim", 0) == 2 and X.dtype.kind in "biuf" and all(X.shape):
-        _, first, groups = np.unique(
-            hash_rows(X), return_index=True, return_inverse=True
-        )
+        hashes = hash_rows(X)
+        _, first, groups = np.unique(hashes, return_index=True, return_inverse=True)
         return first[groups]
     seen: dict[Any, int] = {}
     rows = X.toarray() if sparse.issparse(X) else X
     return np.array([seen.setdefault(_key(x), i) for i, x in enumerate(rows)], np.intp)
+
+
+def sum_duplicates(X: sparse.csr_array) -> sparse.csr_array:
+    """Add up the parts of an entry that is stored twice, in a copy."""
+    if not X.has_canonical_format:
+        X = X.copy()
+        X.sum_duplicates()
+    return X
 
 
 def hash_rows(X: Matrix) -> np.ndarray:

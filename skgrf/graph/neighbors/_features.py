@@ -11,7 +11,10 @@ from sklearn.metrics import pairwise_distances_chunked
 from skgrf._runtime import require_memory
 from skgrf._typing import Floats, Ints
 from skgrf.graph._adjacency import as_weights, symmetrise, without_loops
-from skgrf.graph.neighbors._index import ExactIndex, Index
+from skgrf.graph.neighbors._distances import GivenDistances
+from skgrf.graph.neighbors._index import ExactIndex
+
+Index = ExactIndex | GivenDistances
 
 # A neighbour at a row's bandwidth has weight exp(-_DECAY).
 _DECAY = 6.0

@@ -1,7 +1,7 @@
 """Finding the nearest rows of a feature table."""
 
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
@@ -20,34 +20,16 @@ _TIE = 1e-9
 _MAX_FETCHED = 2**22
 
 
-class Index(Protocol):
-    """A search for up to `n_neighbors` among the rows of `X`."""
-
-    is_metric: bool  # whether each row is at distance 0 from itself
-
-    def __init__(self, X: Any, n_neighbors: int) -> None: ...
-
-    def search_own(self) -> Neighbors:
-        """Return the neighbours of each row of `X`, other than itself."""
-
-    def search(self, X: Any) -> Neighbors:
-        """Return the neighbours of new rows."""
-
-
 class ExactIndex:
     """The true neighbours by Euclidean distance, for float64 rows, dense or CSR."""
 
-    is_metric = True
+    is_metric = True  # each row is at distance 0 from itself
 
     def __init__(self, X: Any, n_neighbors: int) -> None:
-        self._origin = Origin(X)
+        self.centre = Origin(X).centre  # copies new rows into the form of `rows`
         self.rows = self.centre(X)
         self._n_neighbors = min(n_neighbors, X.shape[0])
         self._build()
-
-    def centre(self, X: Any) -> Any:
-        """Return a copy of new rows in the form of `rows`."""
-        return self._origin.centre(X)
 
     def search_own(self) -> Neighbors:
         """Return the neighbours of each row of `X`, other than itself."""
@@ -91,9 +73,8 @@ class ExactIndex:
             step = max(_MAX_FETCHED // more, 1)
             for start in range(0, len(unsettled), step):
                 part = unsettled[start : start + step]
-                distances[part], neighbors[part] = self._query_stably(
-                    rows[part], k, more
-                )
+                found = self._query_stably(rows[part], k, more)
+                distances[part], neighbors[part] = found
         return distances, neighbors
 
 

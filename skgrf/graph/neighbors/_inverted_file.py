@@ -97,10 +97,8 @@ class InvertedFile:
         with progress("Indexing", _N_ROUNDS, "round") as advance:
             for _ in range(_N_ROUNDS):
                 cells = self.nearest_cells(sample, 1)[:, 0]
-                shape = n_cells, len(sample)
-                sums = (
-                    csr_array((np.ones(len(cells)), (cells, numbers)), shape) @ sample
-                )
+                entries = np.ones(len(cells)), (cells, numbers)
+                sums = csr_array(entries, (n_cells, len(sample))) @ sample
                 # The old centre counts a little, to avoid ties and empty cells.
                 sizes = np.bincount(cells, minlength=n_cells)[:, None] + 0.01
                 self._centres = (sums + 0.01 * self._centres) / sizes
@@ -133,11 +131,8 @@ def _keep_nearest(
     """Insert a cell's `members` among the neighbours of the `queries`."""
     last = distances.shape[1] - 1
     for i in range(len(queries)):
-        row, best, found = (
-            rows[queries[i]],
-            distances[queries[i]],
-            neighbors[queries[i]],
-        )
+        query = queries[i]
+        row, best, found = rows[query], distances[query], neighbors[query]
         own = (1 - _SLACK) * own_squares[i] - 1e-36  # allows for underflow
         limit = best[last] - own
         for m in range(len(members)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from skgrf._parameters import is_auto
-from skgrf._values import as_values, show
+from skgrf._values import as_values, show, some
 from skgrf._warnings import warn
 from skgrf.graph.reading._cells import is_unnamed, parse_number, split_frame
 from skgrf.graph.reading._networkx import choose_attribute, without_keys
@@ -110,10 +110,6 @@ def _fold(name: Any) -> str:
     return str(name).strip().lower()
 
 
-def _list(names: list) -> str:
-    return ", ".join(map(show, names[:10])) + ", ..." * (len(names) > 10)
-
-
 def _find(names: list, argument: str, name: Any) -> int:
     if np.ndim(name) and not isinstance(name, tuple):
         raise ValueError(
@@ -123,7 +119,7 @@ def _find(names: list, argument: str, name: Any) -> int:
     if names.count(name) != 1:
         raise ValueError(
             f"{argument}={name!r} must name one column of edges, whose columns are "
-            f"{_list(names)}."
+            f"{some(names)}."
         )
     return names.index(name)
 
@@ -159,7 +155,7 @@ def _first_two(names: list, rest: list[int], may_guess: bool) -> list[int]:
     else:
         remedy = "Name its ends with source= and target="
         remedy += "." if has_header else ", or transpose a shape of (2, n_edges)."
-    raise ValueError(f"edges has {len(names)} columns: {_list(names)}. {remedy}")
+    raise ValueError(f"edges has {len(names)} columns: {some(names)}. {remedy}")
 
 
 def _weights_by_position(
@@ -177,7 +173,7 @@ def _weights_by_position(
         )
     return [], (
         "No column is called 'weight', so every edge has weight 1. Name one of "
-        f"{_list([names[k] for k in rest])} with weight=, or pass weight=None."
+        f"{some([names[k] for k in rest])} with weight=, or pass weight=None."
     )
 
 
@@ -193,14 +189,14 @@ def _check_header(header: list, values: list[np.ndarray]) -> None:
     if any({_fold(name) for name in header[:2]} == set(pair) for pair in _ENDS):
         if tuple(header[:2]) in zip(sources, targets, strict=True):
             raise ValueError(
-                f"A row repeats the header, {_list(header)}. Drop it, or, if it is an "
+                f"A row repeats the header, {some(header)}. Drop it, or, if it is an "
                 "edge, pass source= and target=."
             )
     elif {*sources, *targets} & set(header[:2]) or any(
         parse_number(name) is not None for name in header
     ):
         raise ValueError(
-            f"The header, {_list(header)}, looks like an edge. If it is one, read the "
+            f"The header, {some(header)}, looks like an edge. If it is one, read the "
             "file with header=None (in polars, has_header=False). If not, pass "
             "source= and target=."
         )
@@ -210,7 +206,7 @@ def _check_first_row(columns: list) -> None:
     cells = [next(iter(column), None) for column in columns]
     if any(set(pair) <= set(map(_fold, cells)) for pair in _ENDS):
         raise ValueError(
-            f"The first row, {_list(cells)}, looks like a header. If it is one, drop "
+            f"The first row, {some(cells)}, looks like a header. If it is one, drop "
             "it, or skip the line above with read_csv's skiprows=. If not, pass "
             "source= and target=."
         )

@@ -37,10 +37,8 @@ def analyse(weights: csr_array, order: Ints) -> Pattern:
     # A postorder has the same fill, and puts columns with the same rows side by side.
     position = _postorder(parent)
     previous = _invert(position)
-    order, parent = (
-        order[previous],
-        np.where(parent < 0, -1, position[parent])[previous],
-    )
+    order = order[previous]
+    parent = np.where(parent < 0, -1, position[parent])[previous]
     column = _invert(order)
 
     below = _count_below(*graph, order, column, parent)

@@ -122,12 +122,9 @@ def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int)
 def _divide(scalars: Floats, into: int, above: int, below: int) -> None:
     """Divide two rows, with 0 for a column that has converged or broken down."""
     for lane in range(scalars.shape[1]):
-        is_active = (
-            scalars[RESIDUAL, lane] > scalars[GOAL, lane] and scalars[below, lane] > 0
-        )
-        scalars[into, lane] = (
-            scalars[above, lane] / scalars[below, lane] if is_active else 0
-        )
+        top, bottom = scalars[above, lane], scalars[below, lane]
+        is_active = scalars[RESIDUAL, lane] > scalars[GOAL, lane] and bottom > 0
+        scalars[into, lane] = top / bottom if is_active else 0
 
 
 @jit(**HELPER)

@@ -135,9 +135,8 @@ class IterativeSolver(Solver):
             solution[nodes] = 0
             edges, outside = self.weights[nodes], np.ones(len(solution))
             outside[nodes] = 0
-            inner = IterativeSolver(
-                edges[:, nodes], self.shift[nodes] + edges @ outside
-            )
+            shift = self.shift[nodes] + edges @ outside
+            inner = IterativeSolver(edges[:, nodes], shift)
             solution[nodes] = found = np.maximum(inner.solve(edges @ solution), 0)
             totals = found.sum(axis=1)
             tiny = totals < _TINY_FRACTION * totals.max()
