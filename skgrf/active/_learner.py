@@ -520,6 +520,7 @@ class ActiveLearner(BaseLearner):
             model.probabilities,
             model.copies,
             positions=model.positions,
+            features=model.features,
         )
 
 

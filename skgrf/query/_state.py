@@ -47,6 +47,7 @@ class QueryState:
         own_probabilities: Callable[[Ints], Floats] | None = None,
         copies: Callable[[], Ints] | None = None,
         positions: Callable[[], Bunch] | None = None,
+        features: Callable[[], Any] | None = None,
     ) -> None:
         self.X = X
         self.n_rows = len(nodes)
@@ -61,6 +62,7 @@ class QueryState:
         self._first_candidates = candidates
         self._get_copies = copies
         self._get_positions = positions
+        self._get_features = features
         # Copies, to condition on a batch's picks. Each is made when first needed.
         self._field_copy: Field | None = None
         self._covariance_copy: Covariance | None = None
@@ -192,6 +194,14 @@ class QueryState:
                 "VOptimalQuery, SigmaOptimalQuery or RandomQuery."
             )
         return self._field
+
+    @property
+    def features(self) -> Any:
+        """The nodes' features, dense or sparse, with the columns' medians near 0.
+
+        It is None if the estimator reads the graph alone, as `GRFClassifier` does.
+        """
+        return self._get_features() if self._get_features else self.field.features
 
     @property
     def target_field(self) -> TargetField | None:

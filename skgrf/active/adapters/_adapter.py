@@ -30,6 +30,8 @@ class Adapter(ABC):
     probabilities: Callable[[Ints], Floats] | None = None
     # What `QueryState.positions` holds, if the rows are sequences.
     positions: Callable[[], Any] | None = None
+    # What `QueryState.features` holds, unless they are `field`'s.
+    features: Callable[[], Any] | None = None
     # The classes of a frozen estimator, which are known before any label.
     trained_classes: tuple = ()
 

@@ -9,6 +9,7 @@ from sklearn.semi_supervised import (
     LabelSpreading,
     SelfTrainingClassifier,
 )
+from sklearn.utils import check_array
 
 from skgrf._typing import Floats, Ints
 from skgrf._warnings import warn
@@ -16,7 +17,8 @@ from skgrf.active.adapters._refit import RefitAdapter
 from skgrf.active.adapters._rows import count_rows
 from skgrf.active.adapters._wrappers import is_frozen, parameters_named
 from skgrf.crf import GraphKernel, KernelCRF
-from skgrf.grf import BaseGRF
+from skgrf.graph import Origin
+from skgrf.grf import BaseGRF, GraphEstimator
 from skgrf.stack import predict_probabilities
 
 # They learn from unlabelled rows too, which they need marked by the number -1.
@@ -49,6 +51,14 @@ class ClassifierAdapter(RefitAdapter):
                 f"so this query uses the graph's probabilities. It said: {error}"
             )
             return self.field().probabilities[self.nodes[rows]]
+
+    def features(self) -> Any:
+        if isinstance(self._inner, GraphEstimator):
+            return None
+        self.field()
+        assert self._field is not None
+        X = check_array(self._field.X, accept_sparse="csr", dtype=np.float64)
+        return Origin(X).centre(X)
 
     def predict(self, X: Any) -> Any:
         if self._has_one_class():

@@ -172,6 +172,14 @@ class Field(BaseField):
         """
         return self._smoother is not None
 
+    @property
+    def features(self) -> Any:
+        """None, or in a subclass that has features, the nodes' centred ones.
+
+        :meta private:
+        """
+        return None
+
     def distances(self, nodes: Ints) -> Floats | None:
         """Return None, or in a subclass that has features, distances between those.
 

@@ -33,6 +33,11 @@ class StackedField(Field):
         return weights["field"] / total if total else float(len(weights) == 1)
 
     @property
+    def features(self) -> Any:
+        features = self.stack.features
+        return None if features is None else features.centred.pool
+
+    @property
     def unstacked(self) -> Floats:
         """The field's own probabilities."""
         return super().compute_probabilities()
