@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from skgrf._parameters import restored_on_error
 from skgrf._warnings import warn
-from skgrf.crf._inspection import InspectionMixin
+from skgrf.crf._prediction import PredictionMixin
 from skgrf.crf._settings import read_settings
 from skgrf.crf._tagger import make_tagger
 from skgrf.crf.cliques._training import fit_cliques
@@ -22,7 +22,7 @@ from skgrf.crf.primal._training import choose_kernel, fit_primal
 from skgrf.labels import resolve_missing_label, warn_of_doubtful_ids
 
 
-class KernelCRF(InspectionMixin, ClassifierMixin, BaseEstimator):
+class KernelCRF(PredictionMixin, ClassifierMixin, BaseEstimator):
     """A conditional random field on chains or graphs, with kernels as its potentials.
 
     Training minimises the negative log-likelihood plus ``alpha / 2`` times the

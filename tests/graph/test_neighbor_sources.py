@@ -21,7 +21,7 @@ from skgrf import ActiveLearner, GRFClassifier
 from skgrf.exceptions import EstimateWarning, UnreachedWarning
 from skgrf.graph import ApproximateIndex, ExactIndex
 from skgrf.graph.neighbors import _approximate, _index
-from skgrf.graph.neighbors._inverted_file import InvertedFile
+from skgrf.graph.neighbors._approximate import InvertedFile
 
 GIVEN = "precomputed_nearest_neighbors"
 X, Y = make_blobs(300, centers=3, cluster_std=3, n_features=4, random_state=0)
