@@ -135,12 +135,12 @@ def indexed(form):
 
 
 @pytest.mark.parametrize("form", ["table", "examples", "positions"])
-def test_labels_indexed_in_another_order_are_told_of(form):
+def test_labels_indexed_in_another_order_are_refused(form):
     x, y, backwards = indexed(form)
     crf = KernelCRF(max_cliques=3, sequence_column="id" if form == "table" else None)
     for method in crf.fit, crf.score, crf.log_probability, crf.predict:
         method(x, y)
-        with pytest.warns(UserWarning, match="paired by position"):
+        with pytest.raises(ValueError, match="paired by position"):
             method(x, backwards)
 
 
