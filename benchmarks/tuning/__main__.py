@@ -17,7 +17,6 @@ from benchmarks.tuning._settings import (
     IN_RUNS,
     NOISE,
     ON_FIXED_LABELS,
-    THRESHOLDS,
 )
 from skgrf.exceptions import UnreachedWarning
 
@@ -99,22 +98,9 @@ def warning(trials: Trials, sources: Sources) -> None:
     show("Labels until the warning", trials.table(LEARNERS, names, "labels").T, 0)
 
 
-def thresholds(trials: Trials, sources: Sources) -> None:
-    """Find how the constants of PoorGraphWarning's tests change where it is given."""
-    pools = sorted(p.stem for p in sources.pools.glob("*.npz")) if sources.pools else []
-    names, base = [*UNRELATED, *SUITE, *SOCIAL, *pools], LEARNERS["default, by 10"]
-    settings = {"as is": base} | {
-        f"{key.rpartition('.')[2]} = {value}": base | {key: value}
-        for key, values in THRESHOLDS.items()
-        for value in values
-    }
-    table = trials.table(settings, names, "labels").dropna(axis=1, how="all")
-    show("Labels until the warning, where it ever comes", table, 0)
-
-
 def main() -> None:
     """Run the benchmark."""
-    parts = {part.__name__: part for part in (constants, ablation, warning, thresholds)}
+    parts = {part.__name__: part for part in (constants, ablation, warning)}
     parser = parser_with_graphs(__doc__)
     parser.add_argument("--pools", type=Path, help="a folder of NAME.npz, with X and y")
     parser.add_argument("--cache", type=Path, help="a file to keep the results in")

@@ -38,7 +38,7 @@ LEARNERS = {
 def measure(sources: Sources, setting: Setting, name: str) -> dict[str, float]:
     """Make the measurement that the keys of `setting` ask for."""
     if "batch_size" in setting:
-        return _first_warning(sources, name, **_only(setting, "strategy", "batch_size"))
+        return _first_warning(sources, name, **setting)
     with patched({"skgrf.active.adapters._graph_check._STAGES": ()}):  # to save time
         if "fixed" not in setting:
             return _whole_run(sources, setting, name)

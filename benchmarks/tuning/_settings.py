@@ -114,11 +114,3 @@ NOISE: dict[str, dict[str, Setting]] = {
         ("a tenth of the answers wrong", {"wrong": 0.1}),
     ]
 }
-_CHECK = "skgrf.active.adapters._graph_check."
-THRESHOLDS: dict[str, tuple] = {
-    _CHECK + "_LEVEL": (0.005, 0.1),
-    _CHECK + "_MIN_KAPPA": (0.2, 0.5),
-    _CHECK + "_MIN_LIFT": (2, 6),
-    _CHECK + "_MIN_CLASS_SIZE": (1, 6),
-    _CHECK + "_MIN_LEAD": (0, 0.1),
-}

@@ -42,7 +42,8 @@ def main() -> None:
         for title in "all defaults", "no easing for pure shares":
             with patched(ON_FIXED_LABELS[title]):
                 runs = [score(graph, y, n, s) for n in (1, 3, 8) for s in range(5)]
-            print(f"{name}, {title}: {np.mean(runs, axis=0).round(2)}")
+            accuracy, loss = np.mean(runs, axis=0)
+            print(f"{name}, {title}: {accuracy:.1f}%, log loss {loss:.2f}")
 
 
 if __name__ == "__main__":

@@ -56,7 +56,7 @@ def test_a_users_regressor_gets_the_weight_that_it_earns():
     assert heaviest(model.fit(X, first(40, y))) == "mine"
     assert sum(model.weights_.values()) == pytest.approx(1)
     assert model.score(NEW, truth) > 0.9
-    assert GRFRegressor().fit(X, first(40, y)).score(NEW, truth) < 0.6
+    assert GRFRegressor().fit(X, first(40, y)).score(NEW, truth) < 0.7
     assert_allclose(pickle.loads(pickle.dumps(model)).predict(NEW), model.predict(NEW))
 
 

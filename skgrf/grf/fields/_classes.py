@@ -47,7 +47,7 @@ class Field(BaseField):
         The position in `classes` of each node's label, or -1.
     allows_lookahead : bool
         Whether the widget may give labels to a `copy` in a thread, to prepare the next
-        pick. It is True unless a subclass says otherwise.
+        pick. Set it to False in a subclass that stores results in its own attributes.
     reads_class_names : bool
         False, unless a subclass's probabilities depend on what the classes are called,
         or on their order. One prepared pick serves for any new class if it is False.
