@@ -6,6 +6,11 @@ from contextlib import contextmanager
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+from sklearn.utils import check_array
+
+from skgrf._typing import Floats
+
 
 def is_auto(value: Any) -> bool:
     """Tell whether a parameter of any type is the string "auto"."""
@@ -38,6 +43,40 @@ def check_option(name: str, value: Any, options: Collection[str | None]) -> None
     if not isinstance(value, str | None) or value not in options:
         listed = ", ".join(map(repr, options))
         raise ValueError(f"{name} must be one of {listed}, not {value!r}.")
+
+
+def read_sample_weight(sample_weight: Any, n: int) -> Floats:
+    """Return `n` finite weights that are not negative: for None, read-only ones."""
+    if sample_weight is None:
+        return np.broadcast_to(1.0, n)
+    weights = check_array(
+        sample_weight,
+        dtype=np.float64,
+        copy=True,
+        ensure_all_finite=False,
+        ensure_2d=False,
+        ensure_min_samples=0,
+    )
+    if weights.shape != (n,):
+        raise ValueError(
+            f"sample_weight must have the shape ({n},), with a number for each label "
+            f"or gap, not {weights.shape}."
+        )
+    if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
+        raise ValueError(
+            f"sample_weight is {weights[bad[0]]} at position {bad[0]}. Weights must be "
+            "finite and not negative. Give 0 to a row that is to count as unlabelled."
+        )
+    return weights
+
+
+def check_class_weight(class_weight: Any) -> None:
+    """Require None, "balanced" or a dict of positive numbers."""
+    if isinstance(class_weight, dict):
+        for name, weight in class_weight.items():
+            check_number(f"class_weight[{name!r}]", weight, positive=True)
+    else:
+        check_option("class_weight, unless a dict,", class_weight, ("balanced", None))
 
 
 @contextmanager

@@ -131,9 +131,8 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         own = self._node_probabilities()
         if self._inputs.copies is None or self._inputs.are_affinities:
             return own
-        is_labeled = self.field_.is_labeled
-        merged = merge_copies(own, self._inputs.copies, is_labeled)
-        return np.where(is_labeled[:, None], own, merged)
+        merged = merge_copies(own, self._inputs.copies, self.field_.label_weights)
+        return np.where(self.field_.is_labeled[:, None], own, merged)
 
     @property
     def transduction_(self) -> np.ndarray:
@@ -166,32 +165,36 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         super()._build_graph(X)
         self._missing_label, self._has_warned = self.missing_label, False
 
-    def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
-        """Build the graph; return the classes, and each node's class number or -1."""
+    def _read_training_data(
+        self, X: Any, y: Any, sample_weight: Any
+    ) -> tuple[np.ndarray, Ints, Floats]:
+        """Build the graph, and return the arguments of `Field.set_labels`."""
         given, y = y, as_labels(y)
         marker = resolve_missing_label(y, self.missing_label)
         classes, row_codes = encode_labels(y, marker)
         self._build_graph(X)
         self._missing_label = marker
-        nodes, known = self._labels_by_node(
-            X, given, row_codes, row_codes >= 0, "-1 or None"
+        nodes, known, known_weights = self._labels_by_node(
+            X, given, sample_weight, row_codes, row_codes >= 0, "-1 or None"
         )
-        codes = np.full(len(self.nodes_), -1)
-        codes[nodes] = known
-        return classes, codes
+        codes, weights = np.full(len(self.nodes_), -1), np.zeros(len(self.nodes_))
+        weights[nodes] = known_weights
+        # A class whose labels all have the weight 0 is no class.
+        present, codes[nodes] = np.unique(known, return_inverse=True)
+        return classes[present], codes, weights
 
-    def _infer(self, classes: np.ndarray, codes: Ints) -> None:
-        self.field_.set_labels(classes, codes)
+    def _infer(self, classes: np.ndarray, codes: Ints, weights: Floats) -> None:
+        self.field_.set_labels(classes, codes, weights)
         warn_of_unreached(self.unreached_, "nodes", self._unreached_outcome)
         self._has_warned = True
 
     def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
         """Return the probabilities of `rows`. `reached` lacks the unreached nodes."""
-        shares = label_shares(self.field_.counts)
+        shares = label_shares(self.field_.weighted_counts)
         return reached.average(self._node_probabilities(), shares)
 
     def _node_probabilities(self) -> Floats:
-        """Return the field's. Only a `label_noise` of the user's overrules a label."""
+        """Return the field's. Only the user's noise or weights overrule a label."""
         field = self._fitted()
         probabilities, labeled = field.probabilities, np.flatnonzero(field.is_labeled)
         if not (is_auto(self.label_noise) and len(labeled)):
@@ -199,11 +202,12 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         nodes = labeled[probabilities[labeled].argmax(axis=1) != field.codes[labeled]]
         if len(nodes):  # moved just over half way to their labels, which then win
             probabilities = probabilities.copy()
-            probabilities[nodes, field.codes[nodes]] += 1.01
-            probabilities[nodes] /= 2.01
+            pulls = 1.01 * np.minimum(field.label_weights[nodes], 1)  # less if light
+            probabilities[nodes, field.codes[nodes]] += pulls
+            probabilities[nodes] /= 1 + pulls[:, None]
         return probabilities
 
     def _merged_unreached(self) -> Mask:
         field = self._fitted()
         unreached = field.unreached.astype(float)
-        return merge_copies(unreached, self._inputs.copies, field.is_labeled) > 0.5
+        return merge_copies(unreached, self._inputs.copies, field.label_weights) > 0.5

@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from skgrf._parameters import check_number, restored_on_error
+from skgrf._parameters import check_class_weight, check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._estimator import PoolMixin
 from skgrf.grf.fields._classes import Field
@@ -48,6 +48,10 @@ class GRFClassifier(PoolMixin, BaseGRF):
         but only a number lets the graph overrule a node's own label.
     balance : "auto" or None, default="auto"
         "auto" stops one class from taking over when labels are few.
+    class_weight : dict or "balanced", default=None
+        Multiplies the `sample_weight` of each class's labels: by a positive number, by
+        1 if the dict lacks the class, or for "balanced" so that all classes have the
+        same total. With ``label_noise=0`` it multiplies the classes' means too.
     missing_label : object, default="auto"
         The value in y that means unlabelled, besides None, NaN and ``pd.NA``, which
         always do. "auto" is -1, unless y holds exactly -1 and 1: these are then two
@@ -104,6 +108,7 @@ class GRFClassifier(PoolMixin, BaseGRF):
         delta: float | str = "auto",
         label_noise: float | str = "auto",
         balance: str | None = "auto",
+        class_weight: dict | str | None = None,
         missing_label: Any = "auto",
         solver: str = "auto",
         gamma: float | str = "auto",
@@ -114,11 +119,12 @@ class GRFClassifier(PoolMixin, BaseGRF):
         self.delta = delta
         self.label_noise = label_noise
         self.balance = balance
+        self.class_weight = class_weight
         self.missing_label = missing_label
         self.solver = solver
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Build the graph and infer the class of every node.
 
         Parameters
@@ -127,6 +133,9 @@ class GRFClassifier(PoolMixin, BaseGRF):
             Features, node ids or affinities, as `graph` says.
         y : array-like of shape (n_samples,)
             Labels, with the unlabelled rows marked as `missing_label` says.
+        sample_weight : array-like of shape (n_samples,), default=None
+            How many labels each one counts as. It divides the label's noise, and 0
+            means unlabelled: the row stays in the graph.
 
         Returns
         -------
@@ -134,9 +143,11 @@ class GRFClassifier(PoolMixin, BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            classes, codes = self._read_training_data(X, y)
+            classes, codes, weights = self._read_training_data(X, y, sample_weight)
+            if isinstance(self.class_weight, dict):
+                _check_keys(self.class_weight, classes.tolist())
             self.field_ = self._new_field(len(classes))
-            self._infer(classes, codes)
+            self._infer(classes, codes, weights)
         return self
 
     def _new_field(self, n_solves: int) -> Field:
@@ -145,6 +156,7 @@ class GRFClassifier(PoolMixin, BaseGRF):
             beta=self.beta,
             delta=self.delta,
             balance=self.balance,
+            class_weight=self.class_weight,
             n_solves=n_solves,
         )
 
@@ -152,3 +164,14 @@ class GRFClassifier(PoolMixin, BaseGRF):
         super()._check_parameters()
         check_number("beta", self.beta, positive=True)
         check_number("delta", self.delta, auto=True)
+        check_class_weight(self.class_weight)
+
+
+def _check_keys(class_weight: dict, classes: list) -> None:
+    """Refuse a likely misspelling, by scikit-learn's rule: a fold may lack a class."""
+    unknown = [each for each in class_weight if each not in classes]
+    if unknown and (missing := [each for each in classes if each not in class_weight]):
+        raise ValueError(
+            f"class_weight names {unknown}, which no label has, and lacks {missing}. "
+            "Correct its keys, or give every class a weight."
+        )

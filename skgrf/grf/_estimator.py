@@ -10,7 +10,13 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._frames import check_same_order
-from skgrf._parameters import check_count, check_number, check_option, restored_on_error
+from skgrf._parameters import (
+    check_count,
+    check_number,
+    check_option,
+    read_sample_weight,
+    restored_on_error,
+)
 from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf._warnings import warn
@@ -55,7 +61,8 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         -------
         variances : ndarray of shape (n_samples,)
         """
-        weights, copies, is_labeled = self._rows(X)
+        weights, copies, label_weights = self._rows(X)
+        is_labeled = label_weights > 0
         needed, sources = np.unique(weights.indices), np.arange(len(is_labeled))
         if copies is not None:  # equal rows get the variance of a labelled one
             sources[copies[is_labeled]] = np.flatnonzero(is_labeled)
@@ -63,7 +70,9 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         variances[needed, 0] = self.field_.posterior.covariance.variances(
             sources[needed]
         )
-        return Rows(weights, None, is_labeled).average(variances, np.inf)[:, 0]
+        return Rows(weights, None, np.sign(label_weights)).average(variances, np.inf)[
+            :, 0
+        ]
 
     @property
     def graph_(self) -> csr_array:
@@ -118,14 +127,21 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         )
 
     def _rows(self, X: Any) -> Rows:
-        is_labeled = self._fitted().is_labeled
-        return Rows(self._inputs.attach(self, X), self._inputs.copies, is_labeled)
+        label_weights = self._fitted().label_weights
+        return Rows(self._inputs.attach(self, X), self._inputs.copies, label_weights)
 
     def _labels_by_node(
-        self, X: Any, y: Any, labels: np.ndarray, known: Mask, gap: str
-    ) -> tuple[Ints, np.ndarray]:
-        """Return the nodes of the `known` rows, and their `labels` as read from `y`."""
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        labels: np.ndarray,
+        known: Mask,
+        gap: str,
+    ) -> tuple[Ints, np.ndarray, Floats]:
+        """Return the `known` rows' nodes, `labels` as read from `y`, and weights."""
         check_same_order("y", y, X, self._inputs.ids)
+        check_same_order("sample_weight", sample_weight, X, self._inputs.ids, y)
         if len(self._inputs.nodes) != len(labels):
             raise ValueError(
                 f"X has {len(self._inputs.nodes)} rows and y has {len(labels)}. Give "
@@ -135,6 +151,12 @@ class GraphEstimator(BaseEstimator, Generic[F]):
             raise ValueError(
                 "y has no labelled row. Label at least one, or use ActiveLearner, "
                 "which starts from none and says which to label."
+            )
+        row_weights = read_sample_weight(sample_weight, len(labels))
+        if not (known := known & (row_weights > 0)).any():
+            raise ValueError(
+                "sample_weight is zero for every labelled row, and zero means "
+                "unlabelled. Give at least one label a positive weight."
             )
         labels, of_rows = labels[known], self._inputs.nodes[known]
         nodes, first, inverse = np.unique(
@@ -146,7 +168,9 @@ class GraphEstimator(BaseEstimator, Generic[F]):
                 f"Node {show(self.nodes_[of_rows[clashes[0]]])} is in X more than "
                 "once, with different labels. Keep one of them."
             )
-        return nodes, labels[first]
+        weights = np.zeros(len(nodes))
+        np.maximum.at(weights, inverse, row_weights[known])  # a repeat counts once
+        return nodes, labels[first], weights
 
 
 class PoolMixin:

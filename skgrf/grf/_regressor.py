@@ -61,7 +61,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
 
     _field_class, _combiner_class = RegressionField, NumberCombiner
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Build the graph and fit the trend and the field.
 
         Parameters
@@ -70,19 +70,22 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
             Features, node ids or affinities, as `graph` says.
         y : array-like of shape (n_samples,)
             Measurements. NaN, None and ``pd.NA`` mean unlabelled, and -1 is a value.
+        sample_weight : array-like of shape (n_samples,), default=None
+            As for `GRFClassifier.fit`.
 
         Returns
         -------
         self : GRFRegressor
         """
         with restored_on_error(self):
-            self._fit_targets(X, y, as_numbers(y)[:, None])
+            self._fit_targets(X, y, sample_weight, as_numbers(y)[:, None])
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         """Return each row's value. That of a labelled row is its label.
 
-        A row that equals several labelled rows gets the mean of their labels.
+        A row that equals several labelled rows gets the mean of their labels. A label
+        whose weight is below 1 has only that share in its row's value.
 
         Parameters
         ----------
@@ -116,9 +119,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
         else:
             nodes = self._rows(X).weights.indices
             variances = field.process_variances(lambda view: view.pool[nodes])
-        return values, np.hypot(
-            field.deviations(variances), outside * field.targets.std()
-        )
+        return values, np.hypot(field.deviations(variances), outside * field.unit)
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node from the other labels.

@@ -14,7 +14,7 @@ class Rows(NamedTuple):
 
     weights: csr_array
     copies: Ints | None
-    is_labeled: Mask
+    label_weights: Floats  # by node
 
     @property
     def is_isolated(self) -> Mask:
@@ -35,21 +35,27 @@ class Rows(NamedTuple):
         return self._replace(weights=weights)
 
     def average(self, values: Floats, default: Any) -> Floats:
-        """Return each row's weighted mean of the nodes' `values`, or else `default`."""
-        sums = self.weights @ merge_copies(values, self.copies, self.is_labeled)
-        result = sums / np.maximum(self.weights.sum(axis=1), FAINT)[:, None]
+        """Return each row's weighted mean of the nodes' `values`, or else `default`.
+
+        A labelled node counts by its label's weight, relative to the mean one.
+        """
+        weights, given = self.weights.copy(), self.label_weights
+        at = np.flatnonzero(given[weights.indices])
+        weights.data[at] *= given[weights.indices[at]] * (given > 0).sum() / given.sum()
+        sums = weights @ merge_copies(values, self.copies, given)
+        result = sums / np.maximum(weights.sum(axis=1), FAINT)[:, None]
         result[self.is_isolated] = default
         return result
 
 
-def merge_copies(values: Floats, copies: Ints | None, is_labeled: Mask) -> Floats:
-    """Give equal nodes the mean of their labelled ones, or else of them all.
+def merge_copies(values: Floats, copies: Ints | None, label_weights: Floats) -> Floats:
+    """Give equal nodes the weighted mean of their labelled ones, or else of them all.
 
     `copies` holds the first node that equals each node, or is None if all differ.
     """
     if copies is None:
         return values
     n = len(copies)
-    counted = is_labeled | (np.bincount(copies, is_labeled, n) == 0)[copies]
+    counted = label_weights + (np.bincount(copies, label_weights, n) == 0)[copies]
     shares = counted / np.bincount(copies, counted, n)[copies]
     return (csr_array((shares, (copies, np.arange(n))), shape=(n, n)) @ values)[copies]

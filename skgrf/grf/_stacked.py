@@ -32,6 +32,9 @@ class StackedGRFClassifier(GRFClassifier):
         rows that are nearest in their principal components.
     n_neighbors, beta, delta, label_noise, balance, missing_label, solver, gamma
         As for `GRFClassifier`. They set the field, and no other member.
+    class_weight : dict or "balanced", default=None
+        As for `GRFClassifier`. Like `sample_weight`, it applies to every member, and to
+        the choice of their weights.
     node_features : array-like or sparse matrix of shape (n_nodes, n_features), \
 default=None
         For a network: a row for each node, in the graph's order. The rows of a
@@ -88,6 +91,7 @@ default=None
         delta: float | str = "auto",
         label_noise: float | str = "auto",
         balance: str | None = "auto",
+        class_weight: dict | str | None = None,
         missing_label: Any = "auto",
         solver: str = "auto",
         gamma: float | str = "auto",
@@ -102,6 +106,7 @@ default=None
             delta=delta,
             label_noise=label_noise,
             balance=balance,
+            class_weight=class_weight,
             missing_label=missing_label,
             solver=solver,
             gamma=gamma,
@@ -135,11 +140,12 @@ default=None
             beta=self.beta,
             delta=self.delta,
             balance=self.balance,
+            class_weight=self.class_weight,
             n_solves=n_solves + self._stack.n_validated,
         )
 
-    def _infer(self, classes: np.ndarray, codes: Any) -> None:
-        super()._infer(classes, codes)
+    def _infer(self, classes: np.ndarray, codes: Any, weights: Floats) -> None:
+        super()._infer(classes, codes, weights)
         self._node_probabilities()  # so that a member's error comes from fit
 
     def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
@@ -149,7 +155,9 @@ default=None
         field, new = self.field_, np.flatnonzero(~rows.is_node)
         result = super()._predict_rows(X, rows, rows)
         if self._inputs.are_features and len(new):
-            own = reached.average(field.unstacked, label_shares(field.counts))[new]
+            own = reached.average(field.unstacked, label_shares(field.weighted_counts))[
+                new
+            ]
             result[new] = field.predict_rows(own, validate(self, X, reset=False)[new])
         return result
 

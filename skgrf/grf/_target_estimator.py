@@ -75,16 +75,22 @@ class TargetEstimator(PoolMixin, GraphEstimator[F]):
         )
 
     def _fit_targets(
-        self, X: Any, y: Any, targets: Floats, names: np.ndarray | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any,
+        targets: Floats,
+        names: np.ndarray | None = None,
     ) -> None:
         """Fit to `targets`, which were read from `y` and are NaN where unlabelled."""
         self._check_parameters()
         self._build_graph(X)
         self.field_ = self._new_field(targets.shape[1])
         known = ~np.isnan(targets[:, 0])
-        self.field_.set_targets(
-            *self._labels_by_node(X, y, targets, known, "NaN"), names
+        nodes, targets, weights = self._labels_by_node(
+            X, y, sample_weight, targets, known, "NaN"
         )
+        self.field_.set_targets(nodes, targets, names, weights)
         self.field_.weights  # noqa: B018  # so that a member's error comes from fit
 
     def _labeled_field(self) -> F:
@@ -103,15 +109,19 @@ class TargetEstimator(PoolMixin, GraphEstimator[F]):
         is_new = ~rows.is_node & self._inputs.are_features
         result = np.empty((len(is_new), len(field.names)))
         if not is_new.all():
-            result = rows.average(field.outputs, field.targets.mean(axis=0))
+            result = rows.average(field.outputs, field.label_mean)
         if len(new := np.flatnonzero(is_new)):
             means = rows.average(field.means, field.level)[new]
             result[new] = field.predict_rows(means, validate(self, X, reset=False)[new])
-        # Only a label_noise of the user's may overrule a row's own label.
+        # Only the user's label_noise, or a weight below 1, overrules a row's own label.
         if is_auto(self.label_noise) or not self.label_noise:
             given = np.zeros((len(self.nodes_), result.shape[1]))
             given[field.labeled] = field.targets
-            share = rows.average(rows.is_labeled[:, None].astype(float), 0.0)[:, 0]
-            has_label = rows.is_node & (share > 1 - 1e-9)
-            result[has_label] = rows.average(given, 0.0)[has_label]
+            weights = rows.label_weights[:, None]
+            is_labeled, share = rows.average(np.c_[weights > 0, weights], 0.0).T
+            own = rows.is_node & (is_labeled > 1 - 1e-9)
+            share = share[own, None].clip(0 if field.prior.noise else 1, 1)
+            result[own] = (1 - share) * result[own] + share * rows.average(given, 0)[
+                own
+            ]
         return result

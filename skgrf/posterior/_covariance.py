@@ -62,10 +62,13 @@ class Covariance(ABC):
         """Return the sum of squares of each row of C."""
 
     @abstractmethod
-    def observe(self, node: int, column: Floats | None = None) -> None:
+    def observe(
+        self, node: int, column: Floats | None = None, weight: float = 1.0
+    ) -> None:
         """Condition on a label at `node`. Call this on a `copy` only.
 
-        Passing the node's `column`, if it is at hand, spares a solve.
+        Passing the node's `column`, if it is at hand, spares a solve. The label's
+        `weight` divides its noise.
         """
 
     @abstractmethod
@@ -138,11 +141,11 @@ class Covariance(ABC):
 
         return self._maximise(nodes, score)
 
-    def influence(self, node: int, column: Floats) -> Floats:
+    def influence(self, node: int, column: Floats, weight: float = 1.0) -> Floats:
         """Return how far each mean moves per unit of residual in a label at `node`."""
         if self.unanchored[node]:
             return (self.prior.components == self.prior.components[node]).astype(float)
-        return column / (column[node] + self.prior.noise)
+        return column / (column[node] + self.prior.noise / weight)
 
     def _centring(self) -> Floats:
         """Return how far each variance exceeds that about its component's mean."""

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints, Mask
+from skgrf._typing import Floats, Ints
 from skgrf.linalg import Greedy, Solver
 from skgrf.posterior._covariance import Covariance
 from skgrf.posterior._downdated import DowndatedVector
@@ -19,21 +19,25 @@ _VECTORS = "_diagonal", "_sums", "_squares", "_weighted"
 
 
 class GraphCovariance(Covariance):
-    """The inverse of the graph's precision, through a solver."""
+    """The inverse of the graph's precision, through a solver.
+
+    `label_weights` has an entry for each node, which is 0 where it has no label.
+    """
 
     is_of_graph = True
 
     def __init__(
         self,
         prior: Prior,
-        observed: Mask,
+        label_weights: Floats,
         method: str,
         n_solves: int,
         like: Solver | None = None,
     ) -> None:
         self.prior = prior
-        self.observed = observed.copy()
-        shift = prior.delta + np.where(observed, prior.label_shift, 0)
+        self.observed = label_weights > 0
+        shift = prior.delta.copy()
+        shift[self.observed] += prior.label_shift * label_weights[self.observed]
         self._route = make_route(prior, shift, method, n_solves, like)
         self.unanchored = (np.bincount(prior.components, shift) == 0)[prior.components]
         self._weights: Floats = np.empty(0)  # of the last `weighted_sums`
@@ -113,18 +117,23 @@ class GraphCovariance(Covariance):
         """Yield `nodes`, each when it is cheap to `observe`."""
         return self._route.prefetched(nodes)
 
-    def observe(self, node: int, column: Floats | None = None) -> None:
+    def observe(
+        self, node: int, column: Floats | None = None, weight: float = 1.0
+    ) -> None:
         is_first, influence = bool(self.unanchored[node]), None
         if self._route.needs_columns or any(
             getattr(self, name).values is not None for name in _VECTORS
         ):
             column = self.column(node) if column is None else column
-            influence = self.influence(node, column)
-            (self._anchor if is_first else self._downdate)(node, column, influence)
+            influence = self.influence(node, column, weight)
+            if is_first:
+                self._anchor(node, column, influence, self.prior.noise / weight)
+            else:
+                self._downdate(node, column, influence)
         if is_first:
             self.unanchored &= self.prior.components != self.prior.components[node]
         self.observed[node] = True
-        self._route.observe(node, column, influence, is_first)
+        self._route.observe(node, column, influence, is_first, weight)
 
     def copy(self) -> Self:
         twin = copy.copy(self)
@@ -168,10 +177,12 @@ class GraphCovariance(Covariance):
             self._weighted.subtract(influence, total, *label)
         self._diagonal.subtract(influence, column, *label)
 
-    def _anchor(self, node: int, column: Floats, component: Floats) -> None:
+    def _anchor(
+        self, node: int, column: Floats, component: Floats, noise: float
+    ) -> None:
         """Follow ``C ← C - c 1ᵀ - 1 cᵀ + (c_v + noise) 1 1ᵀ`` on its component."""
-        label = node, not self.prior.noise
-        offset = (column[node] + self.prior.noise) * component - column
+        label = node, not noise
+        offset = (column[node] + noise) * component - column
         self._squares.values = self._weighted.values = None
         self._sums.subtract(component, column.sum() - component.sum() * offset, *label)
         self._diagonal.subtract(component, column - offset, *label)

@@ -103,16 +103,17 @@ class IterativeRoute(Route):
         column: Floats | None,
         influence: Floats | None,
         is_first: bool,
+        weight: float,
     ) -> None:
         if self._search:
             assert column is not None and influence is not None
-            beta, noise = self.prior.beta, self.prior.noise
+            beta, noise = self.prior.beta, self.prior.noise / weight
             if is_first:
                 change = (column[node] + noise) * influence - column - column
                 self._search.anchor(influence, beta * change)
             else:
                 self._search.downdate(node, beta * column, influence)
-        super().observe(node, column, influence, is_first)
+        super().observe(node, column, influence, is_first, weight)
         if self._search:
             self._search.follow_shift(node)
 

@@ -67,7 +67,7 @@ class Removal:
     @cached_property
     def _class_mean_without(self) -> Floats:
         """The mean of the label's class less its influence, found by solving afresh."""
-        posterior, (nodes, targets) = self._posterior, self._posterior.labels
+        posterior, (nodes, targets, _) = self._posterior, self._posterior.labels
         node, code = nodes[self._position], targets[self._position].argmax()
         component = posterior.prior.components == posterior.prior.components[node]
         others = nodes[(targets[:, code] > 0) & component[nodes] & (nodes != node)]
@@ -86,7 +86,7 @@ def removals(
     """
     prior, labeled = posterior.prior, posterior.labels.nodes
     edges, n_nodes = prior.weights[labeled], len(prior.delta)
-    slack = 1 + (edges.sum(axis=1) + prior.delta[labeled]) / prior.label_shift
+    slack = posterior.slack(labeled, edges)
     keep = keep and len(nodes) * n_nodes <= _KEPT_ENTRIES
     size = max(len(nodes) if keep else _BLOCK_ENTRIES // n_nodes, 1)
     for start in range(0, len(nodes), size):
@@ -112,7 +112,7 @@ class LeftOut:
     def __init__(self, posterior: Posterior, positions: Ints) -> None:
         labeled, n = posterior.labels.nodes, len(positions)
         self.positions, self._weights = positions, np.empty((n, len(labeled)))
-        precisions = np.empty(n)
+        precisions, self._label_weights = np.empty(n), posterior.labels.weights
         with progress("Leaving out", n, "label") as advance:
             for k, removal in enumerate(removals(posterior, labeled[positions])):
                 self._weights[k], precisions[k] = removal.weights, removal.precision
@@ -122,8 +122,8 @@ class LeftOut:
 
     def means(self, targets: Floats) -> Floats:
         """Predict any real `targets`, with the mean of the others as the prior mean."""
-        level = (targets.sum(axis=0) - targets[self.positions]) / max(
-            len(targets) - 1, 1
-        )
+        others = np.tile(self._label_weights, (len(self.positions), 1))
+        others[np.arange(len(others)), self.positions] = 0
+        level = others @ targets / np.maximum(others.sum(axis=1, keepdims=True), 1e-300)
         rest = 1 - self._weights.sum(axis=1, keepdims=True)
         return self._weights @ targets + rest * level

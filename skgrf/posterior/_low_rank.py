@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats
 from skgrf.posterior._covariance import Covariance
 from skgrf.posterior._prior import Prior
 
@@ -14,16 +14,18 @@ from skgrf.posterior._prior import Prior
 class LowRankCovariance(Covariance):
     """``C = Φ S Φᵀ``, where S is the covariance of the weights of a `basis` Φ.
 
-    The weights start standard normal, and a label has the variance `noise`.
+    The weights start standard normal, and a label has the variance `noise` over its
+    entry in `label_weights`, which is 0 for a node with no label.
     """
 
-    def __init__(self, prior: Prior, basis: Floats, noise: float, nodes: Ints) -> None:
+    def __init__(
+        self, prior: Prior, basis: Floats, noise: float, label_weights: Floats
+    ) -> None:
         # The trend joins all the nodes, whatever the graph does.
         self.prior = replace(prior, noise=noise, components=np.zeros(len(basis), int))
-        self.observed, self.unanchored = np.zeros((2, len(basis)), bool)
-        self.observed[nodes] = True
+        self.observed, self.unanchored = label_weights > 0, np.zeros(len(basis), bool)
         self.basis, self._gram = basis, basis.T @ basis
-        rows = basis[nodes]
+        rows = basis[self.observed] * np.sqrt(label_weights[self.observed, None])
         self._inner = np.linalg.inv(np.eye(basis.shape[1]) + rows.T @ rows / noise)
         mapped = basis @ self._inner
         self._variances = np.einsum("nm,nm->n", mapped, basis)
@@ -41,8 +43,10 @@ class LowRankCovariance(Covariance):
     def squares(self) -> Floats:
         return self._norms
 
-    def observe(self, node: int, column: Floats | None = None) -> None:
-        spread = np.sqrt(self._variances[node] + self.prior.noise)
+    def observe(
+        self, node: int, column: Floats | None = None, weight: float = 1.0
+    ) -> None:
+        spread = np.sqrt(self._variances[node] + self.prior.noise / weight)
         step = self._inner @ self.basis[node] / spread
         mapped = self._gram @ step
         drop, cross = (self.basis @ np.c_[step, self._inner @ mapped]).T

@@ -4,6 +4,7 @@ import copy
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from skgrf._runtime import Buffers, in_blocks, progress
 from skgrf._typing import Floats, Ints, Mask
@@ -18,6 +19,7 @@ _MAX_UPDATES = 200
 class _Labels(NamedTuple):
     nodes: Ints
     targets: Floats
+    weights: Floats
 
 
 class _Means(NamedTuple):
@@ -42,14 +44,15 @@ class Posterior:
     Attributes
     ----------
     labels : tuple
-        The labelled `nodes` in ascending order, and their `targets`.
+        The labelled `nodes` in ascending order, their `targets`, and the `weights`
+        that divide their noise.
     """
 
     def __init__(self, prior: Prior, method: str = "auto", n_solves: int = 1) -> None:
         self.prior = prior
         self._method, self._n_solves = method, n_solves
         self._like: Solver | None = None
-        self.labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)))
+        self.labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)), np.empty(0))
         self._state: tuple[GraphCovariance, _Means | None, _Labels] | None = None
         self.buffers = Buffers()
 
@@ -57,10 +60,13 @@ class Posterior:
         """Spare the next factorisation its ordering, given a solver of this graph."""
         self._like = like
 
-    def set_targets(self, nodes: Ints, targets: Floats) -> None:
-        """Give all the labelled `nodes`, and a row of real `targets` for each."""
+    def set_targets(
+        self, nodes: Ints, targets: Floats, weights: Floats | float = 1.0
+    ) -> None:
+        """Give all the labelled `nodes`, with real `targets` and positive `weights`."""
         order = np.argsort(nodes)
-        self.labels = _Labels(nodes[order], np.asarray(targets, np.float64)[order])
+        targets, weights = np.asarray(targets, float), np.full(len(nodes), weights)
+        self.labels = _Labels(nodes[order], targets[order], weights[order])
 
     @property
     def covariance(self) -> GraphCovariance:
@@ -85,14 +91,19 @@ class Posterior:
         self._state = self.covariance, _Means(mean, kept), self.labels
         return [kept[node] for node in nodes.tolist()]
 
+    def slack(self, nodes: Ints, edges: csr_array) -> Floats:
+        """Return the whole pull on labelled `nodes` with `edges`, over the label's."""
+        prior, labels = self.prior, self.labels
+        shifts = prior.label_shift * labels.weights[labels.nodes.searchsorted(nodes)]
+        return 1 + (edges.sum(axis=1) + prior.delta[nodes]) / shifts
+
     def mean_given(self, nodes: Ints, targets: Floats) -> Floats:
         """Return the mean for `targets` at some labelled `nodes` and 0 at the rest."""
         prior, solver = self.prior, self.covariance.solver
         # One Jacobi step from the labels leaves a residual on their neighbours alone.
         # Its size does not depend on the noise, and it is finite for clamped labels.
         edges = prior.weights[nodes]
-        pull = (edges.sum(axis=1) + prior.delta[nodes]) / prior.label_shift
-        start = targets / (1 + pull)[:, None]
+        start = targets / self.slack(nodes, edges)[:, None]
         mean = solver.solve(edges.T @ start)
         mean[nodes] += start
         if _is_non_negative(targets):
@@ -113,7 +124,7 @@ class Posterior:
     def _means(self) -> _Means:
         covariance, means = self._catch_up()
         if means is None:
-            means = _Means(self.mean_given(*self.labels), {})
+            means = _Means(self.mean_given(self.labels.nodes, self.labels.targets), {})
             self._state = covariance, means, self.labels
         return means
 
@@ -128,17 +139,21 @@ class Posterior:
 
     def _start(self) -> GraphCovariance:
         like, self._like = self._like, None  # so as not to keep its factor alive
-        observed = self._mask(self.labels.nodes)
-        return GraphCovariance(self.prior, observed, self._method, self._n_solves, like)
+        weights = np.zeros(len(self.prior.delta))
+        weights[self.labels.nodes] = self.labels.weights
+        return GraphCovariance(self.prior, weights, self._method, self._n_solves, like)
 
     def _update(
         self, covariance: GraphCovariance, means: _Means | None, old: _Labels
     ) -> tuple[GraphCovariance, _Means | None] | None:
         """Apply the changes since `old`, or return None if a fresh start is needed."""
-        nodes, targets = self.labels
+        nodes, targets, weights = self.labels
         is_old = covariance.observed[nodes]
         new = nodes[~is_old]
         if len(new) > _MAX_UPDATES or is_old.sum() < len(old.nodes):
+            return None
+        if self.prior.noise and not np.array_equal(weights[is_old], old.weights):
+            self.reuse_layout(covariance.solver)
             return None
         if not len(new) and np.array_equal(targets, old.targets):
             return covariance, means
@@ -148,17 +163,17 @@ class Posterior:
         with progress("Adding labels", len(new), "label") as advance:
             if means is None or not rows or len(new) > width:
                 for node in covariance.prefetched(new):
-                    covariance.observe(node, None)
+                    covariance.observe(node, None, weights[nodes.searchsorted(node)])
                     advance(1)
                 return covariance, None
             values: Any = [*rows, *means.influences.values()]
             for node in covariance.prefetched(new):
-                column = covariance.column(node)
+                column, k = covariance.column(node), nodes.searchsorted(node)
                 residuals = -np.array([row[node] for row in values])
-                residuals[:width] += targets[np.searchsorted(nodes, node)]
-                influence = covariance.influence(node, column)
+                residuals[:width] += targets[k]
+                influence = covariance.influence(node, column, weights[k])
                 values = self._updated_rows(values, influence, residuals)
-                covariance.observe(node, column)
+                covariance.observe(node, column, weights[k])
                 advance(1)
         values = np.asarray(values)
         if len(new) and _is_non_negative(targets):

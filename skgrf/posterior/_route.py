@@ -74,9 +74,10 @@ class Route:
         column: Floats | None,
         influence: Floats | None,
         is_first: bool,
+        weight: float,
     ) -> None:
         """Take a label, which `is_first` if it anchors its component."""
-        self.solver.add_shift(node, self.prior.label_shift)
+        self.solver.add_shift(node, self.prior.label_shift * weight)
 
     def copy(self) -> Self:
         """Return a route that can observe without changing this one."""

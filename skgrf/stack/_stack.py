@@ -66,8 +66,7 @@ class Stack:
             terms = combiner.terms(left_out, None, sample)
             for member in members.values():
                 terms += combiner.terms(member.left_out[sample], member, sample)
-            targets = labels.targets[sample]
-            weights = fit_weights(combiner, np.array(terms), targets, weights)
+            weights = fit_weights(combiner, np.array(terms), sample, weights)
         ends = len(of_field) + len(of_member) * np.arange(len(members))
         by_name = zip(["field", *members], np.split(weights, ends), strict=True)
         return FittedStack(self, combiner, members, dict(by_name))

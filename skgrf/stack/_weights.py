@@ -5,25 +5,28 @@ from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 
 from skgrf._runtime import one_blas_thread
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints
 from skgrf._warnings import warn
 from skgrf.stack.combiners._combiner import Combiner
 
 
 @one_blas_thread
 def fit_weights(
-    combiner: Combiner, terms: Floats, targets: Floats, prior: Floats
+    combiner: Combiner, terms: Floats, sample: Ints, prior: Floats
 ) -> Floats:
     """Return the w ≥ 0 with the least loss plus ``prior_strength * |w - prior|²``.
 
-    `terms` has the shape (n_terms, n_rows, n_columns).
+    `terms` has the shape (n_terms, n_rows, n_columns), with a row for each of the
+    combiner's labels in `sample`.
     """
+    targets = combiner.labels.targets[sample]
+    counts = combiner.labels.weights[sample, None]
     flat, strength = terms.reshape(len(terms), -1), combiner.prior_strength
     prior_scores = (prior @ flat).reshape(targets.shape)
 
     def free(weights: Floats) -> tuple[float, Floats]:
         scores, gap = (weights @ flat).reshape(targets.shape), weights - prior
-        loss, slope = combiner.loss(scores, targets, prior_scores)
+        loss, slope = combiner.loss(scores, targets, counts, prior_scores)
         loss += strength * float(gap @ gap)
         return loss, flat @ slope.ravel() + 2 * strength * gap
 
@@ -43,7 +46,7 @@ def fit_weights(
     )
     # The search ends at rounding error, which it may report as a failure.
     slack = np.abs(result.x - np.maximum(result.x - result.jac, 0)).max()
-    if not slack < 1e-3 * (1 + len(targets)):
+    if not slack < 1e-3 * (1 + counts.sum()):
         message = f"The members' weights did not converge: {result.message}"
         warn(message, ConvergenceWarning)
     return result.x / result.x.sum() if combiner.sums_to_one else result.x

@@ -116,7 +116,7 @@ def test_an_interrupted_update_is_not_used(graph, prior, monkeypatch):
     posterior.covariance.diagonal()
     set_classes(posterior, codes_of(graph, nodes, classes), 3)
 
-    def interrupt(self, node, column):
+    def interrupt(self, node, column, weight):
         self.solver.add_shift(node, 1.0)
         raise KeyboardInterrupt
 

@@ -114,9 +114,10 @@ def test_no_other_weights_have_a_lower_loss(kind, seed, n):
         labels_of(rng.integers(3, size=n), n_classes=3),
         rng.dirichlet([1] * 4),
     )
-    Y = labels.targets
+    Y, counts = labels.targets, rng.uniform(0.1, 3, n)
+    labels = labels._replace(sample_weight=counts)
     terms = rng.normal(size=(4, n, 3)) + rng.normal(size=(4, 1, 1)) * Y
-    unit = np.mean((np.tensordot(prior, terms, 1) - Y) ** 2)
+    unit = counts @ ((np.tensordot(prior, terms, 1) - Y) ** 2).mean(1) / counts.sum()
     combiner, loss = {
         "classes": (ClassCombiner(labels), lambda z: -Y * log_softmax(z, axis=1)),
         "tags": (TagCombiner(labels, 1), lambda z: -np.log(expit((2 * Y - 1) * z))),
@@ -125,9 +126,9 @@ def test_no_other_weights_have_a_lower_loss(kind, seed, n):
 
     def total(w):
         penalty = combiner.prior_strength * np.sum((w - prior) ** 2)
-        return penalty + loss(np.tensordot(w, terms, 1)).sum()
+        return penalty + counts @ loss(np.tensordot(w, terms, 1)).sum(axis=1)
 
-    best = fit_weights(combiner, terms, Y, prior)
+    best = fit_weights(combiner, terms, np.arange(len(Y)), prior)
     others = np.maximum(best + rng.normal(0, 0.01, (20, 4)), 0)
     if kind == "numbers":
         assert best.sum() == pytest.approx(1)

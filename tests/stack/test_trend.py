@@ -20,11 +20,13 @@ LABELS = Labels(np.arange(40), Y, Y[:, 0], np.arange(1))
 
 
 def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters():
-    model = fitted(GaussianProcess(View(X)), LABELS)
+    weights = np.r_[np.linspace(0.2, 3, 40), np.ones(20)]
+    labels = LABELS._replace(sample_weight=weights[:40])
+    model = fitted(GaussianProcess(View(X)), labels)
     linear, matern, noise, *sharpness = np.exp(model._settings)
     assert sharpness[0] > 2 * max(sharpness[1:])
     K = 1 + linear * X @ X.T / 3 + matern * Matern(3**0.5 / np.array(sharpness))(X)
-    K += noise * np.eye(60)
+    K += np.diag(noise / weights)
 
     def posterior(train, test):
         gain = np.linalg.solve(K[np.ix_(train, train)], K[np.ix_(train, test)]).T
@@ -40,8 +42,9 @@ def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters(
 
 def test_the_gradient_is_that_of_the_loss():
     model, point = GaussianProcess(View(X)), RNG.normal(size=6)
-    numeric = approx_fprime(point, lambda p: model._loss(p, X[:40], Y[:, 0])[0], 1e-6)
-    assert_allclose(model._loss(point, X[:40], Y[:, 0])[1], numeric, atol=1e-3)
+    data = X[:40], Y[:, 0], np.linspace(0.1, 3, 40)
+    numeric = approx_fprime(point, lambda p: model._loss(p, *data)[0], 1e-6)
+    assert_allclose(model._loss(point, *data)[1], numeric, atol=1e-3)
 
 
 def test_with_more_labels_than_centres_the_left_out_errors_stay_honest(monkeypatch):
@@ -55,7 +58,8 @@ def test_with_more_labels_than_centres_the_left_out_errors_stay_honest(monkeypat
 def test_the_average_is_the_best_on_the_simplex(seed):
     errors = np.random.default_rng(seed).normal(size=(300, 3)) * [1, 5, 0.5]
     errors[:, 1] += 3 * errors[:, 2]
-    combiner, prior = NumberCombiner(LABELS, False), np.array([0.2, 0.4, 0.4])
+    labels = Labels(np.arange(300), np.zeros((300, 1)), np.zeros(300), np.arange(1))
+    combiner, prior = NumberCombiner(labels, False), np.array([0.2, 0.4, 0.4])
 
     def loss(w):
         fit = np.sum((errors @ w) ** 2) / np.mean((errors @ prior) ** 2)
@@ -63,7 +67,7 @@ def test_the_average_is_the_best_on_the_simplex(seed):
 
     total = {"type": "eq", "fun": lambda w: w.sum() - 1}
     best = minimize(loss, prior, bounds=[(0, 1)] * 3, constraints=total, tol=1e-12).x
-    found = fit_weights(combiner, errors.T[:, :, None], np.zeros((300, 1)), prior)
+    found = fit_weights(combiner, errors.T[:, :, None], labels.nodes, prior)
     assert_allclose(found, best, atol=1e-4)
 
 
@@ -79,13 +83,13 @@ def test_a_low_rank_covariance_follows_labels_as_a_dense_one_does(seed):
     rng = np.random.default_rng(seed)
     basis, nodes = rng.normal(size=(12, 4)), rng.permutation(12)[:6]
     prior = make_prior(csr_array((12, 12)), 1, 1, 1)
-    first = LowRankCovariance(prior, basis, 0.3, nodes[:2])
+    first = LowRankCovariance(prior, basis, 0.3, np.bincount(nodes[:2], [4, 0.5], 12))
     before, later = first.squares().copy(), first.copy()
     for node in nodes[2:]:
-        later.observe(node)
+        later.observe(node, weight=2)
     K = basis @ basis.T
     C = K - K[:, nodes] @ np.linalg.solve(
-        K[nodes][:, nodes] + 0.3 * np.eye(6), K[nodes]
+        K[nodes][:, nodes] + np.diag(0.3 / np.array([4, 0.5, 2, 2, 2, 2])), K[nodes]
     )
     found = later.diagonal(), later.sums(), later.squares(), later.column(3)
     assert_allclose(found, [np.diag(C), C.sum(1), (C**2).sum(1), C[3]], atol=1e-9)

@@ -69,7 +69,7 @@ class Balance(NamedTuple):
     level: Floats  # the mean of each class's shares
     variance: Floats
 
-    def refit(self, shares: Floats, mass: Floats, counts: Ints) -> LogitMap:
+    def refit(self, shares: Floats, mass: Floats, counts: Floats) -> LogitMap:
         """Return the map for similar shares, at nodes with the weights `mass`."""
         checkpoint()
         balanced = _centre(shares, mass, counts, *moments(shares, mass))[0]
@@ -77,9 +77,12 @@ class Balance(NamedTuple):
 
 
 def fit_balance(
-    weights: csr_array, shares: Floats, reached: Mask, counts: Ints
+    weights: csr_array, shares: Floats, reached: Mask, counts: Floats
 ) -> Balance:
-    """Balance the classes, as far as the plain `shares` have collapsed."""
+    """Balance the classes, as far as the plain `shares` have collapsed.
+
+    `counts` holds the total weight of each class's labels.
+    """
     checkpoint()
     mass = reached.astype(float)
     matched, each, sample = shares, mass, sample_of(int(mass.sum()), len(counts))
@@ -117,7 +120,7 @@ def _blend(balanced: LogitMap, strength: float) -> LogitMap:
 
 
 def _centre(
-    shares: Floats, mass: Floats, counts: Ints, level: Floats, variance: Floats
+    shares: Floats, mass: Floats, counts: Floats, level: Floats, variance: Floats
 ) -> tuple[LogitMap, float]:
     """Return the map that centres each class's shares on their mean over the graph.
 
@@ -129,7 +132,7 @@ def _centre(
     slope = _CONTRAST / np.sqrt(spread * np.sqrt(spread @ spread))
     centred = LogitMap(slope, -slope * level)
     # Then the classes' sizes move part of the way to the labels'.
-    target = counts.astype(float) + _PSEUDO_COUNT
+    target = counts + _PSEUDO_COUNT
     target *= mass.sum() / target.sum()
     moves = match_sizes(centred.odds(shares), mass, target, 1.0, _DAMPING, _N_MATCHINGS)
     purity = min(variance.sum() / max(1 - level @ level, 1e-16), 1)

@@ -9,7 +9,7 @@ import numpy as np
 
 from skgrf._parameters import check_number, check_option
 from skgrf._runtime import checkpoint
-from skgrf._typing import Mask
+from skgrf._typing import Floats, Mask
 from skgrf.graph import Network, as_network, locate
 from skgrf.linalg import SOLVERS
 from skgrf.posterior import Covariance, Posterior, make_prior
@@ -55,6 +55,11 @@ class BaseField(ABC):
     @abstractmethod
     def is_labeled(self) -> Mask:
         """The nodes that have a label."""
+
+    @property
+    @abstractmethod
+    def label_weights(self) -> Floats:
+        """What divides the noise of each node's label, or 0 where there is none."""
 
     @property
     def posterior(self) -> Posterior:

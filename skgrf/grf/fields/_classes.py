@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from skgrf._parameters import check_option
+from skgrf._parameters import check_class_weight, check_option, read_sample_weight
 from skgrf._runtime import in_blocks, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
@@ -30,7 +30,7 @@ class Field(BaseField):
         A square matrix, a networkx graph or the result of `graph_from_edges`.
     pool : array-like of shape (n_rows,), default=None
         The node id of each row of the pool. By default, the rows are the nodes.
-    beta, delta, label_noise, balance, solver
+    beta, delta, label_noise, balance, class_weight, solver
         As for `GRFClassifier`.
     n_solves : int, default=1000
         About how many solves to expect, for ``solver="auto"``.
@@ -49,8 +49,9 @@ class Field(BaseField):
         Whether the widget may give labels to a `copy` in a thread, to prepare the next
         pick. Set it to False in a subclass that stores results in its own attributes.
     reads_class_names : bool
-        False, unless a subclass's probabilities depend on what the classes are called,
-        or on their order. One prepared pick serves for any new class if it is False.
+        Whether the probabilities depend on what the classes are called, or on their
+        order, as with a dict for `class_weight`. If not, one prepared pick serves for
+        any new class.
 
     Examples
     --------
@@ -74,10 +75,12 @@ class Field(BaseField):
         delta: float | str = "auto",
         label_noise: float | str = "auto",
         balance: str | None = "auto",
+        class_weight: dict | str | None = None,
         solver: str = "auto",
         n_solves: int = N_SOLVES,
     ) -> None:
         check_option("balance", balance, ("auto", None))
+        check_class_weight(class_weight)
         super().__init__(
             graph,
             pool,
@@ -90,8 +93,12 @@ class Field(BaseField):
         self.classes: np.ndarray = np.empty(0)
         self.codes: Ints = np.full(len(self.prior.delta), -1)
         self._smoother = Smoother(self.prior.weights) if balance else None
+        self._sample_weight = read_sample_weight(None, len(self.codes))
+        self._class_weight = class_weight
+        if isinstance(class_weight, dict):
+            self.reads_class_names = True
 
-    def set_labels(self, classes: Any, codes: Any) -> None:
+    def set_labels(self, classes: Any, codes: Any, sample_weight: Any = None) -> None:
         """Replace all the labels. New ones will cost a rank-one update each.
 
         Parameters
@@ -100,6 +107,9 @@ class Field(BaseField):
             The classes, sorted.
         codes : array-like of shape (n_nodes,)
             The position in `classes` of each node's label, or -1.
+        sample_weight : array-like of shape (n_nodes,), default=None
+            What divides each label's noise, and 0 means unlabelled. A change in the
+            weight of an earlier label costs a new factorisation.
         """
         classes, codes = np.asarray(classes), np.array(codes)
         if (
@@ -111,7 +121,11 @@ class Field(BaseField):
                 f"codes must hold an integer from -1 to {len(classes) - 1} for each of "
                 f"the graph's {len(self.codes):,} nodes."
             )
+        weights = read_sample_weight(sample_weight, len(codes))
+        if sample_weight is not None:
+            codes[weights == 0] = -1
         self.classes, self.codes, self._cache = classes, codes, {}
+        self._sample_weight = weights
 
     @property
     def probabilities(self) -> Floats:
@@ -160,6 +174,16 @@ class Field(BaseField):
         return np.bincount(self.codes[self.codes >= 0], minlength=len(self.classes))
 
     @property
+    def label_weights(self) -> Floats:
+        """Each node's `sample_weight` times its class's, or 0 where it has no label."""
+        return self._cached("weights", self._weigh)[0]
+
+    @property
+    def weighted_counts(self) -> Floats:
+        """The sum of `label_weights` in each class."""
+        return self._cached("weights", self._weigh)[1]
+
+    @property
     def unreached(self) -> Mask:
         """The nodes that no label reaches."""
         return self._cached("harmonic", self._harmonic)[1]
@@ -203,9 +227,9 @@ class Field(BaseField):
         node : int
             A position in the graph.
         """
-        codes = self.codes.copy()
-        codes[node] = self.probabilities[node].argmax()
-        self.set_labels(self.classes, codes)
+        codes, weights = self.codes.copy(), self._sample_weight.copy()
+        codes[node], weights[node] = self.probabilities[node].argmax(), 1
+        self.set_labels(self.classes, codes, weights)
 
     def left_out(self, nodes: Ints) -> Floats:
         """Return the probabilities at each labelled node, were its label left out.
@@ -227,7 +251,10 @@ class Field(BaseField):
         """Only labels that are not alone in their class may be `sampled`."""
         result = np.zeros((len(nodes), len(self.classes)))
         codes, smoother, mean = self.codes[nodes], self._smoother, self.means.T
-        others = self.counts - np.eye(len(self.classes), dtype=int)[codes]
+        own = np.eye(len(self.classes))[codes]
+        others = self.weighted_counts - own * self.label_weights[nodes, None]
+        # A very light label may be lost in that subtraction, but its class remains.
+        others = np.maximum(others, FAINT) * (self.counts > own)
         rebalance, is_smoothed = self._rebalancer(sampled), np.zeros(len(nodes), bool)
         with progress("Leaving out", len(nodes), "label") as advance:
             for k, removal in enumerate(removals(self.posterior, nodes, keep=sampled)):
@@ -235,7 +262,9 @@ class Field(BaseField):
                 if smoother is not None:
                     sources, weights = smoother.sources(int(nodes[k]))
                     near = np.concatenate([near, sources])
-                shares, reached = _shares(removal.apply(mean[:, near], near), counts)
+                shares, reached = self._shares(
+                    removal.apply(mean[:, near], near), counts
+                )
                 if not reached[0]:
                     result[k] = label_shares(counts)
                 elif smoother is None:
@@ -253,7 +282,7 @@ class Field(BaseField):
                 result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
         return result
 
-    def _rebalancer(self, sampled: bool) -> Callable[[Removal, Ints], LogitMap]:
+    def _rebalancer(self, sampled: bool) -> Callable[[Removal, Floats], LogitMap]:
         """Return a function that balances without one label, maybe on a sample."""
         at: Ints | slice = slice(None)
         mean, balance = self.means.T, None
@@ -261,8 +290,8 @@ class Field(BaseField):
             at, mass = draw_by_variance(mean, self.counts > 0, ~self.unreached, balance)
         mean = np.ascontiguousarray(mean[:, at])
 
-        def rebalance(removal: Removal, counts: Ints) -> LogitMap:
-            shares, reached = _shares(removal.apply(mean, at), counts)
+        def rebalance(removal: Removal, counts: Floats) -> LogitMap:
+            shares, reached = self._shares(removal.apply(mean, at), counts)
             counts = counts[counts > 0]
             if balance is None:
                 return fit_balance(
@@ -278,10 +307,37 @@ class Field(BaseField):
     def _set_targets(self) -> None:
         labeled = np.flatnonzero(self.codes >= 0)
         indicators = self.codes[labeled, None] == np.arange(len(self.classes))
-        self._posterior.set_targets(labeled, indicators)
+        self._posterior.set_targets(labeled, indicators, self.label_weights[labeled])
+
+    def _weigh(self) -> tuple[Floats, Floats, Floats]:
+        """Return `label_weights`, `weighted_counts` and the weight of each class."""
+        labeled, weights = np.flatnonzero(self.codes >= 0), np.zeros(len(self.codes))
+        codes, given = self.codes[labeled], self._sample_weight[labeled]
+        totals = np.bincount(codes, given, len(self.classes))
+        of_classes, seen = np.ones(len(totals)), totals > 0
+        if isinstance(self._class_weight, dict):
+            of_classes[:] = [
+                self._class_weight.get(c, 1) for c in self.classes.tolist()
+            ]
+        elif self._class_weight:
+            of_classes[seen] = totals.sum() / (seen.sum() * totals[seen])
+        weights[labeled] = given * of_classes[codes]
+        return weights, totals * of_classes, of_classes
+
+    def _shares(self, mean: Floats, counts: Floats) -> tuple[Floats, Mask]:
+        """Scale the means of the classes with labels to sum to 1, maybe in place.
+
+        Also mark the nodes that a label reaches.
+        """
+        if self._class_weight and not self.prior.noise:  # there is no noise to divide
+            mean *= self._cached("weights", self._weigh)[2][:, None]
+        shares = mean if counts.all() else mean[counts > 0]
+        totals = shares.sum(axis=0)
+        shares *= 1 / np.maximum(totals, FAINT)
+        return shares, totals >= FAINT
 
     def _harmonic(self) -> tuple[Floats, Mask, Balance | None]:
-        codes, counts, smoother = self.codes, self.counts, self._smoother
+        codes, counts, smoother = self.codes, self.weighted_counts, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
         require_memory(
             32 * len(codes) * len(counts),
@@ -293,7 +349,9 @@ class Field(BaseField):
         shares, balance = result.T[: seen.sum()], None
 
         def divide(block: slice) -> None:
-            shares[:, block], reached[block] = _shares(mean[:, block].copy(), counts)
+            shares[:, block], reached[block] = self._shares(
+                mean[:, block].copy(), counts
+            )
 
         in_blocks(divide, n, len(shares))
         if smoother and reached.any():
@@ -330,18 +388,7 @@ class FieldEstimator(Protocol):
         """Set `field_` for the rows of `X`, with no label yet."""
 
 
-def _shares(mean: Floats, counts: Ints) -> tuple[Floats, Mask]:
-    """Scale the means of the classes with labels to sum to 1, maybe in place.
-
-    Also mark the nodes that a label reaches.
-    """
-    shares = mean if counts.all() else mean[counts > 0]
-    totals = shares.sum(axis=0)
-    shares *= 1 / np.maximum(totals, FAINT)
-    return shares, totals >= FAINT
-
-
-def label_shares(counts: Ints) -> Floats:
+def label_shares(counts: Floats) -> Floats:
     """Return the probabilities where nothing but the labels' `counts` is known."""
     weights = counts if counts.any() else np.ones(len(counts))
-    return weights / max(weights.sum(), 1)
+    return weights / (weights.sum() or 1)

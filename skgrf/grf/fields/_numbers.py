@@ -28,7 +28,7 @@ class RegressionField(TargetField):
     `means` and `level` are those of the residuals, in the labels' standard deviations.
     """
 
-    _last_covariance: LowRankCovariance | None = None
+    _last_covariance: tuple[LowRankCovariance, Floats] | None = None  # and its weights
 
     @property
     def covariance(self) -> Covariance:
@@ -39,7 +39,12 @@ class RegressionField(TargetField):
 
     @property
     def level(self) -> Floats:
-        return self._residuals(self._trend).mean(axis=0)
+        return np.average(self._residuals(self._trend), 0, self._sample_weight)
+
+    @property
+    def unit(self) -> float:
+        """The labels' standard deviation."""
+        return self._labels.moments[1]
 
     def predict_rows(self, means: Floats, X: Any) -> Floats:
         if (trend := self._trend) is not None:
@@ -57,16 +62,16 @@ class RegressionField(TargetField):
         # Where no label reaches, the prediction is the labels' mean.
         is_lost, n = np.isinf(variances), len(self.labeled)
         fitted = slope * np.where(is_lost, 0, variances) + noise
-        return self.targets.std() * np.sqrt(
-            np.where(is_lost, (n + 1) / (n - 1), fitted)
-        )
+        return self.unit * np.sqrt(np.where(is_lost, (n + 1) / (n - 1), fitted))
 
     @property
     def _labels(self) -> Labels:
         y = self.targets
+        labels = Labels(self.labeled, y, y[:, 0], self.names, self._sample_weight)
+        mean, std = labels.moments
         # Rounded, or the last bits of a rescaled y would break the trees' ties.
-        standard = np.round((y - y.mean()) / y.std(), 8) if np.ptp(y) else 0 * y
-        return Labels(self.labeled, standard, y[:, 0], self.names)
+        standard = np.round((y - mean) / std, 8) if np.ptp(y) else 0 * y
+        return labels._replace(targets=standard)
 
     @property
     def _trend(self) -> LinearRidge | None:
@@ -74,7 +79,9 @@ class RegressionField(TargetField):
 
     def _set_targets(self) -> None:
         # The residuals all change with every label, so there is no mean to update.
-        self._posterior.set_targets(self.labeled, np.empty((len(self.labeled), 0)))
+        self._posterior.set_targets(
+            self.labeled, self.targets[:, :0], self._sample_weight
+        )
 
     def _means(self) -> Floats:
         centred = self._residuals(self._trend) - self.level
@@ -100,10 +107,12 @@ class RegressionField(TargetField):
             return trend
         # The links may know more than the features, which then only add noise.
         left_out, truth = self._validation, self._labels.targets
+        roots = np.sqrt(self._sample_weight[left_out.positions, None])
         return min(
             (trend, None),
             key=lambda each: np.linalg.norm(
-                self._left_out_with(each, left_out) - truth[left_out.positions]
+                roots
+                * (self._left_out_with(each, left_out) - truth[left_out.positions])
             ),
         )
 
@@ -120,24 +129,23 @@ class RegressionField(TargetField):
         if processes := _processes(self.fitted.members):
             variances = np.mean([p.left_out_variances[sample, 0] for p in processes], 0)
         errors = self._predict(self._validation) - self.targets[sample]
-        return fit_variances(errors[:, 0] / self.targets.std(), variances)
+        return fit_variances(errors[:, 0] / self.unit, variances)
 
     def _process_covariance(self) -> Covariance:
-        old, is_labeled = self._last_covariance, self.is_labeled
-        if old is None:
+        weights = self.label_weights
+        if self._last_covariance is None:
             basis = _processes(self.stack.members)[0].prior_basis(self.stack.seed)
-            new = LowRankCovariance(self.prior, *basis, self.labeled)
+            new = LowRankCovariance(self.prior, *basis, weights)
         else:
-            added = np.flatnonzero(is_labeled > old.observed)
-            if (old.observed > is_labeled).any() or len(added) > _MAX_UPDATES:
-                new = LowRankCovariance(
-                    self.prior, old.basis, old.prior.noise, self.labeled
-                )
+            old, old_weights = self._last_covariance
+            changed = np.flatnonzero(weights != old_weights)
+            if old.observed[changed].any() or len(changed) > _MAX_UPDATES:
+                new = LowRankCovariance(self.prior, old.basis, old.prior.noise, weights)
             else:
                 new = old.copy()
-                for node in added.tolist():
-                    new.observe(node)
-        self._last_covariance = new
+                for node in changed.tolist():
+                    new.observe(node, None, weights[node])
+        self._last_covariance = new, weights
         return new
 
 

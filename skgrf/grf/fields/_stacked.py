@@ -99,7 +99,8 @@ class StackedField(Field):
         nodes, counts = np.flatnonzero(self.is_labeled), self.counts
         codes, columns = self.codes[nodes], self._modelled(counts)
         targets = 1.0 * (codes[:, None] == np.flatnonzero(columns))
-        labels = Labels(nodes, targets, self.classes[codes], self.classes[columns])
+        y, names = self.classes[codes], self.classes[columns]
+        labels = Labels(nodes, targets, y, names, self.label_weights[nodes])
         # No model can predict the only label of a class.
         sample = np.flatnonzero((counts[codes] > 1) & labels.differ)
         sample = sample[self.stack.validation_sample(nodes[sample])]

@@ -14,9 +14,11 @@ class TagField(TargetField):
     @property
     def threshold(self) -> float:
         """The probability above which a tag is predicted."""
-        truth = self.targets[self._validation.positions]
+        left_out = self._validation
+        at = left_out.positions
+        labels = self.targets[at], self._sample_weight[at]
         return self._cached(
-            "threshold", lambda: fit_threshold(self._predict(self._validation), truth)
+            "threshold", lambda: fit_threshold(self._predict(left_out), *labels)
         )
 
     @property
@@ -34,8 +36,8 @@ class TagField(TargetField):
     def _set_targets(self) -> None:
         # The column of ones tells how much of a mean is left to the tags' shares. To
         # subtract those here would change every target with every label.
-        ones = np.ones((len(self.labeled), 1))
-        self._posterior.set_targets(self.labeled, np.hstack([self.targets, ones]))
+        targets = np.c_[self.targets, np.ones(len(self.labeled))]
+        self._posterior.set_targets(self.labeled, targets, self._sample_weight)
 
     def _means(self) -> Floats:
         mean = self.posterior.mean
@@ -47,5 +49,7 @@ class TagField(TargetField):
     def _combiner(self) -> TagCombiner:
         unlabeled = np.delete(self.means, self.labeled, axis=0)
         means = np.vstack([unlabeled, self._left_out_means(self._validation)])
-        labels = Labels(self.labeled, self.targets, self.targets, self.names)
+        labels = Labels(
+            self.labeled, self.targets, self.targets, self.names, self._sample_weight
+        )
         return TagCombiner(labels, np.sqrt(np.mean((means - self.level) ** 2)))

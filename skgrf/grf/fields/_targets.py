@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from skgrf._parameters import read_sample_weight
 from skgrf._typing import Floats, Mask
 from skgrf.grf.fields._base import BaseField
 from skgrf.posterior import LeftOut
@@ -33,7 +34,9 @@ class TargetField(BaseField):
         self.stack = stack
         self.set_targets(np.empty(0, np.intp), np.empty((0, 0)))
 
-    def set_targets(self, nodes: Any, targets: Any, names: Any = None) -> None:
+    def set_targets(
+        self, nodes: Any, targets: Any, names: Any = None, sample_weight: Any = None
+    ) -> None:
         """Replace all the labels. New ones will cost a rank-one update each.
 
         Parameters
@@ -44,6 +47,8 @@ class TargetField(BaseField):
             Finite numbers.
         names : array-like of shape (n_columns,), default=None
             What the columns stand for. By default they are numbered.
+        sample_weight : array-like of shape (n_labeled,), default=None
+            What divides each label's noise, and 0 means unlabelled.
         """
         nodes, targets = np.asarray(nodes, np.intp), np.asarray(targets, np.float64)
         if targets.ndim != 2 or len(targets) != len(nodes):
@@ -51,14 +56,31 @@ class TargetField(BaseField):
                 f"targets must have a row for each of the {len(nodes)} nodes, but has "
                 f"shape {targets.shape}."
             )
-        order = np.argsort(nodes)
+        weights, order = read_sample_weight(sample_weight, len(nodes)), nodes.argsort()
+        order = order[weights[order] > 0]
         self.names = np.arange(targets.shape[1]) if names is None else np.asarray(names)
         self.labeled, self.targets, self._cache = nodes[order], targets[order], {}
+        self._sample_weight = weights[order]
 
     @property
     def is_labeled(self) -> Mask:
         """The nodes that have a label."""
-        return np.bincount(self.labeled, minlength=len(self.prior.delta)) > 0
+        return self.label_weights > 0
+
+    @property
+    def label_weights(self) -> Floats:
+        """What divides the noise of each node's label, or 0 where there is none."""
+        weights = np.zeros(len(self.prior.delta))
+        weights[self.labeled] = self._sample_weight
+        return weights
+
+    @property
+    def label_mean(self) -> Floats:
+        """The weighted mean of `targets`.
+
+        :meta private:
+        """
+        return np.average(self.targets, 0, self._sample_weight)
 
     @property
     def fitted(self) -> FittedStack:
@@ -91,7 +113,7 @@ class TargetField(BaseField):
     @property
     def level(self) -> Floats:
         """The `means` far from every label."""
-        return self.targets.mean(axis=0)
+        return self.label_mean
 
     @property
     def doubt(self) -> Floats | None:

@@ -50,10 +50,10 @@ class ClassCombiner(Combiner):
         return [predictions.clip(-0.5, 1.5) * scale]
 
     def loss(
-        self, scores: Floats, targets: Floats, prior_scores: Floats
+        self, scores: Floats, targets: Floats, counts: Floats, prior_scores: Floats
     ) -> tuple[float, Floats]:
         log_p = log_softmax(scores, axis=1)
-        return -np.vdot(log_p, targets), np.exp(log_p) - targets
+        return -np.vdot(log_p, counts * targets), counts * (np.exp(log_p) - targets)
 
     def link(self, scores: Floats) -> Floats:
         scores += self.offsets
@@ -67,7 +67,8 @@ class ClassCombiner(Combiner):
 
         Otherwise a class with few labels wins few rows, and so is seldom asked about.
         """
-        n_rows, counts = len(probabilities), self.labels.targets.sum(0) + _PSEUDO_COUNT
+        n_rows = len(probabilities)
+        counts = self.labels.weights @ self.labels.targets + _PSEUDO_COUNT
         self.offsets = match_sizes(
             np.ascontiguousarray(probabilities.T),
             np.ones(n_rows),

@@ -42,9 +42,12 @@ class Combiner(ABC):
 
     @abstractmethod
     def loss(
-        self, scores: Floats, targets: Floats, prior_scores: Floats
+        self, scores: Floats, targets: Floats, counts: Floats, prior_scores: Floats
     ) -> tuple[float, Floats]:
-        """Return the loss of the weighted sums of the terms, and its gradient."""
+        """Return the loss of the weighted sums of the terms, and its gradient.
+
+        `counts` is a column that holds each label's weight.
+        """
 
     @abstractmethod
     def link(self, scores: Floats) -> Floats:

@@ -43,14 +43,16 @@ class NumberCombiner(Combiner):
         return [field / (field + n_members)], [1 / (field + n_members)]
 
     def loss(
-        self, scores: Floats, targets: Floats, prior_scores: Floats
+        self, scores: Floats, targets: Floats, counts: Floats, prior_scores: Floats
     ) -> tuple[float, Floats]:
         # Relative to the prior's error, so that a label counts for about 1.
-        errors, unit = scores - targets, np.mean((prior_scores - targets) ** 2) + 1e-24
-        return np.vdot(errors, errors) / unit, 2 * errors / unit
+        unit = np.average((prior_scores - targets) ** 2, 0, counts[:, 0]).mean() + 1e-24
+        errors = scores - targets
+        return np.vdot(errors, counts * errors) / unit, 2 * counts * errors / unit
 
     def link(self, scores: Floats) -> Floats:
-        return self.labels.y.mean() + self.labels.y.std() * scores
+        mean, std = self.labels.moments
+        return mean + std * scores
 
 
 def fit_variances(errors: Floats, variances: Floats) -> tuple[float, float]:

@@ -31,9 +31,10 @@ class TagCombiner(Combiner):
 
     def __init__(self, labels: Labels, spread: float) -> None:
         super().__init__(labels)
-        self._counts = labels.targets.sum(axis=0)
+        self._counts = labels.weights @ labels.targets
         # Far from the labels, a field's means differ little, and yet tell much.
-        self._gain = np.sqrt(labels.targets.var(axis=0).mean()) / 2 / max(spread, 1e-9)
+        shares = np.average(labels.targets, 0, labels.weights)
+        self._gain = np.sqrt(np.mean(shares * (1 - shares))) / 2 / max(spread, 1e-9)
 
     @staticmethod
     def members(features: Features, seed: int) -> dict[str, Member]:
@@ -46,10 +47,12 @@ class TagCombiner(Combiner):
     def terms(
         self, predictions: Floats, member: Member | None, left_out: Ints | None
     ) -> list[Floats]:
-        counts, n, terms = self._counts, len(self.labels.nodes), []
+        counts, n, terms = self._counts, self.labels.weights.sum(), []
         if left_out is not None:
-            counts, n = counts - self.labels.targets[left_out], n - 1
-        shares = counts / max(n, 1)
+            own = self.labels.weights[left_out, None]
+            n = np.maximum(n - own, 0)
+            counts = np.clip(counts - own * self.labels.targets[left_out], 0, n)
+        shares = counts / np.maximum(n, 1e-300)
         if member is None:
             # The intercept takes two terms, since weights cannot be negative.
             ones = np.ones_like(predictions)
@@ -60,10 +63,10 @@ class TagCombiner(Combiner):
         return [*terms, departure, departure / np.sqrt(1 + counts)]
 
     def loss(
-        self, scores: Floats, targets: Floats, prior_scores: Floats
+        self, scores: Floats, targets: Floats, counts: Floats, prior_scores: Floats
     ) -> tuple[float, Floats]:
-        value = np.logaddexp(0, scores).sum() - np.vdot(scores, targets)
-        return value, expit(scores) - targets
+        value = np.sum(counts * (np.logaddexp(0, scores) - scores * targets))
+        return value, counts * (expit(scores) - targets)
 
     def link(self, scores: Floats) -> Floats:
         return expit(scores.clip(-30, 30))
@@ -73,12 +76,14 @@ class TagCombiner(Combiner):
         return float(weights[-2] + weights[-1] / np.sqrt(1 + np.median(self._counts)))
 
 
-def fit_threshold(probabilities: Floats, truth: Floats) -> float:
+def fit_threshold(probabilities: Floats, truth: Floats, weights: Floats) -> float:
     """Return half the best micro F1 that any threshold gives.
 
     Of calibrated probabilities, those above it give the best F1 (Lipton, Elkan and
     Naryanaswamy, 2014).
     """
-    hits = truth.ravel()[np.argsort(-probabilities, axis=None, kind="stable")].cumsum()
-    totals = np.arange(1, len(hits) + 1) + truth.sum()
+    order = np.argsort(-probabilities, axis=None, kind="stable")
+    counts = weights[order // truth.shape[1]]
+    hits = (counts * truth.ravel()[order]).cumsum()
+    totals = counts.cumsum() + hits[-1]
     return float(np.max((hits + _PSEUDO_HITS) / (totals + 2 * _PSEUDO_HITS)))

@@ -8,8 +8,10 @@ from scipy.special import softmax
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
+from sklearn.utils.validation import has_fit_parameter
 
 from skgrf._typing import Floats, Ints
+from skgrf._warnings import warn
 from skgrf.stack.features._features import View
 from skgrf.stack.members._member import Labels, Member, folds
 
@@ -33,13 +35,21 @@ class UserMember(Member):
         for name, value in self._estimator.get_params().items():
             if name.rpartition("__")[2] == "random_state" and value is None:
                 self._estimator.set_params(**{name: seed})
-        rows, y = self.view.pool[labels.nodes], labels.y
+        rows, y, weights = self.view.pool[labels.nodes], labels.y, labels.weights
+        self._is_weighted = has_fit_parameter(self._estimator, "sample_weight")
+        if np.ptp(weights) and not self._is_weighted:
+            warn(
+                f"{type(self._estimator).__name__}.fit takes no sample_weight, so this "
+                "member counts all labels alike. Replace it in estimators, or leave "
+                "out sample_weight and class_weight."
+            )
+        self._is_weighted &= bool((weights != 1).any())
         self.left_out = np.empty_like(labels.targets)
         for test in folds(self._strata(), seed):
             self.left_out[test] = self._apply(
-                self._train(rows[~test], y[~test]), rows[test]
+                self._train(rows[~test], y[~test], weights[~test]), rows[test]
             )
-        self._fitted = self._train(rows, y)
+        self._fitted = self._train(rows, y, weights)
 
     def predict(self, rows: Any) -> Floats:
         return self._apply(self._fitted, rows)
@@ -47,8 +57,9 @@ class UserMember(Member):
     def _strata(self) -> Ints:
         return np.zeros(len(self._labels.nodes), np.intp)
 
-    def _train(self, rows: Any, y: np.ndarray) -> Any:
-        return clone(self._estimator).fit(rows, y)
+    def _train(self, rows: Any, y: np.ndarray, weights: Floats) -> Any:
+        arguments = {"sample_weight": weights} if self._is_weighted else {}
+        return clone(self._estimator).fit(rows, y, **arguments)
 
     @abstractmethod
     def _apply(self, fitted: Any, rows: Any) -> Floats:
@@ -62,8 +73,8 @@ class UserRegressor(UserMember):
     accepts = staticmethod(is_regressor)
 
     def _apply(self, fitted: Any, rows: Any) -> Floats:
-        y = self._labels.y
-        return (np.reshape(fitted.predict(rows), (-1, 1)) - y.mean()) / y.std()
+        mean, std = self._labels.moments
+        return (np.reshape(fitted.predict(rows), (-1, 1)) - mean) / std
 
 
 class UserClassifier(UserMember):
@@ -80,18 +91,18 @@ class UserClassifier(UserMember):
     def _strata(self) -> Ints:
         return self._labels.targets.argmax(axis=1)
 
-    def _train(self, rows: Any, y: np.ndarray) -> Any:
+    def _train(self, rows: Any, y: np.ndarray, weights: Floats) -> Any:
         """Return a fitted clone and the classes of its columns, given two classes."""
         classes, numbers = np.unique(y, return_inverse=True)
         if len(classes) == 1:  # few classifiers accept that
             return None
         try:
-            model = super()._train(rows, y)
+            model = super()._train(rows, y, weights)
         except ValueError:
             # Some classifiers, such as XGBoost's, insist on classes numbered from 0.
             if any(isinstance(x, dict) for x in self._estimator.get_params().values()):
                 raise  # a parameter may refer to the classes
-            return super()._train(rows, numbers), classes
+            return super()._train(rows, numbers, weights), classes
         return model, np.asarray(model.classes_)
 
     def _apply(self, fitted: Any, rows: Any) -> Floats:
@@ -119,9 +130,9 @@ class UserTagger(UserMember):
             and not isinstance(estimator, FrozenEstimator)
         )
 
-    def _train(self, rows: Any, y: np.ndarray) -> Any:
+    def _train(self, rows: Any, y: np.ndarray, weights: Floats) -> Any:
         train, varying = super()._train, np.flatnonzero(np.ptp(y, axis=0))
-        return y[0], {tag: train(rows, y[:, tag].astype(int)) for tag in varying}
+        return y[0], {k: train(rows, y[:, k].astype(int), weights) for k in varying}
 
     def _apply(self, fitted: Any, rows: Any) -> Floats:
         result = np.tile(fitted[0], (rows.shape[0], 1))

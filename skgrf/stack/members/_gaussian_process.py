@@ -57,7 +57,7 @@ class GaussianProcess(BaseRidge):
         result = minimize(
             self._loss,
             self._prior,
-            (rows[tuned], targets[tuned, 0]),
+            (rows[tuned], targets[tuned, 0], labels.weights[tuned]),
             "L-BFGS-B",
             jac=True,
             bounds=[_BOUNDS] * len(self._prior),
@@ -69,8 +69,8 @@ class GaussianProcess(BaseRidge):
             message = f"The trend's length scales did not converge: {result.message}"
             warn(message, ConvergenceWarning)
         self._settings = result.x
-        self._solve(rows, targets, seed, self.noise)
-        slack = self._regression.slack
+        self._solve(rows, labels, seed, self.noise)
+        slack = self._regression.slack * labels.weights[:, None]
         self.left_out_variances = self.noise / slack + self._missed(rows)
 
     def variances(self, rows: Floats) -> Floats:
@@ -113,10 +113,12 @@ class GaussianProcess(BaseRidge):
         linear, matern, _ = _terms(rows, self._centres, self._settings)
         return 1 + linear + matern
 
-    def _loss(self, settings: Floats, rows: Floats, y: Floats) -> tuple[float, Floats]:
+    def _loss(
+        self, settings: Floats, rows: Floats, y: Floats, weights: Floats
+    ) -> tuple[float, Floats]:
         """Return minus the log posterior of the settings, and its gradient."""
         linear, matern, decay = _terms(rows, rows, settings)
-        noise, identity = np.exp(settings[2]), np.eye(len(y))
+        noise, identity = np.exp(settings[2]) / weights, np.eye(len(y))
         factor = cho_factor(1 + linear + matern + noise * identity)
         precision = cho_solve(factor, identity)
         dual = precision @ y
@@ -125,7 +127,7 @@ class GaussianProcess(BaseRidge):
         gradient = np.r_[
             np.vdot(slope, linear),
             np.vdot(slope, matern),
-            slope.trace() * noise,
+            slope.diagonal() @ noise,
             ((pulls @ points) * points).sum(axis=0) - pulls.sum(axis=1) @ points**2,
         ]
         gap = settings - self._prior

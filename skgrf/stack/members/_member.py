@@ -20,6 +20,19 @@ class Labels(NamedTuple):
     targets: Floats
     y: np.ndarray  # the same, as the user gave them
     names: np.ndarray  # of the columns of `targets`
+    sample_weight: Floats | None = None  # positive
+
+    @property
+    def weights(self) -> Floats:
+        """How many labels each one counts as."""
+        given = self.sample_weight
+        return np.ones(len(self.nodes)) if given is None else given
+
+    @property
+    def moments(self) -> tuple[float, float]:
+        """The weighted mean and standard deviation of `y`, if that is numbers."""
+        mean = np.average(self.y, weights=self.weights)
+        return mean, np.sqrt(np.average((self.y - mean) ** 2, weights=self.weights))
 
     @property
     def differ(self) -> bool:

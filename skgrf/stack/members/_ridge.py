@@ -36,11 +36,11 @@ class BaseRidge(Member):
     def _kernel(self, rows: Any) -> Floats:
         """Return the kernel between `rows` and the centres."""
 
-    def _solve(self, rows: Any, targets: Floats, seed: int, ridge: float) -> None:
-        with one_blas_thread if len(targets) < _THREADED_LABELS else nullcontext():
+    def _solve(self, rows: Any, labels: Labels, seed: int, ridge: float) -> None:
+        with one_blas_thread if len(labels.nodes) < _THREADED_LABELS else nullcontext():
             self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
             features = self._kernel_dot(rows, self._whitener)
-            self._regression = _regress(features, targets, ridge)
+            self._regression = _regress(features, labels, ridge)
             self._dual = self._whitener @ self._regression.coefficients
             self.left_out = self._regression.left_out
 
@@ -92,7 +92,7 @@ class KernelRidge(BaseRidge):
         self._kept = KernelRows(*view.pool.shape)
 
     def fit(self, labels: Labels, seed: int) -> None:
-        self._solve(self.view.pool[labels.nodes], labels.targets, seed, self.ridge)
+        self._solve(self.view.pool[labels.nodes], labels, seed, self.ridge)
         self._centre_nodes = labels.nodes[self._chosen]
 
     def node_predictor(self) -> Callable[[slice], Floats]:
@@ -132,7 +132,7 @@ class LinearRidge(Member):
 
     def fit(self, labels: Labels, seed: int) -> None:
         rows = self.view.pool[labels.nodes]
-        regression = _regress(np.c_[rows, np.ones(len(rows))], labels.targets, 1.0)
+        regression = _regress(np.c_[rows, np.ones(len(rows))], labels, 1.0)
         self._coefficients, self.left_out = regression.coefficients, regression.left_out
 
     def predict(self, rows: Floats) -> Floats:
@@ -146,9 +146,11 @@ class _Regression(NamedTuple):
     left_out: Floats
 
 
-def _regress(features: Floats, y: Floats, ridge: float) -> _Regression:
-    factor = cho_factor(features.T @ features + ridge * np.eye(features.shape[1]))
-    projector = cho_solve(factor, features.T)
+def _regress(features: Floats, labels: Labels, ridge: float) -> _Regression:
+    y, weights = labels.targets, labels.weights
+    scaled = features * np.sqrt(weights)[:, None]
+    factor = cho_factor(scaled.T @ scaled + ridge * np.eye(features.shape[1]))
+    projector = cho_solve(factor, features.T) * weights
     slack = np.maximum(1 - np.einsum("nm,mn->n", features, projector)[:, None], 1e-12)
     coefficients = projector @ y
     left_out = y - (y - features @ coefficients) / slack

@@ -55,6 +55,8 @@ class RegressionTrees(Member):
             np.zeros_like(labels.targets),
             np.random.RandomState(seed),
         )
+        # A leaf holds half a full label's weight, so a light label gets none to itself.
+        least = min(labels.weights.max(), 1) / 2
         # Each tree would check its parameters, and warn if most classes are rare.
         with (
             config_context(skip_parameter_validation=True, assume_finite=True),
@@ -63,8 +65,10 @@ class RegressionTrees(Member):
             warnings.filterwarnings("ignore", category=UserWarning, module="sklearn")
             for repeat in range(self._n_repeats):
                 for test in folds(strata, seed + repeat):
+                    weights = labels.weights * ~test
                     tree = kind(max_features=n_tried, random_state=state)
-                    tree.fit(columns, y, 1.0 - test, check_input=False)
+                    tree.min_weight_fraction_leaf = min(least / weights.sum(), 0.5)
+                    tree.fit(columns, y, weights, check_input=False)
                     self.left_out[test] += self._mean([tree.tree_], rows[test])
                     self._trees.append(tree.tree_)
         self.left_out /= self._n_repeats
