@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks._selection import Setting
 from skgrf.grf.balance._balance import _centre
-from skgrf.grf.balance._moments import moments
+from skgrf.grf.balance._passes import moments
 from skgrf.posterior import make_prior
 
 _PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf.balance._balance."

@@ -10,7 +10,7 @@ from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
 from skgrf.grf.balance._balance import Smoother
 from skgrf.grf.balance._conductance import mean_conductances, winners
-from skgrf.grf.balance._moments import moments
+from skgrf.grf.balance._passes import logits, moments
 from skgrf.stack import match_sizes
 from tests.graphs import expander, graphs, random_graph
 
@@ -39,6 +39,9 @@ def test_the_passes_equal_their_definitions(numpy_or_kernels, graph):
     mass = (np.arange(graph.shape[0]) % 3 < 2).astype(float)
     some = mean[:, mass > 0]
     assert_allclose(moments(mean, mass), [some.mean(1), some.var(1)], atol=1e-15)
+
+    raw = (target * mean.T - target).T
+    assert_allclose(logits(mean, target, -target), raw - raw.max(0), atol=1e-15)
 
     moves = np.zeros(3)
     for _ in range(4):

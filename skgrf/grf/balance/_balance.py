@@ -21,7 +21,7 @@ from skgrf._runtime import (
 )
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._conductance import mean_conductances, winners
-from skgrf.grf.balance._moments import moments
+from skgrf.grf.balance._passes import logits, moments
 from skgrf.grf.balance._walk import Walk
 from skgrf.stack import match_sizes
 
@@ -49,9 +49,7 @@ class LogitMap(NamedTuple):
 
     def odds(self, shares: Floats) -> Floats:
         """Return the exponentials of the logits, scaled to a maximum of 1 a column."""
-        odds = self.slope[:, None] * shares
-        odds += self.offset[:, None]
-        odds -= odds.max(axis=0)
+        odds = logits(shares, self.slope, self.offset)
         return np.exp(odds, out=odds)
 
     def probabilities(self, shares: Floats, reached: Mask) -> Floats:

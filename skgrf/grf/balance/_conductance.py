@@ -17,9 +17,9 @@ def _winners_kernel(
     best, second = np.full(n, -np.inf), np.full(n, -np.inf)
     winner = np.empty(n, np.int32)
     for k in range(n_classes):
-        gain, lift = slope[k], offset[k]
+        gain, shift = slope[k], offset[k]
         for node in range(n):
-            score, so_far = gain * shares[k, node] + lift, best[node]
+            score, so_far = gain * shares[k, node] + shift, best[node]
             leads = score > so_far
             other = so_far if leads else score
             second[node] = other if other > second[node] else second[node]
