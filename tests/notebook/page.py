@@ -22,7 +22,7 @@ def shown(widget):
     """Return all that the kernel has sent, as it would arrive."""
     panel = widget._panel
     page = panel.question | panel.editor | {"content": panel.item}
-    page |= {"advice": panel.advice.strip()}
+    page |= {"advice": panel.advice}
     return json.loads(json.dumps(page, ensure_ascii=False).encode())
 
 
@@ -117,7 +117,7 @@ class Page:
         return self.type(" ", name, ["ArrowUp"], "\n")
 
     def history(self, search="", page=0):
-        self.do("history", open=True, search=search, page=page)
+        self.do("history", search=[search, page])
         return json.loads(json.dumps(self.widget._panel.history))
 
     @property

@@ -3,6 +3,7 @@
 import io
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -262,6 +263,21 @@ def test_entities_are_marked_retyped_resized_and_removed(notebook, folder):
     expect(notebook.find("error")).to_contain_text("Nothing was saved")
     tags = "B-PER I-PER O O B-LOC O B-LOC I-LOC"
     assert labels_in(folder / "spans.jsonl") == {0: tags.split()}
+
+
+def test_the_manual_s_entities_come_filled_in(notebook, folder):
+    manual = (Path(__file__).parents[2] / "docs/notebook.md").read_text("utf-8")
+    keyboard = run(
+        notebook, re.search(r"## Entities.*?python(.*?)```", manual, re.S)[1]
+    )
+    expect(notebook.find("title")).to_have_text("Row 0")
+    keyboard.type("d1f1jk2\n")
+    read(notebook, "Row 1")
+    expect(notebook.find("word").and_(notebook.find("suggested")).first).to_be_visible()
+    keyboard.type("hi1no2")
+    expect(notebook.find("undo")).to_contain_text("“Deutsche Bahn” as COMPANY")
+    notebook.widget.screenshot(path=folder / "widget-entities.png")
+    notebook.execute_aside("assert finder.labeled_.tolist() == [0]")
 
 
 def test_a_name_typed_anywhere_finds_its_class_among_150(notebook, folder):

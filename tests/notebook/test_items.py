@@ -105,7 +105,7 @@ def test_numbers_keep_their_digits():
 
 def test_an_item_that_cannot_be_shown_can_be_skipped():
     page = Page(LabelingWidget(start(), lambda row: 1 / 0))
-    assert "Press Skip" in page["error"] and "ZeroDivisionError" in page["detail"]
+    assert "Press Skip. (ZeroDivisionError" in page["content"][0]["text"]
     assert page.do("skip")["progress"].endswith("1 skipped")
 
 

@@ -43,7 +43,7 @@ def test_learning_curves(form):
     assert display.lines_[0].get_xydata().tolist() == [[10, 0.6], [20, 0.8]]
     band = display.fill_between_[0].get_paths()[0].vertices
     assert_allclose(np.unique(band[:, 1]), [0.5, 0.7, 0.78, 0.82])
-    assert legend_of(display) == ["_b", r"$\a$"]
+    assert legend_of(display) == ["_b", r"$\a$", "bands: ± 2 standard errors"]
     with pytest.raises(ValueError, match="no column 'f1'"):
         LearningCurveDisplay.from_results(form(TABLE), score="f1")
 
@@ -54,7 +54,7 @@ def test_learning_curves_from_a_comparison():
         GRFClassifier(GRAPH), [RandomQuery()], POOL, POOL % 2, **options
     )
     assert_array_equal(display.lines_[0].get_ydata(), display.table["accuracy"])
-    assert legend_of(display) == ["RandomQuery()"]
+    assert legend_of(display) == ["RandomQuery()", "bands: ± 1 standard error"]
 
 
 def test_the_graph_shows_predictions_and_the_order_of_queries():
@@ -71,6 +71,25 @@ def test_the_graph_shows_predictions_and_the_order_of_queries():
     display.plot()
     colors = display.nodes_.get_facecolors()[:, :3]
     assert (colors == colors[0]).all(axis=1).tolist() == [True] * 3 + [False] * 3
+
+
+def test_the_graph_names_its_nodes_and_says_that_colours_are_predictions():
+    learner = ActiveLearner(GRFClassifier(nx.path_graph("abc"))).fit(["c", "a"])
+    positions = {"a": (0, 0), "b": (1, 0), "c": (2, 0)}
+    display = GraphDisplay.from_estimator(learner.teach(0, "x"), positions=positions)
+    assert display.ax_.get_legend().get_title().get_text() == "Predicted class"
+    assert not display.names_
+    for names, texts in [
+        (True, {0: "a", 1: "b", 2: "c"}),
+        ([r"$\a$", "B", "C"], {0: r"$\a$", 1: "B", 2: "C"}),
+        ({"c": "Cy"}, {2: "Cy"}),
+        (pd.Series(["Cy", "Al"], ["c", "a"]), {0: "Al", 2: "Cy"}),
+    ]:
+        display.plot(names=names).figure_.canvas.draw()
+        assert {each.xy[0]: each.get_text() for each in display.names_} == texts
+    for names in ["A"], pd.Series(["A", "B", "C"]):
+        with pytest.raises(ValueError, match="keyed by their ids"):
+            display.plot(names=names)
 
 
 def test_the_graph_shows_uncertainty_of_any_model():

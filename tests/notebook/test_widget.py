@@ -141,7 +141,7 @@ def test_the_type_of_a_typed_class(classes, text, label):
 
 def test_classes_that_do_not_fit_are_refused():
     assert "whole number" in open_page(start(), classes=[2]).add("cat")["error"]
-    with pytest.raises(ValueError, match="1 and '1' cannot be used together"):
+    with pytest.raises(ValueError, match="numbers"):
         LabelingWidget(start().teach(0, 1), classes=["1"])
     with pytest.raises(ValueError, match="'yes' is not among"):
         LabelingWidget(start(classes=["no"]), classes=["yes"])
@@ -198,6 +198,14 @@ def test_a_change_from_another_cell_is_not_answered_blindly():
     assert "Nothing was saved" in page.type("1")["error"]
     assert "a new item" in page["error"]
     assert (learner.labels_.tolist(), page.names) == (["dog"], ["cat", "dog"])
+
+
+def test_text_that_was_begun_for_an_overtaken_item_is_not_taken():
+    page = open_page(learner := start(), classes=["cat"]).type("c")
+    learner.teach(learner.query(), ["dog"])
+    assert "a new item" in page.type("at\n")["error"]
+    assert learner.labels_.tolist() == ["dog"]
+    assert page.type(["Escape"], "cat\n")["done"] == 2
 
 
 def test_a_widget_that_has_fallen_behind_takes_the_journal_back(tmp_path):

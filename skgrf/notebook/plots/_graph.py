@@ -37,6 +37,8 @@ class GraphDisplay:
         The labelled nodes, as positions in `adjacency`.
     ordered : bool, default=True
         Whether `labeled` is in the order of the queries.
+    nodes : array-like of shape (n_nodes,), default=None
+        The nodes' ids. By default, their positions in `adjacency`.
 
     Attributes
     ----------
@@ -48,6 +50,8 @@ class GraphDisplay:
         The rings round the labelled nodes.
     texts_ : list of matplotlib.text.Text
         The numbers of the queries.
+    names_ : list of matplotlib.text.Text
+        The names of the nodes, if any were asked for.
 
     Examples
     --------
@@ -70,6 +74,7 @@ class GraphDisplay:
         classes: np.ndarray,
         labeled: Ints,
         ordered: bool = True,
+        nodes: Any = None,
     ) -> None:
         self.adjacency = adjacency
         self.positions = positions
@@ -77,6 +82,7 @@ class GraphDisplay:
         self.classes = classes
         self.labeled = labeled
         self.ordered = ordered
+        self.nodes = nodes
 
     @classmethod
     def from_estimator(
@@ -99,10 +105,10 @@ class GraphDisplay:
         display : GraphDisplay
         """
         is_learner = isinstance(estimator, ActiveLearner)
-        names, parts = (_of_learner if is_learner else _of_classifier)(estimator)
+        parts = (_of_learner if is_learner else _of_classifier)(estimator)
         if positions is None:
             positions = lay_out(parts["adjacency"])
-        positions = _check_positions(positions, names)
+        positions = _check_positions(positions, parts["nodes"])
         return cls(positions=positions, ordered=is_learner, **parts).plot(ax, **options)
 
     def plot(
@@ -111,6 +117,7 @@ class GraphDisplay:
         *,
         color: str = "prediction",
         n_numbered: int = 20,
+        names: Any = False,
         **scatter_kw: Any,
     ) -> Self:
         """Draw the graph.
@@ -124,6 +131,9 @@ class GraphDisplay:
             one minus that class's probability.
         n_numbered : int, default=20
             How many of the first queries to number.
+        names : bool, array-like of shape (n_nodes,) or dict, default=False
+            What to write under the nodes: with True their ids, or else a name for each
+            in the graph's order, or for some of them by id.
         **scatter_kw : dict
             Passed to `matplotlib.axes.Axes.scatter` for the nodes.
 
@@ -133,7 +143,7 @@ class GraphDisplay:
         """
         check_option("color", color, ("prediction", "uncertainty"))
         check_count("n_numbered", n_numbered, 0)
-        is_own_figure = ax is None
+        named, is_own_figure = self._names(names), ax is None
         self.ax_ = ax = axes_or_new(ax)
         self.figure_ = ax.figure
         size = float(np.clip(15_000 / len(self.positions), 1, 120))
@@ -148,10 +158,32 @@ class GraphDisplay:
             ax.annotate(str(k + 1), place, (4, 4), **style)
             for k, place in enumerate(places[: n_numbered if self.ordered else 0])
         ]
+        style |= {"ha": "center", "va": "top", "parse_math": False}
+        self.names_ = [
+            ax.annotate(_shortened(name), self.positions[k], (0, -7), **style)
+            for k, name in named.items()
+        ]
         ax.set_aspect("equal", "datalim")
         ax.set_axis_off()
         self._draw_legend(color, is_own_figure)
         return self
+
+    def _names(self, names: Any) -> dict[int, Any]:
+        """Return the text for each node that has one, by its position."""
+        n_nodes = len(self.positions)
+        nodes = list(range(n_nodes) if self.nodes is None else self.nodes)
+        if isinstance(names, bool):
+            return dict(enumerate(nodes * names))
+        if hasattr(names, "keys"):  # a Series goes by its index, as a dict does
+            found = {k: names[node] for k, node in enumerate(nodes) if node in names}
+            if found:
+                return found
+        elif len(names) == n_nodes:
+            return dict(enumerate(names))
+        raise ValueError(
+            f"names must have one entry for each of the {n_nodes:,} nodes, or be keyed "
+            f"by their ids, such as {show(nodes[0])}."
+        )
 
     def _draw_edges(self) -> None:
         from matplotlib.collections import LineCollection
@@ -208,6 +240,8 @@ class GraphDisplay:
         if entries:
             handles, names = map(list, zip(*entries, strict=True))
             add_side_legend(self.ax_, handles, names, may_grow=may_grow)
+            if color == "prediction" and len(self.classes):
+                self.ax_.get_legend().set_title("Predicted class")
 
 
 def _shortened(name: Any) -> str:
@@ -216,11 +250,11 @@ def _shortened(name: Any) -> str:
     return text if len(text) <= _MAX_NAME else f"{text[:half]}…{text[1 - half :]}"
 
 
-def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
+def _of_learner(learner: ActiveLearner) -> dict[str, Any]:
     model = session_of(learner).model
     if model.kind.lengths is not None:
         raise TypeError("This learner's rows are sequences. Use MarginalsDisplay.")
-    if model.kind.name != "classification":
+    if not model.kind.one_class_a_row:
         raise TypeError(
             "GraphDisplay colours each node by its one class, and this learner's "
             "labels are numbers or tags. Plot learner.results() instead."
@@ -232,7 +266,8 @@ def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
         probabilities = field.probabilities.copy()
         if model.probabilities is not None:
             probabilities[model.nodes] = model.probabilities(np.arange(model.n_rows))
-    return model.nodes if model.network is None else model.network.nodes, {
+    return {
+        "nodes": model.nodes if model.network is None else model.network.nodes,
         "adjacency": adjacency,
         "probabilities": probabilities,
         "classes": learner.classes_,
@@ -240,19 +275,19 @@ def _of_learner(learner: ActiveLearner) -> tuple[np.ndarray, dict[str, Any]]:
     }
 
 
-def _of_classifier(estimator: Any) -> tuple[np.ndarray, dict[str, Any]]:
+def _of_classifier(estimator: Any) -> dict[str, Any]:
     classifier = last_step(estimator)
     if not isinstance(classifier, BaseGRF):
         raise TypeError(
             f"estimator must be an ActiveLearner or a GRFClassifier, not {estimator!r}."
         )
-    parts = {
+    return {
+        "nodes": classifier.nodes_,
         "adjacency": classifier.graph_,
         "probabilities": classifier.label_distributions_,
         "classes": classifier.classes_,
         "labeled": np.flatnonzero(classifier.field_.codes >= 0),
     }
-    return classifier.nodes_, parts
 
 
 def _check_positions(positions: Any, names: np.ndarray) -> Floats:

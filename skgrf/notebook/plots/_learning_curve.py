@@ -128,10 +128,13 @@ class LearningCurveDisplay:
                     ax.fill_between(x, y - reach, y + reach, **style)
                 ]
         ax.set(xlabel="Labels", ylabel=self.score.replace("_", " ").capitalize())
+        handles = self.lines_ + self.fill_between_[:1]
+        bands = f"bands: ± {n_errors:g} standard error{'s' * (n_errors != 1)}"
+        entries = strategies + [bands] * bool(self.fill_between_)
         if len(strategies) <= 6:  # more would cover the curves
-            add_legend(ax, self.lines_, strategies)
+            add_legend(ax, handles, entries)
         else:
-            add_side_legend(ax, self.lines_, strategies, may_grow=is_own_figure)
+            add_side_legend(ax, handles, entries, may_grow=is_own_figure)
         return self
 
     def _column(self, name: str) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from skgrf._values import show
 from skgrf.active import ActiveLearner
+from skgrf.labels import matching
 from skgrf.notebook.plots._axes import add_legend, axes_or_new
 from skgrf.query import ActiveSearchQuery
 
@@ -114,8 +115,8 @@ class SearchDisplay:
 def _check_target(target: Any, learner: ActiveLearner) -> None:
     """Refuse a target that is misspelt or not listed. Any other may yet turn up."""
     classes = learner.classes_.tolist()
-    *spellings, own = (str(each).strip().casefold() for each in [*classes, target])
-    if target not in classes and (learner.classes is not None or own in spellings):
+    is_wrong = learner.classes is not None or matching(target, classes)
+    if target not in classes and is_wrong:
         raise ValueError(
             f"The target {show(target)} is not one of the learner's classes, "
             f"{classes}. Pass one of them as it is written there."

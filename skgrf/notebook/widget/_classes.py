@@ -25,12 +25,7 @@ def listed_classes(classes: Any, learner: ActiveLearner) -> list:
                 f"{label!r} is not among the learner's classes, {list(known.classes)}. "
                 "Add it there, or leave classes out."
             )
-        other = [*known.classes, *given][0]
-        if isinstance(label, str) != isinstance(other, str):
-            raise ValueError(
-                f"The classes {other!r} and {label!r} cannot be used together. Give "
-                "classes as only numbers or only text, like the learner's labels."
-            )
+    kind.arrange(known.classes, given)  # refuses numbers beside text
     if isinstance(learner.strategy_, ActiveSearchQuery) and not known.fixed:
         given += _answers_to_search(plain(learner.strategy_.target), given, session)
     return list(dict.fromkeys([*given, *_as_list(learner.classes), *known.declared]))

@@ -3,6 +3,7 @@
 import base64
 import io
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from datetime import date
 from numbers import Number
@@ -27,6 +28,11 @@ def as_text(value: Any) -> str:
     # Every digit that can have been typed, and none of the rounding error after them.
     text = f"{value:.15g}" if isinstance(value, float) and value % 1 else str(value)
     return text.encode(errors="replace").decode()
+
+
+def error_text(error: BaseException) -> str:
+    """Return an error as Python would print it, for whoever wrote the notebook."""
+    return as_text("".join(traceback.format_exception_only(error)))
 
 
 def is_word(item: Any) -> bool:

@@ -7,9 +7,10 @@ import numpy as np
 
 from skgrf._parameters import check_count
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, Lookahead, Record, session_of
+from skgrf.active import ActiveLearner, Lookahead, Record, session_of, take_over_journal
 from skgrf.labels import Labels, TagSets
 from skgrf.notebook.widget._classes import listed_classes
+from skgrf.notebook.widget._content import error_text
 from skgrf.notebook.widget._editors import ClassEditor, Editor, Question, TagEditor
 from skgrf.notebook.widget._history import History
 from skgrf.notebook.widget._items import ItemView
@@ -53,6 +54,13 @@ class Controller:
         return ledger.in_force[-1][0] if len(ledger.undoable) == 1 else None
 
     @property
+    def undo_text(self) -> str:
+        """What Undo would take back, in words."""
+        if self.editor is not None and self.editor.edits:
+            return self.editor.edits[-1][0]
+        return "" if self.undoable is None else self.history.describe(self.undoable)
+
+    @property
     def label(self) -> Any:
         """The open row's saved label, or None."""
         ledger = self.session.ledger
@@ -70,9 +78,8 @@ class Controller:
         if len(session.ledger.draws) > self._n_audits and pending_rows(self.learner):
             mode = mode or "audit"
         self._n_audits = len(session.ledger.draws)
-        self.mode = modes.get(mode or self.mode.name, QueryMode)(
-            self.learner, self.lookahead
-        )
+        mode_type = modes.get(mode or self.mode.name, QueryMode)
+        self.mode = mode_type(self.learner, self.lookahead)
         self._advance()
 
     def open(self, row: int | None, draft: Any = None) -> None:
@@ -81,32 +88,32 @@ class Controller:
         self.n_opened += 1
         self.is_stuck = row is not None  # until its editor is there
         self.editor: Editor | None = None
-        self.show_item()
+        self._show_item()
         if row is None:
             return
         editor, label = self.history.editor, self.label
         label = draft if label is None else label
-        question = Question(
-            self.session, self._listed, row, self.view.words(row), label
-        )
+        words = self.view.words(row)
+        question = Question(self.session, self._listed, row, words, label)
         if editor.takes_guess and self._may_suggest(row, label):
             question = self._with_suggestion(question)
         self.editor, self.is_stuck = editor(question), False
         self.follow_cursor()
 
-    def show_item(self, position: int = 0) -> None:
+    def _show_item(self, position: int = 0) -> None:
         """Read the open row's item. One that fails can still be skipped."""
-        self._position, self.failure = position, None
+        self._position, self._is_shown = position, True
         try:
             self.content = self.view.show(self.row, position)
         except Exception as error:
-            self.content, self.failure = [], error
+            text = f"This item cannot be shown. Press Skip. ({error_text(error)})"
+            self.content, self._is_shown = [{"kind": "lack", "text": text}], False
 
     def follow_cursor(self) -> None:
         """Show the item of a sequence's position, such as a picture of a letter."""
         cursor = self.editor.cursor if self.editor else 0
         if self.view.follows_cursor and cursor != self._position:
-            self.show_item(cursor)
+            self._show_item(cursor)
 
     def prepare(self) -> None:
         """Start on the next pick in the background."""
@@ -148,6 +155,13 @@ class Controller:
         self.open(record["row"], record["label"])  # most of it may have been right
         return f"Undone: {self.history.describe(record)}."
 
+    def take_over(self) -> None:
+        """Take the journal back, with the labels that others have added."""
+        assert self.session.journal is not None
+        take_over_journal(self.session.journal.path)
+        self.session.catch_up()
+        self.start()
+
     def start_audit(self, n_rows: int) -> None:
         """Draw an audit, and go to its first row."""
         check_count("The number of rows", n_rows, 1)
@@ -187,6 +201,7 @@ class Controller:
         """Tell whether a guess could help, and would sway no audit and no review."""
         return (
             self._suggest
+            and self._is_shown
             and self.mode.name == "query"
             and (label is None or is_unfinished(self.session, label))
             and self.session.model.labels_differ

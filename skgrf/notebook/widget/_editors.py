@@ -93,8 +93,7 @@ class ClassEditor(Editor):
 
     def __init__(self, question: Question) -> None:
         super().__init__(question)
-        self.noun, self.counts = self.kind.noun, question.session.counts
-        self.keys = self._classes_with_keys()
+        self.noun, self.keys = self.kind.noun, self._classes_with_keys()
         ranked = [each for each in question.ranking if each in self.keys]
         self.classes = list(dict.fromkeys([*ranked, *self.keys]))
         self.type("")
@@ -186,7 +185,7 @@ class ClassEditor(Editor):
         return {
             "name": as_text(label),
             "key": self._key_of(label),
-            "count": self.counts.get(label, 0),
+            "count": self.question.session.counts.get(label, 0),
             "is_marked": label == self._marked,
             "is_suggested": self._is_suggested(label),
         }

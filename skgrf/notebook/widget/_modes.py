@@ -186,9 +186,15 @@ def is_unfinished(session: Session, label: Any) -> bool:
     return session.kind.lengths is not None and label is not None and label[-1] is None
 
 
+def unfinished_rows(session: Session) -> list[int]:
+    """Return the sequences whose ends are still to be tagged."""
+    entries = session.ledger.entries.items()
+    return [row for row, entry in entries if is_unfinished(session, entry.label)]
+
+
 def count_labeled(session: Session) -> int:
     """Return the number of labelled rows, without sequences that are unfinished."""
-    return sum(not is_unfinished(session, label) for label in session.answers.labels)
+    return len(session.answers.rows) - len(unfinished_rows(session))
 
 
 def pending_rows(learner: ActiveLearner) -> list[int]:

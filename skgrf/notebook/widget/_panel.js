@@ -2,6 +2,7 @@
 // does. Users' text only ever goes in through textContent.
 
 const TABS = { query: "Label", audit: "Audit", review: "Review" };
+const REMEDIES = { "Go on": "switch", "Take over": "take_over", OK: "clear" };
 const CONTROL = /Mac|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
 const N_COLORS = 8;
 
@@ -132,7 +133,7 @@ function addHistory(parent, model, send) {
   newer.dataset.repeats = older.dataset.repeats = true;
 
   function ask(page) {
-    model.send({ action: "history", open: details.open, search: search.value, page, text: "" });
+    model.send({ action: "history", search: details.open ? [search.value, page] : null });
     list.scrollTop = 0;
   }
 
@@ -184,7 +185,7 @@ function render({ model, el }) {
   const note = add(notice, "div", "skgrf-note");
   const error = add(notice, "div", "skgrf-error");
   const remedy = addButton(notice, "skgrf-remedy", "", () =>
-    send({ action: editor().remedy === "Go on" ? "switch" : "take_over", mode: question().mode }),
+    send({ action: REMEDIES[editor().remedy], mode: question().mode }),
   );
   const details = add(notice, "details");
   add(details, "summary", "", "Details, for whoever set this up");
@@ -211,6 +212,7 @@ function render({ model, el }) {
 
   // The kernel decides whether a message was meant, from what the page showed, and when.
   function send(message) {
+    if (["clear", "select"].includes(message.action)) field.value = "";
     const times = { time: Date.now() / 1000, shown_at: shownAt };
     model.send({ ...message, ...times, text: field.value, version: editor().version });
     if (message.action !== "type" && !message.key?.includes("Arrow")) {
@@ -246,7 +248,6 @@ function render({ model, el }) {
     };
     if (event.isComposing || isSave(event)) return;
     if (key === "Escape" && isOwn) {
-      field.value = "";
       press({ action: "clear" });
     } else if (target !== field && target.matches("input, textarea, select")) {
       if (!isOwn) return; // a field of the user's own
@@ -378,7 +379,7 @@ function render({ model, el }) {
   }
 
   function showAdvice() {
-    advice.textContent = model.get("advice").trim();
+    advice.textContent = model.get("advice");
   }
 
   // Once on the page, take the keys of the whole widget, with the user's own output.

@@ -1,7 +1,6 @@
 """Editors for sequences: a class for each word, or entities as spans of words."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from string import ascii_letters
 from typing import Any, NamedTuple
@@ -136,9 +135,6 @@ class SpanEditor(DraftEditor):
     def __init__(self, question: Question) -> None:
         super().__init__(question)
         self.noun, self.words = "type", question.words
-        self.counts = Counter()
-        for tag, count in question.session.counts.items():
-            self.counts[_PREFIX.sub("", tag, 1)] += count * (tag[:2] in ("B-", "S-"))
         self.draft = spans_of(question.label or [])
         for span in spans_of(question.guess or []):
             if not any((question.label or [])[span.first : span.last + 1]):
@@ -258,7 +254,7 @@ class SpanEditor(DraftEditor):
     def _button(self, name: str) -> dict[str, Any]:
         if name == "O":
             return super()._button(name) | {"key": "⌫", "count": "no entity"}
-        return super()._button(name) | {"color": self._color(name)}
+        return super()._button(name) | {"color": self._color(name), "count": ""}
 
     def _save_text(self) -> str:
         n = len(self.draft)

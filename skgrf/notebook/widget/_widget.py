@@ -16,18 +16,17 @@ from skgrf.active import (
     offer_journal,
     session_of,
     stop_lookaheads,
-    take_over_journal,
 )
 from skgrf.exceptions import JournalError
-from skgrf.notebook.widget._content import as_text
+from skgrf.notebook.widget._content import as_text, error_text
 from skgrf.notebook.widget._controller import Controller
+from skgrf.notebook.widget._editors import Editor
 from skgrf.notebook.widget._items import ItemView
-from skgrf.notebook.widget._modes import count_labeled, is_unfinished, modes_for
+from skgrf.notebook.widget._modes import count_labeled, modes_for, unfinished_rows
 
 # No one reads an item this fast, so an earlier key was meant for the one before.
 _READING_SECONDS = 0.4
-# What cannot change a label, and so is taken from any page at any time.
-_HARMLESS = "type", "clear", "history", "switch", "open", "take_over"
+_TOO_SOON = "A key or click came too soon to be meant for this item, and was ignored."
 # The editor's method for an action, and the entries of the message that it takes.
 _EDITS = {
     "press": ["key"],
@@ -124,7 +123,7 @@ class LabelingWidget(ipywidgets.VBox):
         view = ItemView(items, session, output)
         self._controller = Controller(learner, view, classes, suggest)
         self._controller.start(mode)
-        self._search: tuple[str, int] | None = None  # and page, of an open history
+        self._search: list | None = None  # the text and page of an open history
         # Each message names the version of the page that the person had before them.
         self._version = 0
         self._oldest = 0  # that may be answered: since then, no new row and no error
@@ -161,41 +160,33 @@ class LabelingWidget(ipywidgets.VBox):
 
     def _receive(self, panel: _Panel, message: dict, buffers: list) -> None:
         controller = self._controller
-        n_steps = controller.session.ledger.n_steps
+        ledger, n_steps = controller.session.ledger, controller.session.ledger.n_steps
         try:
             self._show(**self._handle(message))
             controller.prepare()  # only here, or a cell's rest would run beside it
         except (Exception, KeyboardInterrupt) as error:  # no one would see a traceback
             controller.lookahead.stop()
-            is_saved = message["action"] not in _HARMLESS and (
-                controller.session.ledger.n_steps > n_steps
-            )
-            self._show(
-                **_explain(error, is_saved),
-                typed="" if is_saved else _taken_text(message),
-            )
+            is_saved = ledger.n_steps > n_steps
+            typed = "" if is_saved else _taken_text(message)
+            self._show(**_explain(error, is_saved), typed=typed)
 
     def _handle(self, message: dict) -> dict[str, Any]:
         """Do what was asked if it was meant, and return what to tell the person."""
         controller, action = self._controller, message["action"]
-        if action == "type" and not self._is_meant(message):
-            self._ignored_at = message[
-                "time"
-            ]  # the text stays, but not for a blind Enter
         if action == "history":
-            is_open = message["open"]
-            self._search = (message["search"], message["page"]) if is_open else None
+            self._search = message["search"]
         if action == "switch":
             controller.start(message["mode"])
         elif action == "take_over":
-            return self._take_over()
+            controller.take_over()
+            return {"note": "You can go on here. This may be a new item, so read it."}
         elif not controller.is_current:
-            return self._catch_up()
+            return self._catch_up(is_typing=action == "type")
         elif action == "history":
             self._show_history()
         elif action == "open":
             controller.open(message["row"])
-        elif action not in _HARMLESS and not self._is_meant(message):
+        elif action != "clear" and not self._is_meant(message):
             return self._ignore(message)
         elif action == "undo":
             return {"note": controller.undo()}
@@ -226,26 +217,21 @@ class LabelingWidget(ipywidgets.VBox):
 
     def _ignore(self, message: dict) -> dict[str, Any]:
         editor, self._ignored_at = self._controller.editor, message["time"]
-        error = (
-            "A key or click came too soon to be meant for this item, and was ignored."
-        )
         if editor is not None:
             editor.type("" if _taken_text(message) else message["text"])
-            if editor.has_draft and (
-                len(message.get("key", "")) == 1 or message["text"]
-            ):
-                editor.mistake = editor.mistake or error  # the next keys count on it
-        # The reason for an earlier refusal is worth more than this one.
+        if message["action"] == "type":  # it stays in the field, for a later Enter
+            return {}
+        is_edit = message["text"] or message.get("key", "Enter") != "Enter"
+        if editor is not None and editor.has_draft and is_edit:
+            editor.mistake = editor.mistake or _TOO_SOON  # the next keys count on it
         earlier = self._panel.editor
-        is_due = earlier["error"] and message["version"] < self._oldest
-        kept = {name: earlier[name] for name in ("error", "detail", "remedy")}
-        return kept if is_due else {"error": error}
+        if earlier["error"] and message["version"] < self._oldest:  # not yet seen
+            return {name: earlier[name] for name in ("error", "detail", "remedy")}
+        return {"error": _TOO_SOON}
 
-    def _edit(self, editor: Any, message: dict) -> dict[str, Any]:
-        action = message["action"]
+    def _edit(self, editor: Editor, message: dict) -> dict[str, Any]:
+        action, typed = message["action"], _taken_text(message)
         if action in ("clear", "select"):
-            editor.mistake = ""
-        if action == "clear":
             editor.clear()
         if message["text"] != editor.text:
             editor.type(message["text"])
@@ -254,13 +240,11 @@ class LabelingWidget(ipywidgets.VBox):
         try:
             if editor.mistake:
                 raise ValueError(editor.mistake)
-            is_choice = action == "save" or message.get("key") == "Enter"
-            is_seen = message["version"] == self._version
-            if is_choice and not (is_seen or editor.is_unambiguous()):
+            is_seen = message["version"] == self._version or action in ("add", "click")
+            if typed and not (is_seen or editor.is_unambiguous()):
                 raise ValueError("Several names match. Check the marked one.")
             label = getattr(editor, action)(*(message[e] for e in _EDITS[action]))
         except ValueError as error:
-            typed = _taken_text(message)
             # Typed text comes back to the field, and so holds up the keys by itself.
             if editor.has_draft and not typed and action == "press":
                 editor.mistake = str(error)
@@ -269,63 +253,49 @@ class LabelingWidget(ipywidgets.VBox):
             self._controller.answer(label)
         return {}
 
-    def _catch_up(self) -> dict[str, Any]:
-        row = self._controller.row
-        self._controller.start()
-        cause = "Nothing was saved, because the labels were changed elsewhere."
-        if self._controller.row == row:
-            return {"error": f"{cause} Please answer again."}
-        return {"error": f"{cause} This is a new item: read it before you answer."}
-
-    def _take_over(self) -> dict[str, Any]:
-        session = self._controller.session
-        assert session.journal is not None
-        take_over_journal(session.journal.path)
-        session.catch_up()
-        self._controller.start()
-        return {"note": "You can go on here, with every label. Read the item first."}
+    def _catch_up(self, is_typing: bool) -> dict[str, Any]:
+        controller, row = self._controller, self._controller.row
+        controller.start()
+        error = "Nothing was saved, because the labels were changed elsewhere. "
+        if controller.row == row:
+            return {"error": f"{error}Please answer again."}
+        error += "This is a new item: read it before you answer."
+        if is_typing and controller.editor:  # the rest of the text is for the old item
+            controller.editor.mistake = error
+        return {"error": error}
 
     # Drawing the page.
 
     def _show(self, **notice: Any) -> None:
         controller, panel = self._controller, self._panel
         controller.follow_cursor()
-        editor, last = controller.editor, controller.undoable
+        editor = controller.editor
         is_new = panel.question.get("number") != controller.n_opened
-        if controller.failure is not None and not notice:
-            notice = {
-                "error": "This item cannot be shown. Press Skip to pass over it.",
-                "detail": _detail(controller.failure),
-            }
-        if controller.is_stuck:
-            notice.setdefault("remedy", "Go on")
-        if editor is not None and editor.mistake:
-            notice["error"] = f"{editor.mistake} Press Esc to go on."
         self._version += 1
-        if is_new or (notice.get("error") and not (editor and editor.mistake)):
+        if editor is not None and editor.mistake:
+            notice |= {"error": f"{editor.mistake} Press Esc to go on.", "remedy": "OK"}
+        if is_new or (notice.get("error") and notice.get("remedy") != "OK"):
             self._oldest = self._version
-        undo = "" if last is None else controller.history.describe(last)
+        texts = dict.fromkeys(["note", "error", "detail", "typed"], "")
+        texts |= {"remedy": "Go on" * controller.is_stuck, "undo": controller.undo_text}
         with panel.hold_sync():
             if is_new:
-                page = controller.mode.page(controller.row)
-                panel.question = self._question(page)
+                panel.question = self._question()
             panel.item = controller.content or panel.question.get("content", [])
-            texts = dict.fromkeys(["note", "error", "detail", "remedy", "typed"], "")
             panel.editor = (editor.view() if editor else {}) | {
                 **{name: as_text(text) for name, text in (texts | notice).items()},
                 "version": self._version,
                 "has_draft": editor is not None and editor.has_draft,
-                "undo": as_text(editor.edits[-1][0])
-                if editor and editor.edits
-                else undo,
             }
         if is_new:
             self._show_history()
             controller.lookahead.stop_if_stale(controller.row)
-            panel.advice = as_text(f"{self._when_to_stop()} {page.get('advice', '')}")
+            advice = self._when_to_stop(), panel.question.get("advice", "")
+            panel.advice = as_text(" ".join(advice).strip())
 
-    def _question(self, page: dict[str, Any]) -> dict[str, Any]:
+    def _question(self) -> dict[str, Any]:
         controller, session = self._controller, self._controller.session
+        page = controller.mode.page(controller.row)
         row, label, journal = controller.row, controller.label, session.journal
         if journal is not None:
             offer_journal(journal.path)
@@ -335,11 +305,8 @@ class LabelingWidget(ipywidgets.VBox):
                 title += ", now skipped"
             elif label is not None and session.kind.lengths is None:
                 title += f", now labelled {controller.history.label_text(row, label)}"
-            page = page | {"title": title}
+            page["title"] = title
         done, goal, progress = controller.mode.progress(self._budget)
-        answers = zip(
-            session.answers.rows.tolist(), session.answers.labels, strict=True
-        )
         return page | {
             "number": controller.n_opened,
             "row": row,
@@ -349,9 +316,7 @@ class LabelingWidget(ipywidgets.VBox):
             "done": done,
             "goal": goal,
             "progress": progress,
-            "unfinished": [
-                k for k, e in answers if k != row and is_unfinished(session, e)
-            ],
+            "unfinished": [each for each in unfinished_rows(session) if each != row],
             "journal": journal and as_text(Path(journal.path).name),
         }
 
@@ -368,7 +333,7 @@ class LabelingWidget(ipywidgets.VBox):
         try:
             rule = first_to_stop(self._rules, controller.learner)
         except Exception as error:  # labelling can go on without it
-            return f"A stopping rule failed. {_detail(error)}"
+            return f"A stopping rule failed. {error_text(error)}"
         name = getattr(rule, "__name__", rule)
         return "" if rule is None else f"You can stop, says {name}."
 
@@ -382,23 +347,14 @@ def _taken_text(message: dict) -> str:
 def _explain(error: BaseException, is_saved: bool) -> dict[str, str]:
     """Say what happened, whether the answer was saved, and which button to press."""
     saved = "Your answer was saved." if is_saved else "Nothing was saved."
+    if type(error) is ValueError and not is_saved:
+        return {"error": f"{saved} {error}"}
+    cause, remedy = "Something went wrong in the program.", "Go on"
     if isinstance(error, JournalError):
         cause, remedy = "The file of labels is in use elsewhere.", "Take over"
     elif isinstance(error, OSError) and not is_saved:
-        cause = (
-            "The file of labels could not be written. Check the disk, and answer again."
-        )
-        return {"error": f"{saved} {cause}", "detail": _detail(error)}
+        cause = "The file of labels cannot be written. Check its disk and folder."
     elif isinstance(error, KeyboardInterrupt):
-        cause, remedy = "The work was interrupted.", "Go on"
-    elif type(error) is ValueError and not is_saved:
-        return {"error": f"{saved} {error}"}
-    else:
-        cause, remedy = "Something went wrong in the program.", "Go on"
+        cause = "The work was interrupted."
     text = f"{saved} {cause} Press “{remedy}” to continue here."
-    return {"error": text, "detail": _detail(error), "remedy": remedy}
-
-
-def _detail(error: BaseException) -> str:
-    notes = getattr(error, "__notes__", [])
-    return " ".join([f"{type(error).__name__}: {error}", *notes])
+    return {"error": text, "detail": error_text(error), "remedy": remedy}
