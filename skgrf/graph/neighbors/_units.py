@@ -1,0 +1,97 @@
+"""Bringing stray columns and cells to the scale of the rest of a table."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.extmath import row_norms
+
+from skgrf._typing import Floats, Matrix
+from skgrf.graph.neighbors._centring import Origin, find_origin
+
+# A column is in another unit if it is this many times larger or smaller than the usual.
+_LARGER, _SMALLER = 3.0, 3.0
+# So many columns of one size set the unit, however many others are smaller. They are
+# like pixels, of which the faint ones matter less, down to the second ratio.
+_CROWD, _FAINTEST = 32, 1000.0
+# A cell is wild at this many times its column's reach.
+_WILD = 30.0
+# A difference this small, relative to what it stands beside, is rounding error.
+_ROUNDING = 1e-12
+# scikit-learn's trees take values within 1e-7 as equal.
+_MIN_UNIT = 1e-3
+_N_SAMPLED = 1000
+
+
+class Units:
+    """Rescales rows so that no column or cell of `X` rules their distances.
+
+    Standardising every column would blow up the noise in pixels and principal
+    components, whose sizes have meaning. So only a column far out of line with the
+    usual one is rescaled, and only a column with a wild cell has its tails drawn in.
+    A table with neither is left exactly as it is. So is one whose rows have length 1.
+
+    A column's *reach* is how far it goes from its median, but for its farthest 1%.
+    Cells at the median do not count, so a rare word or category has its full size.
+    """
+
+    def __init__(self, X: Matrix) -> None:
+        self._centre, self._is_needed = Origin(X).centre, False
+        lengths = row_norms(X)
+        if np.allclose(lengths[lengths > 0], 1, atol=0.01) and lengths.any():
+            return
+        sample = X[:: max(X.shape[0] // _N_SAMPLED, 1)]
+        rows = sparse.csr_array(self._centre(sample))
+        reach = _reach(rows)
+        varies = reach > _ROUNDING * np.abs(find_origin(sample, median=True))
+        if not varies.any():
+            return
+        usual = _usual(reach[varies])
+        is_wild = _peaks(self._centre(X)) > _WILD * np.maximum(reach, usual)
+        self._bounds = np.where(is_wild, np.where(varies, reach, usual), np.inf)
+        rows.data = _draw_in(rows.data, self._bounds[rows.indices])
+        rows.data /= reach[rows.indices]  # or their squares might overflow
+        spreads = varies * reach * np.sqrt(rows.power(2).mean(axis=0))
+        smaller = _SMALLER if varies.sum() < _CROWD else _FAINTEST
+        is_small = varies & (smaller * reach < _usual(spreads[varies]))
+        is_small &= reach > _ROUNDING * usual
+        is_stray = is_small | (spreads > _LARGER * usual)
+        unit = spreads[~is_stray].max(initial=0) or usual
+        self._units = np.where(is_stray, reach / 2, unit)
+        self._is_needed = is_wild.any() or is_stray.any() or unit < _MIN_UNIT
+
+    def convert(self, X: Any) -> Matrix:
+        """Return dense or CSR rows in the common unit. `X` itself is not changed."""
+        if not self._is_needed:
+            return X
+        X = self._centre(X)
+        if not sparse.issparse(X):
+            return _draw_in(X, self._bounds) / self._units
+        X.data = _draw_in(X.data, self._bounds[X.indices]) / self._units[X.indices]
+        return X
+
+
+def _reach(rows: sparse.csr_array) -> Floats:
+    """Return the 99th percentile, rounded down, of each column's nonzero sizes."""
+    sizes, counts = np.abs(rows.data), np.bincount(rows.indices, None, rows.shape[1])
+    ordered = np.append(sizes[np.lexsort((sizes, rows.indices))], 0)
+    places = counts.cumsum() - counts + (counts - 1) * 99 // 100
+    return ordered[np.where(counts, places, -1)]
+
+
+def _usual(sizes: Floats) -> float:
+    """Return the median size, or in a wide table the least of the `_CROWD` largest."""
+    return float(np.sort(sizes)[-min(len(sizes) // 2 + 1, _CROWD)])
+
+
+def _peaks(X: Matrix) -> Floats:
+    peaks = abs(X).max(axis=0)
+    return peaks.toarray().ravel() if sparse.issparse(X) else peaks
+
+
+def _draw_in(values: Floats, bounds: Floats) -> Floats:
+    """Keep values within twice their bounds. Unlike a clip, it keeps their order."""
+    is_out = np.abs(values) > bounds
+    out, bounds = values[is_out], np.broadcast_to(bounds, values.shape)[is_out]
+    values[is_out] = bounds * (2 * np.sign(out) - bounds / out)
+    return values
