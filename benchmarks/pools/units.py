@@ -27,9 +27,9 @@ TREATMENTS: dict[str, Setting] = {
 }
 OTHERS: dict[str, tuple] = {
     UNITS + "_LARGER": (1.5, 10),
-    UNITS + "_SMALLER": (1.5, 10),
-    UNITS + "_CROWD": (8, 128),
-    UNITS + "_FAINTEST": (10, 1e5),
+    UNITS + "_SMALLER": (10, 10_000),
+    UNITS + "_CROWD": (4, 32),
+    UNITS + "_MAX_STRAY": (0.03, 1),
     UNITS + "_WILD": (10, 300),
 }
 # Most settings give the same table, which is then fitted once.
@@ -37,7 +37,7 @@ _scores: dict[str, float] = {}
 
 
 def variants(X: np.ndarray) -> dict[str, np.ndarray]:
-    """Return the table with each fault, and in three forms whose scale has meaning."""
+    """Return the table with each fault, and in forms whose scale has meaning."""
     random, size = np.random.default_rng(0), X.std(axis=0).max()
     noise = random.normal(size=X.shape)
     cell = np.zeros_like(X)
@@ -45,6 +45,7 @@ def variants(X: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "clean": X,
         "faint noise": X + 0.02 * size * noise,
+        "faint columns": np.c_[X, 0.02 * size * random.normal(size=(len(X), 20))],
         "components": PCA(min(X.shape[1], 50), random_state=0).fit_transform(X),
         "a column of 1e6": np.c_[X, 1e6 * noise[:, 0]],
         "a column 15 times": np.c_[X, 15 * size * noise[:, 0]],

@@ -12,7 +12,7 @@ from skgrf._frames import check_same_order
 from skgrf._typing import Floats, Ints
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
-from skgrf.active.adapters import last_step
+from skgrf.active.adapters import last_step, transformers
 from skgrf.active.evaluation import rank_suspects
 from skgrf.grf import StackedGRFClassifier
 
@@ -66,6 +66,28 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         """
         self._fitted().model.warn_if_unsuited()
         return self._fitted().model.predict_proba(X)
+
+    @available_if(lambda self: hasattr(last_step(self._template()), "novelty"))
+    def novelty(self, X: Any) -> Floats:
+        """Return how unlike the pool each row is, from 0 to 1. It needs no label.
+
+        This is the estimator's `novelty`, after a Pipeline's transformers.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix
+            The pool, or other rows of the same kind.
+
+        Returns
+        -------
+        novelty : ndarray of shape (n_samples,)
+            The share of the pool's rows that lie nearer to their neighbours than this
+            row does to the pool.
+        """
+        estimator = self._fitted().model.estimator()
+        for step in transformers(estimator):
+            X = step.transform(X)
+        return last_step(estimator).novelty(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labelled rows, or for a regression R².

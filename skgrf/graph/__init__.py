@@ -13,3 +13,4 @@ from skgrf.graph.neighbors._duplicates import first_equal_rows, sum_duplicates
 from skgrf.graph.neighbors._features import KernelGraph, NeighborGraph
 from skgrf.graph.neighbors._index import ExactIndex
 from skgrf.graph.neighbors._table import TableGraph
+from skgrf.graph.neighbors._units import Units

@@ -22,6 +22,7 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
     balance: str | None
     missing_label: Any
     field_: Field
+    _any_units = False
     _unreached_outcome = "get the labels' class shares"
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,12 +1,13 @@
 """What all the Gaussian random field estimators share: the graph and its variances."""
 
 import copy
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from skgrf._frames import check_same_order
@@ -25,8 +26,10 @@ from skgrf.grf._inputs import (
     MODES,
     POOL_VECTORS,
     Inputs,
+    RowInputs,
     read_inputs,
     require_graph_memory,
+    takes_features,
 )
 from skgrf.grf._rows import Rows
 from skgrf.grf.fields._base import N_SOLVES, BaseField
@@ -45,6 +48,7 @@ class GraphEstimator(BaseEstimator, Generic[F]):
     gamma: float | str
     _inputs: Inputs
     field_: F
+    _any_units = True  # whether features are brought to a common unit
 
     def predict_variance(self, X: Any) -> Floats:
         """Return the posterior variance of the field, which all classes share.
@@ -61,7 +65,7 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         -------
         variances : ndarray of shape (n_samples,)
         """
-        weights, copies, label_weights = self._rows(X)
+        weights, copies, label_weights, _ = self._rows(X)
         is_labeled = label_weights > 0
         needed, sources = np.unique(weights.indices), np.arange(len(is_labeled))
         if copies is not None:  # equal rows get the variance of a labelled one
@@ -73,6 +77,27 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         return Rows(weights, None, np.sign(label_weights)).average(variances, np.inf)[
             :, 0
         ]
+
+    @available_if(takes_features)
+    def novelty(self, X: Any) -> Floats:
+        """Return how unlike the pool each row of features is, from 0 to 1.
+
+        That is the share of the pool's rows that lie nearer to their neighbours than
+        this row does to the pool, by the mean distance to the `n_neighbors` nearest
+        distinct rows. A row of the pool is not its own neighbour. It needs no label.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_samples, n_features)
+            Features, as in `fit`.
+
+        Returns
+        -------
+        novelty : ndarray of shape (n_samples,)
+            Of rows drawn as the pool was, about one in a hundred is above 0.99.
+        """
+        check_is_fitted(self)
+        return cast(RowInputs, self._inputs).novelty(self, X)
 
     @property
     def graph_(self) -> csr_array:
@@ -113,7 +138,7 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         check_option("solver", self.solver, SOLVERS)
 
     def _build_graph(self, X: Any) -> None:
-        self._inputs = read_inputs(self, X)
+        self._inputs = read_inputs(self, X, self._any_units)
         self.nodes_ = self._inputs.network.nodes
 
     def _make_field(self, kind: type[F], *arguments: Any, **settings: Any) -> F:
@@ -128,7 +153,8 @@ class GraphEstimator(BaseEstimator, Generic[F]):
 
     def _rows(self, X: Any) -> Rows:
         label_weights = self._fitted().label_weights
-        return Rows(self._inputs.attach(self, X), self._inputs.copies, label_weights)
+        weights, familiarity = self._inputs.attach(self, X)
+        return Rows(weights, self._inputs.copies, label_weights, familiarity)
 
     def _labels_by_node(
         self,

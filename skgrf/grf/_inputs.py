@@ -1,6 +1,8 @@
 """What X means under each kind of `graph`."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
@@ -9,7 +11,7 @@ from sklearn.utils.validation import validate_data
 from skgrf._frames import advice_on_text
 from skgrf._parameters import is_auto
 from skgrf._runtime import require_memory
-from skgrf._typing import Ints
+from skgrf._typing import Floats, Ints
 from skgrf.graph import (
     AffinityGraph,
     ApproximateIndex,
@@ -19,6 +21,7 @@ from skgrf.graph import (
     NeighborGraph,
     Network,
     TableGraph,
+    Units,
     as_network,
     locate,
 )
@@ -39,11 +42,11 @@ class NodeInputs:
         self.nodes = locate(network, X)
         self.ids = network.nodes[self.nodes]
 
-    def attach(self, estimator: Any, X: Any) -> csr_array:
-        """Return each row's weights to the nodes."""
+    def attach(self, estimator: Any, X: Any) -> tuple[csr_array, Floats | float]:
+        """Return each row's weights to the nodes, and its familiarity."""
         nodes = locate(self.network, X)
         parts = np.ones(len(nodes)), nodes, np.arange(len(nodes) + 1)
-        return csr_array(parts, shape=(len(nodes), len(self.network)))
+        return csr_array(parts, shape=(len(nodes), len(self.network))), 1.0
 
 
 class RowInputs:
@@ -51,8 +54,12 @@ class RowInputs:
 
     ids = None
 
-    def __init__(self, graph: TableGraph | NeighborGraph | AffinityGraph) -> None:
-        self._graph = graph
+    def __init__(
+        self,
+        graph: TableGraph | NeighborGraph | AffinityGraph,
+        units: Units | None = None,
+    ) -> None:
+        self._graph, self._units = graph, units
         self.network = Network(graph.adjacency)
         self.nodes: Ints = self.network.nodes
         # The first row that equals each row.
@@ -61,9 +68,24 @@ class RowInputs:
         self.are_affinities = isinstance(graph, AffinityGraph)
         self.are_features = isinstance(graph, TableGraph)
 
-    def attach(self, estimator: Any, X: Any) -> csr_array:
-        """Return each row's weights to the nodes."""
-        return self._graph.attach(validate(estimator, X, reset=False))
+    def attach(self, estimator: Any, X: Any) -> tuple[csr_array, Floats | float]:
+        """Return each row's weights to the nodes, and its familiarity."""
+        graph, X = self._graph, self._read(estimator, X)
+        if isinstance(graph, AffinityGraph):
+            return graph.attach(X), 1.0
+        weights, gaps = graph.attach(X)
+        if isinstance(graph, TableGraph):
+            return weights, graph.familiarity(weights, gaps)
+        return weights, 1.0
+
+    def novelty(self, estimator: Any, X: Any) -> Floats:
+        """Return the novelty of rows of features."""
+        graph = cast(TableGraph, self._graph)
+        return graph.novelty(graph.attach(self._read(estimator, X))[1])
+
+    def _read(self, estimator: Any, X: Any) -> Any:
+        X = validate(estimator, X, reset=False)
+        return self._units.convert(X) if self._units else X
 
 
 Inputs = NodeInputs | RowInputs
@@ -88,8 +110,11 @@ def require_graph_memory(graph: Any, n_vectors: int) -> None:
         )
 
 
-def read_inputs(estimator: Any, X: Any) -> Inputs:
-    """Build the graph that an estimator's parameters describe."""
+def read_inputs(estimator: Any, X: Any, any_units: bool) -> Inputs:
+    """Build the graph that an estimator's parameters describe.
+
+    With `any_units`, features are brought to a common unit first.
+    """
     if not isinstance(estimator.graph, str):
         # They would be left over from a fit in another mode.
         for name in ("n_features_in_", "feature_names_in_"):
@@ -102,11 +127,18 @@ def read_inputs(estimator: Any, X: Any) -> Inputs:
     k = estimator.n_neighbors
     if estimator.graph == "precomputed_nearest_neighbors":
         return RowInputs(NeighborGraph(X, k, GivenDistances))
+    build: Callable[[Any], NeighborGraph]
     if estimator.graph == "rbf":
         gamma = None if is_auto(estimator.gamma) else estimator.gamma
-        return RowInputs(TableGraph(X, lambda rows: KernelGraph(rows, k, gamma), 0))
-    index = ExactIndex if estimator.graph == "knn" else ApproximateIndex
-    return RowInputs(TableGraph(X, lambda rows: NeighborGraph(rows, k, index), k))
+        any_units &= gamma is None  # a given gamma is in the units of X
+        build, n_copies = partial(KernelGraph, n_neighbors=k, gamma=gamma), 0
+    else:
+        index = ExactIndex if estimator.graph == "knn" else ApproximateIndex
+        build, n_copies = partial(NeighborGraph, n_neighbors=k, index=index), k
+    units = Units(X) if any_units else None
+    return RowInputs(
+        TableGraph(units.convert(X) if units else X, build, n_copies), units
+    )
 
 
 def validate(estimator: Any, X: Any, reset: bool) -> Any:

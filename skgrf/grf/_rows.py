@@ -10,11 +10,15 @@ from skgrf.grf.fields._classes import FAINT
 
 
 class Rows(NamedTuple):
-    """Rows of an X, by their `weights` to the nodes, and the nodes' `copies`."""
+    """Rows of an X, by their `weights` to the nodes, and the nodes' `copies`.
+
+    `familiarity` is 1 for a row like those of the pool, and 0 for one far from them.
+    """
 
     weights: csr_array
     copies: Ints | None
     label_weights: Floats  # by node
+    familiarity: Floats | float = 1.0
 
     @property
     def is_isolated(self) -> Mask:
@@ -46,6 +50,15 @@ class Rows(NamedTuple):
         result = sums / np.maximum(weights.sum(axis=1), FAINT)[:, None]
         result[self.is_isolated] = default
         return result
+
+    def fade(self, probabilities: Floats, shares: Floats) -> Floats:
+        """Move new rows' probabilities to the `shares`, as they leave the pool behind.
+
+        The members are weighted and calibrated on the pool, so no label vouches for
+        what they say elsewhere.
+        """
+        kept = np.where(self.is_node, 1.0, self.familiarity)[:, None]
+        return kept * probabilities + (1 - kept) * shares
 
 
 def merge_copies(values: Floats, copies: Ints | None, label_weights: Floats) -> Floats:

@@ -81,6 +81,7 @@ default=None
     """
 
     field_: StackedField
+    _any_units = True
 
     def __init__(
         self,
@@ -154,15 +155,17 @@ default=None
         # A node has its probabilities, whether or not a label reaches it.
         field, new = self.field_, np.flatnonzero(~rows.is_node)
         result = super()._predict_rows(X, rows, rows)
+        shares = label_shares(field.weighted_counts)
         if self._inputs.are_features and len(new):
-            own = reached.average(field.unstacked, label_shares(field.weighted_counts))[
-                new
-            ]
+            own = reached.average(field.unstacked, shares)[new]
             result[new] = field.predict_rows(own, validate(self, X, reset=False)[new])
-        return result
+        return rows.fade(result, shares)
 
     @property
     def _unreached_outcome(self) -> str:  # type: ignore[override]
         if self._stack.members:
-            return "are predicted from their features alone"
+            return (
+                "are predicted from their features alone, or if far from the pool get "
+                "the labels' class shares"
+            )
         return super()._unreached_outcome

@@ -3,6 +3,7 @@
 from typing import Any, TypeVar
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.exceptions import NotFittedError
 
 from skgrf._parameters import check_number, is_auto
@@ -113,6 +114,8 @@ class TargetEstimator(PoolMixin, GraphEstimator[F]):
         if len(new := np.flatnonzero(is_new)):
             means = rows.average(field.means, field.level)[new]
             result[new] = field.predict_rows(means, validate(self, X, reset=False)[new])
+            if is_classifier(self):
+                result = rows.fade(result, field.label_mean)
         # Only the user's label_noise, or a weight below 1, overrules a row's own label.
         if is_auto(self.label_noise) or not self.label_noise:
             given = np.zeros((len(self.nodes_), result.shape[1]))

@@ -40,20 +40,20 @@ def test_few_or_identical_rows(kind, rows):
     graph = kind(rows, 5)
     assert np.isfinite(graph.adjacency.data).all()
     assert len(rows) == 1 or (graph.adjacency.sum(axis=1) > 0).all()
-    assert (graph.attach(rows[:1] + 0.1).sum(axis=1) > 0).all()
+    assert (graph.attach(rows[:1] + 0.1)[0].sum(axis=1) > 0).all()
 
 
 @both_kinds
 @pytest.mark.parametrize("fitted", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("asked", [np.array, sparse.csr_array])
 def test_a_training_row_attaches_to_itself(kind, fitted, asked):
-    weights = kind(fitted(X), 5).attach(asked(X[[7, 3]] + 1e-12))
+    weights, _ = kind(fitted(X), 5).attach(asked(X[[7, 3]] + 1e-12))
     assert_array_equal(weights.toarray(), np.eye(40)[[7, 3]])
 
 
 @both_kinds
 def test_a_far_row_attaches_to_nothing(kind):
-    weights = kind(X, 5).attach(X[:2] + np.array([[0.1], [100]]))
+    weights, _ = kind(X, 5).attach(X[:2] + np.array([[0.1], [100]]))
     assert (weights.sum(axis=1) > 0).tolist() == [True, False]
 
 

@@ -114,7 +114,7 @@ class GraphGram(Gram):
 
 def _interpolate(graph: NeighborGraph, values: Floats, inputs: Matrix) -> Floats:
     """Extend a function on the nodes of a graph to new inputs."""
-    weights = graph.attach(inputs.astype(np.float64))
+    weights, _ = graph.attach(inputs.astype(np.float64))
     totals = weights.sum(axis=1)
     if not totals.all():
         warn(

@@ -34,7 +34,8 @@ class NeighborGraph:
 
     Each row is joined to its nearest neighbours, which `index` finds, with a Gaussian
     weight. Its bandwidth is the distance to the last of them. So every weight lies
-    between ``exp(-_DECAY)`` and 1, and no outlier is nearly cut off.
+    between ``exp(-_DECAY)`` and 1, and no outlier is nearly cut off. A row's *gap* is
+    its mean distance to them.
     """
 
     def __init__(
@@ -48,9 +49,10 @@ class NeighborGraph:
         self._bandwidths = np.maximum(widths, narrowest)
         self.adjacency = symmetrise(without_loops(self._weigh(X, distances, neighbors)))
         self.copies = self._find_copies(distances, neighbors)
+        self.gaps = _gaps(distances)
 
-    def attach(self, X: Any) -> csr_array:
-        """Return each row's weights to the nodes, of shape (n_rows, n_nodes).
+    def attach(self, X: Any) -> tuple[csr_array, Floats]:
+        """Return the rows' weights to the nodes, of shape (n_rows, n_nodes), and gaps.
 
         A row that equals a node has weight 1 on that node and on its duplicates, and
         no other. A new row's weights are lower. One far from every node has none.
@@ -59,7 +61,8 @@ class NeighborGraph:
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
         new = self._weigh(X, distances, neighbors).multiply(is_new[:, None])
-        return as_weights(new + self._to_matrix(same, neighbors))
+        gaps = np.where(same[:, 0], self.gaps[neighbors[:, 0]], _gaps(distances))
+        return as_weights(new + self._to_matrix(same, neighbors)), gaps
 
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
         """Return the weights from the rows of `X` to the nodes."""
@@ -117,6 +120,10 @@ class KernelGraph(NeighborGraph):
             working_memory=128,
         )
         return as_weights(sparse.vstack(list(chunks), format="csr"))
+
+
+def _gaps(distances: Floats) -> Floats:
+    return distances.sum(axis=1) / max(distances.shape[1], 1)
 
 
 def _farthest(distances: Floats) -> Floats:

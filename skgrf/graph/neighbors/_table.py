@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from skgrf._typing import Floats, Ints, Mask
@@ -17,6 +18,9 @@ from skgrf.graph.neighbors._features import NeighborGraph
 # In a table of more than `_MAX_STARLESS` rows, a group of more than `_MAX_RING` copies
 # becomes a star. If half of its rows are repeats, every group does.
 _MAX_STARLESS, _MAX_RING = 2000, 50
+# Familiarity fades beyond this quantile of the gaps, over _FADE times the distance from
+# their median to there.
+_EDGE, _FADE = 0.99, 0.5
 
 # Sources, targets and weights.
 _Edges = tuple[Ints, Ints, Floats]
@@ -55,22 +59,46 @@ class TableGraph:
         self.adjacency = copies.expand(self._graph.adjacency)
         # Rows that differ by rounding alone are copies too.
         self.copies[rows] = self.copies[self._built[self._graph.copies[groups]]]
+        self._gaps = np.full(X.shape[0], np.inf)
+        self._gaps[rows] = self._graph.gaps[groups]
 
-    def attach(self, X: Any) -> csr_array:
-        """Return each row's weights to the nodes, as `NeighborGraph.attach` does."""
+    def attach(self, X: Any) -> tuple[csr_array, Floats]:
+        """Return the rows' weights to the nodes and gaps, as `NeighborGraph` does."""
         hashes = hash_rows(X)
         at = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
         is_known = self._hashes[at] == hashes  # these need no search
         rows, nodes = np.flatnonzero(is_known), self._firsts[at[is_known]]
         weights = np.ones(len(rows))
+        gaps = np.where(is_known, self._gaps[self._firsts[at]], np.inf)
         new = np.flatnonzero(~is_known & self._is_filled(X))
         if len(new):
-            found = self._graph.attach(X if len(new) == X.shape[0] else X[new]).tocoo()
+            attached, gaps[new] = self._graph.attach(
+                X[new] if len(new) < len(at) else X
+            )
+            found = attached.tocoo()
             rows = np.r_[rows, new[found.row]]
             nodes = np.r_[nodes, self._built[found.col]]
             weights = np.r_[weights, found.data]
         shape = X.shape[0], len(self.copies)
-        return csr_array((weights, (rows, self.copies[nodes])), shape=shape)
+        return csr_array((weights, (rows, self.copies[nodes])), shape=shape), gaps
+
+    def novelty(self, gaps: Floats) -> Floats:
+        """Return the share of the table's rows whose gap is less than each of these."""
+        return np.searchsorted(np.sort(self._gaps), gaps) / len(self._gaps)
+
+    def familiarity(self, weights: csr_array, gaps: Floats) -> Floats:
+        """Return 1 for gaps like the table's own, falling to 0 for far wider ones.
+
+        `novelty` cannot tell a row just past the table's edge from one far away.
+        """
+        median, edge = np.quantile(self._graph.gaps, [0.5, _EDGE])
+        # A rare class may be a sparse group, among which wide gaps are usual.
+        edges = np.maximum(
+            edge, normalize(weights, "l1") @ np.nan_to_num(self._gaps, posinf=0)
+        )
+        # Rows that are all equally far apart have no spread to measure by.
+        widths = _FADE * np.maximum(edges - median, 0.02 * edges) + 1e-100
+        return np.exp(-(np.clip((gaps - edges) / widths, 0, 30) ** 2))
 
     def _is_filled(self, X: Any) -> Mask:
         return row_norms(X) > 0 if self._is_normalised else np.ones(X.shape[0], bool)

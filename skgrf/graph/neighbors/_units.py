@@ -10,10 +10,12 @@ from skgrf._typing import Floats, Matrix
 from skgrf.graph.neighbors._centring import Origin, find_origin
 
 # A column is in another unit if it is this many times larger or smaller than the usual.
-_LARGER, _SMALLER = 3.0, 3.0
-# So many columns of one size set the unit, however many others are smaller. They are
-# like pixels, of which the faint ones matter less, down to the second ratio.
-_CROWD, _FAINTEST = 32, 1000.0
+# A large one rules at once, whereas a small one may just be a faint pixel.
+_LARGER, _SMALLER = 3.0, 300.0
+# So many columns of one size set the unit, however many others are smaller.
+_CROWD = 8
+# With more than this share of such columns, there is no usual unit to keep.
+_MAX_STRAY = 0.1
 # A cell is wild at this many times its column's reach.
 _WILD = 30.0
 # A difference this small, relative to what it stands beside, is rounding error.
@@ -52,11 +54,12 @@ class Units:
         rows.data = _draw_in(rows.data, self._bounds[rows.indices])
         rows.data /= reach[rows.indices]  # or their squares might overflow
         spreads = varies * reach * np.sqrt(rows.power(2).mean(axis=0))
-        smaller = _SMALLER if varies.sum() < _CROWD else _FAINTEST
-        is_small = varies & (smaller * reach < _usual(spreads[varies]))
-        is_small &= reach > _ROUNDING * usual
+        is_real = varies & (reach > _ROUNDING * usual)
+        is_small = is_real & (_SMALLER * reach < _usual(spreads[varies]))
         is_stray = is_small | (spreads > _LARGER * usual)
         unit = spreads[~is_stray].max(initial=0) or usual
+        if is_stray.sum() > max(_MAX_STRAY * varies.sum(), 1):
+            is_stray = is_real
         self._units = np.where(is_stray, reach / 2, unit)
         self._is_needed = is_wild.any() or is_stray.any() or unit < _MIN_UNIT
 
@@ -80,7 +83,7 @@ def _reach(rows: sparse.csr_array) -> Floats:
 
 
 def _usual(sizes: Floats) -> float:
-    """Return the median size, or in a wide table the least of the `_CROWD` largest."""
+    """Return the median size, or the least of the `_CROWD` largest if that is more."""
     return float(np.sort(sizes)[-min(len(sizes) // 2 + 1, _CROWD)])
 
 

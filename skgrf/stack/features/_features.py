@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from skgrf._typing import Floats, Ints
-from skgrf.graph import Origin
+from skgrf.graph import Origin, Units
 
 # A table with more columns than this is wide.
 _MAX_NARROW = 100
@@ -53,7 +53,7 @@ class Features:
     Attributes
     ----------
     centred : View
-        All the columns, moved near the origin.
+        All the columns, in a common unit and moved near the origin.
     leading : View
         Principal components, with the first ones stressed. It suits wide rows, whose
         classes lie along the main directions and whose other directions are noise.
@@ -63,7 +63,8 @@ class Features:
     """
 
     def __init__(self, X: Any, smoothed: Floats | None = None) -> None:
-        self.centred = View(X).then(Origin(X).centre)
+        common = View(X).then(Units(X).convert)
+        self.centred = common.then(Origin(common.pool).centre)
         self.is_wide = X.shape[1] > _MAX_NARROW
         self._points = self.centred if smoothed is None else View(smoothed)
         self._axes, variances = principal_axes(
