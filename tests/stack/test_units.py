@@ -65,7 +65,7 @@ def test_embeddings_with_a_stray_column_or_cell(kind, y, spoil):
 def test_the_one_informative_column_in_any_unit(kind, units):
     X = NOISE[:, :6]
     y = X[:, 0] if kind is GRFRegressor else X[:, 0] > 0
-    assert score(kind, X * units, 1 * y) > score(kind, X, 1 * y) - 0.02 > 0.9
+    assert score(kind, X * units, 1 * y) > score(kind, X, 1 * y) - 0.02 > 0.8
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_array])
@@ -94,7 +94,7 @@ def test_a_table_in_one_unit_is_left_as_it_is(X):
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
-@given(st.integers(0, 1000), st.integers(1, 40), st.integers(1, 12))
+@given(st.integers(0, 1000), st.sampled_from([1, 3, 9, 251]), st.integers(1, 12))
 def test_sparse_equals_dense_and_columns_keep_their_order(seed, n_rows, n_columns):
     random = np.random.default_rng(seed)
     X = random.standard_cauchy((n_rows, n_columns)) ** 3

@@ -61,7 +61,7 @@ class Units:
         if is_stray.sum() > max(_MAX_STRAY * varies.sum(), 1):
             is_stray = is_real
         self._units = np.where(is_stray, reach / 2, unit)
-        self._is_needed = is_wild.any() or is_stray.any() or unit < _MIN_UNIT
+        self._is_needed = bool((is_wild | is_stray).any() or unit < _MIN_UNIT)
 
     def convert(self, X: Any) -> Matrix:
         """Return dense or CSR rows in the common unit. `X` itself is not changed."""
