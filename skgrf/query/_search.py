@@ -1,6 +1,6 @@
 """Active search: finding the rows of one class.
 
-The constants are one setting for all data: docs/search.md says how they were chosen.
+The constants are one setting for all data: see benchmarks/search for their choice.
 """
 
 from typing import Any

@@ -53,7 +53,11 @@ def test_an_explicit_marker_frees_minus_one():
     assert fit(["a", "?", None, "b"], missing_label="?").classes_.tolist() == ["a", "b"]
 
 
-@pytest.mark.parametrize("gap", [-1, np.nan, ""])
+def test_blank_text_is_unlabelled():
+    assert fit(np.array(["a", "", " ", "b"])).classes_.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("gap", [-1, np.nan])
 def test_a_gap_that_became_text_warns(gap):
     with pytest.warns(UserWarning, match=f"missing_label='{gap}'"):
         fit(np.array(["a", gap, gap, "b"]))

@@ -139,7 +139,9 @@ def test_a_subclass_is_asked_for_its_own_scores():
     ],
 )
 def test_a_mistyped_target_is_refused(target, classes, labels):
-    learner = on_graph(target=target, classes=classes).teach(range(len(labels)), labels)
+    learner = on_graph(classes=classes).set_params(strategy=SigmaOptimalQuery())
+    learner.teach(range(len(labels)), labels)
+    learner.set_params(strategy=ActiveSearchQuery(target))
     with pytest.raises(ValueError, match="is not one of the classes"):
         learner.query()
 
