@@ -1,14 +1,19 @@
 """The posterior covariance, which depends on where the labels are, not on what."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.posterior._prior import Prior
-from skgrf.posterior._route import Scorer
-from skgrf.posterior._ties import first_best
+
+# The scores of the candidates at some positions, which fall as their variances rise.
+Scorer = Callable[[Ints | slice, Floats], Floats]
+# Scores this close to the best, relative to it, differ only by rounding. Every way
+# to a pick follows this one rule.
+TIE = 1e-9
 
 
 class Covariance(ABC):
@@ -157,3 +162,9 @@ class Covariance(ABC):
     def _maximise(self, nodes: Ints, score: Scorer) -> int:
         """Find the best of scores that fall as the variance rises."""
         return first_best(score(slice(None), self.diagonal()[nodes]))
+
+
+def first_best(scores: Floats) -> int:
+    """Return the first position that ties with the highest score."""
+    best = scores.max()
+    return int(np.argmax(scores >= best * (1 - TIE if best > 0 else 1 + TIE)))

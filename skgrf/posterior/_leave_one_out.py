@@ -36,11 +36,8 @@ class Removal:
     def __init__(
         self, posterior: Posterior, position: int, influence: Floats, flows: Floats
     ) -> None:
-        self._posterior, self._position, self._influence = (
-            posterior,
-            position,
-            influence,
-        )
+        self._posterior, self._position = posterior, position
+        self._influence = influence
         own, flows[position] = flows[position], 0
         self._is_dominant = flows.sum() < _CANCELLATION * own
         # einsum starts no BLAS threads.

@@ -1,4 +1,4 @@
-"""The exact best pick on the iterative route, from a few columns of the inverse."""
+"""The exact best pick without a factor, from a few columns of the inverse."""
 
 import copy
 from typing import Self
@@ -6,18 +6,17 @@ from typing import Self
 import numpy as np
 
 from skgrf._runtime import checkpoint, in_threads, jit, n_threads, progress
-from skgrf._typing import Floats, Ints, Mask
-from skgrf.linalg import IterativeSolver
+from skgrf._typing import Floats, Ints
+from skgrf.linalg import IterativeSolver, Solver
 from skgrf.posterior._bounds import (
+    Landmarks,
     Level,
     Matrix,
     bound_by_balls,
     bound_by_stars,
     measure_stars,
 )
-from skgrf.posterior._landmarks import Landmarks
-from skgrf.posterior._route import Scorer
-from skgrf.posterior._ties import TIE, first_best
+from skgrf.posterior._covariance import TIE, Scorer, first_best
 
 # The edges in the first ball around a contender, and the factor to the next.
 _FIRST_VOLUME, _GROWTH = 256, 8
@@ -44,7 +43,8 @@ class Search:
     the work carries over to later picks.
     """
 
-    def __init__(self, solver: IterativeSolver) -> None:
+    def __init__(self, solver: Solver) -> None:
+        assert isinstance(solver, IterativeSolver)
         weights, n = solver.weights, len(solver.shift)
         self._solver = solver
         diagonal = solver.degrees + solver.shift
@@ -63,8 +63,9 @@ class Search:
     def best(self, nodes: Ints, score: Scorer, level: Level) -> int:
         """Return the position in `nodes` that `first_best` would, given all scores."""
         bound_by_stars(self._stars, level, self._exact, self._bounds)
-        if not self.columns:
-            self._compile(level)
+        if not self.columns:  # compile now what only a later search may need
+            bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
+            _subtract_multiple(np.empty(0), 0.0, np.empty(0))
         # `scores` and `exact` are those of `positions`, which could still be the best.
         scores = upper_bounds = score(slice(None), self._bounds[nodes])
         exact = self._exact[nodes]
@@ -140,7 +141,7 @@ class Search:
             if self._landmarks and self._landmarks.count < self._n_labels:
                 self._landmarks = None
 
-    def copy(self, solver: IterativeSolver) -> Self:
+    def copy(self, solver: Solver) -> Self:
         """Return an independent search, for a copy of the solver."""
         shared = self._matrix[:3]
         memo = {id(self._solver): solver} | {id(part): part for part in shared}
@@ -154,12 +155,6 @@ class Search:
         room = np.clip(_SPARE_ENTRIES // len(self._bounds), 6, 32)
         while len(self.columns) > room:
             del self.columns[next(iter(self.columns))]
-
-    def _compile(self, level: Level) -> None:
-        """Compile with the first search what only a later one may need."""
-        bound_by_balls(self._matrix, level, 0, np.empty(0, np.int64))
-        _subtract_multiple(np.empty(0), 0.0, np.empty(0))
-        _add(*np.empty((3, 0)))
 
     def _solve_leaves(self, node: int, column: Floats, shift: Floats) -> None:
         """Find the variances of the leaves at `node` or beside it, as they may tie."""
@@ -175,7 +170,9 @@ class Search:
         self._exact[leaves] = True
 
     def _move(self, change: Floats) -> None:
-        imprecise = np.flatnonzero(_add(self._bounds, self._highest_bounds, change))
+        np.maximum(self._highest_bounds, self._bounds, out=self._highest_bounds)
+        self._bounds += change
+        imprecise = np.flatnonzero(self._bounds < _SHRINKAGE * self._highest_bounds)
         for node in imprecise[self._exact[imprecise]].tolist():
             self.columns.pop(node, None)
         self._bounds[imprecise] = self._highest_bounds[imprecise] = 0
@@ -245,17 +242,6 @@ def _subtract_multiple(values: Floats, factor: float, amounts: Floats) -> None:
         values[i] -= factor * amounts[i]
 
 
-@jit(nogil=True)
-def _add(bounds: Floats, highest: Floats, change: Floats) -> Mask:
-    """Add to `bounds`, and mark those that are now too far below their `highest`."""
-    is_imprecise = np.empty(len(bounds), np.bool_)
-    for i in range(len(bounds)):
-        highest[i] = max(highest[i], bounds[i])
-        bounds[i] += change[i]
-        is_imprecise[i] = bounds[i] < _SHRINKAGE * highest[i]
-    return is_imprecise
-
-
 def _contenders(scores: Floats, exact: np.ndarray) -> Ints:
     """Return the positions whose exact score could still change the pick."""
     if not exact.any():
@@ -270,9 +256,6 @@ def _contenders(scores: Floats, exact: np.ndarray) -> Ints:
 
 def _highest(scores: Floats, count: int) -> Ints:
     """Return the positions of the highest scores, the highest and earliest last."""
-    if len(scores) > count:
-        least = np.partition(scores, -count)[-count]
-        top = np.flatnonzero(scores >= least)
-    else:
-        top = np.arange(len(scores))
+    least = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    top = np.flatnonzero(scores >= least)
     return top[np.argsort(-scores[top], kind="stable")[:count][::-1]]

@@ -1,6 +1,7 @@
-"""Seeded estimates of the diagonals of ``A⁻¹`` and ``A⁻²``, from a few hundred solves.
+"""Seeded estimates of the diagonals of C and C², from a few hundred solves.
 
 Each entry is a mean of squares, so its standard error is at most `ERROR` of its value.
+Each comes with a lower bound that holds until its node has a label.
 """
 
 from collections.abc import Callable
@@ -9,13 +10,16 @@ import numpy as np
 
 from skgrf._runtime import jit, progress
 from skgrf._typing import Floats, Ints
+from skgrf._warnings import warn
+from skgrf.exceptions import EstimateWarning
 from skgrf.linalg import IterativeSolver
+from skgrf.posterior._prior import Prior
 
 N_SAMPLES = 256
 ERROR = float(np.sqrt(2 / N_SAMPLES))
 
 
-def sketch_diagonal(solver: IterativeSolver) -> Floats:
+def sketch_diagonal(solver: IterativeSolver, prior: Prior) -> tuple[Floats, Floats]:
     """Estimate the variances from samples of the field.
 
     Given its neighbours, a node's variance is known: the reciprocal of its diagonal
@@ -33,15 +37,18 @@ def sketch_diagonal(solver: IterativeSolver) -> Floats:
         _add_edge_forces(weights.indptr, weights.indices, weights.data, bits, forces)
         return forces
 
-    return known + _mean_square(solver, draw, lambda z: known[:, None] * (weights @ z))
+    rest = _mean_square(solver, draw, lambda z: known[:, None] * (weights @ z))
+    return (known + rest) / prior.beta, known / prior.beta
 
 
-def sketch_squares(solver: IterativeSolver, components: Ints, sums: Floats) -> Floats:
+def sketch_squares(
+    solver: IterativeSolver, prior: Prior, sums: Floats
+) -> tuple[Floats, Floats]:
     """Estimate each row's sum of squares, given the `sums` of the rows.
 
     A row's mean over its component is known, so only the spread about it is estimated.
     """
-    sizes = np.bincount(components)[components]
+    components, sizes = prior.components, prior.component_sizes
 
     def draw(rng: np.random.Generator) -> Floats:
         signs = _signs(rng, len(components))
@@ -49,7 +56,9 @@ def sketch_squares(solver: IterativeSolver, components: Ints, sums: Floats) -> F
             column -= np.bincount(components, column)[components] / sizes
         return signs
 
-    return sums**2 / sizes + _mean_square(solver, draw, lambda z: z)
+    spread = _mean_square(solver, draw, lambda z: z) / prior.beta**2
+    least = 1 / (prior.beta * (solver.degrees + solver.grounded_shift()))
+    return sums**2 / sizes + spread, least**2
 
 
 def _mean_square(
@@ -58,14 +67,20 @@ def _mean_square(
     measure: Callable[[Floats], Floats],
 ) -> Floats:
     """Average over solutions. `draw` gives eight samples, whatever the threads."""
+    warn(
+        f"Exact variances would take {len(solver.shift):,} solves, so variances, "
+        f"scores and V-optimal picks rest on {N_SAMPLES} seeded samples, with a "
+        f"standard error of up to {ERROR:.0%}. Predictions and Σ-optimal picks stay "
+        'exact. solver="direct" is exact throughout, if its factor fits in memory.',
+        EstimateWarning,
+    )
     rng, total = np.random.default_rng(0), np.zeros(len(solver.shift))
     with progress("Estimating", N_SAMPLES, "sample") as advance:
         step = max(solver.block_size, 8)
         for start in range(0, N_SAMPLES, step):
             count = min(step, N_SAMPLES - start)
-            samples = measure(
-                solver.solve(np.hstack([draw(rng) for _ in range(count // 8)]))
-            )
+            forces = np.hstack([draw(rng) for _ in range(count // 8)])
+            samples = measure(solver.solve(forces))
             total += np.einsum("ij,ij->i", samples, samples)
             advance(count)
     return total / N_SAMPLES

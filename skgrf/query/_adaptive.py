@@ -72,9 +72,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
-        return self._root_gains(state) ** 2 / (
-            covariance.diagonal()[nodes] + _noise(state)
-        )
+        variances = covariance.diagonal()[nodes] + _noise(state)
+        return self._root_gains(state) ** 2 / variances
 
     def best_candidate(self, state: QueryState) -> int:
         """Return the position of the best candidate, from few of the variances."""

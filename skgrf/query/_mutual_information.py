@@ -68,8 +68,7 @@ def _precision_given_unlabeled(covariance: Covariance, nodes: Ints) -> Floats:
         edges = prior.weights[labeled]
         outward = edges @ (~covariance.observed).astype(float) + prior.delta[labeled]
         method = "auto" if is_small(len(labeled)) else "direct"  # a factor either way
-        inverse = make_solver(edges[:, labeled], outward, method).solve(
-            np.eye(len(labeled))
-        )
+        solver = make_solver(edges[:, labeled], outward, method)
+        inverse = solver.solve(np.eye(len(labeled)))
         precision -= (csr_array(inverse) @ edges).multiply(edges).sum(axis=0)
     return prior.beta * np.maximum(precision[nodes], 0)

@@ -56,9 +56,8 @@ class PerTokenQuery(QueryStrategy):
             best = free[first_best((scores - np.abs(scores) * likeness)[free])]
             picks.append(best)
             is_free[best] = False
-            cosines = safe_sparse_dot(
-                directions, directions[[best]].T, dense_output=True
-            )
+            picked = directions[[best]].T
+            cosines = safe_sparse_dot(directions, picked, dense_output=True)
             likeness = np.maximum(likeness, cosines.ravel())
         return state.candidates[picks]
 

@@ -46,9 +46,8 @@ class SigmaOptimalQuery(RiskQuery):
                 else:
                     covariance = covariance.copy() if done == 1 else covariance
                     covariance.observe(int(nodes[picks[-1]]))
-                    picks += covariance.observe_best_sums(
-                        nodes, n_rows - done - 1
-                    ).tolist()
+                    run = covariance.observe_best_sums(nodes, n_rows - done - 1)
+                    picks += run.tolist()
                 picks.append(self._best_node(covariance, nodes))
                 advance(len(picks) - done)
         return state.candidates[picks]

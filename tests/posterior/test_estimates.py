@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from skgrf import GRFClassifier, VOptimalQuery
 from skgrf.exceptions import EstimateWarning
-from skgrf.posterior import _iterative
+from skgrf.posterior import _graph_covariance
 from skgrf.posterior._sketch import ERROR
 from tests.graphs import expander, grid_graph, social_graph
 from tests.posterior.test_search import start, unlabelled
@@ -17,7 +17,7 @@ announced = pytest.mark.filterwarnings("ignore::skgrf.exceptions.EstimateWarning
 
 @pytest.fixture(autouse=True)
 def too_large(monkeypatch):
-    monkeypatch.setattr(_iterative, "_MAX_EXACT_WORK", 0)
+    monkeypatch.setattr(_graph_covariance, "_MAX_EXACT_WORK", 0)
 
 
 @pytest.mark.parametrize("graph", [SOCIAL, grid_graph(24)], ids=["social", "grid"])

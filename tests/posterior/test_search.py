@@ -89,7 +89,7 @@ def test_no_bound_exceeds_its_variance(delta, noise, monkeypatch):
             else covariance.best_sum
         )
         node = find(nodes)
-        search, truth = covariance._route._search, covariance.solver.inverse_diagonal()
+        search, truth = covariance._search, covariance.solver.inverse_diagonal()
         assert (search._bounds <= truth * (1 + 1e-9) + 1e-12).all()
         assert_allclose(search._bounds[search._exact], truth[search._exact], atol=1e-9)
         covariance.observe(node)

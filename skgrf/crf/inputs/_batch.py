@@ -140,7 +140,7 @@ def read_sentences(X: Any, vocabulary: Vocabulary | None) -> Batch:
 
 
 def check_same_orders(name: str, y: Any, X: Any) -> None:
-    """Warn if an index of `y` lists the examples, or an example's rows, reordered."""
+    """Refuse an index of `y` that lists the examples, or their rows, reordered."""
     check_same_order(name, y, X)
     if is_example_list(X):
         for i, (labels, each) in enumerate(zip(y, X, strict=True)):
