@@ -72,6 +72,40 @@ def _split(
         lower.start[i + 1], upper.start[i + 1] = below, above
 
 
+@jit(nogil=True)
+def pack(rhs: Floats, rank: Ints, reciprocal: Floats, block: Floats) -> Floats:
+    """Copy each row of `rhs` to a lane, scaled so that no square underflows.
+
+    Return the scales, after which the largest entry of ``D^(-1/2) rhs`` is 1.
+    """
+    scales = np.empty(len(rhs))
+    for lane in range(len(rhs)):
+        scales[lane] = 1e-300
+    for node in range(len(rank)):
+        root = np.sqrt(reciprocal[rank[node]])
+        for lane in range(len(rhs)):
+            scales[lane] = max(scales[lane], abs(rhs[lane, node]) * root)
+    for node in range(len(rank)):
+        for lane in range(len(rhs)):
+            if rhs[lane, node] != 0 and reciprocal[rank[node]] != 0:
+                block[rank[node], lane] = rhs[lane, node] / scales[lane]
+    return scales
+
+
+@jit(nogil=True)
+def unpack(
+    block: Floats, rank: Ints, diagonal: Floats, scales: Floats, solution: Floats
+) -> float:
+    """Undo `pack`, and return the largest entry of ``D^(1/2) block``."""
+    largest = 0.0
+    for node in range(len(rank)):
+        for lane in range(len(solution)):
+            entry = block[rank[node], lane]
+            solution[lane, node] = entry * scales[lane]
+            largest = max(largest, entry * entry * diagonal[rank[node]])
+    return np.sqrt(largest)
+
+
 @jit(forceinline=True, **HELPER)
 def _gather(total: Any, rows: Rows, i: int, x: Floats, width: Width, ahead: int) -> Any:
     """Return ``total + rows[i] @ x``, and prefetch for the entry `ahead` of each."""

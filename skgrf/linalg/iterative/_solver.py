@@ -27,7 +27,9 @@ from skgrf.linalg.iterative._conjugate import (
     SampledFactor,
     iterate_factored,
     iterate_gauss_seidel,
+    pack,
     split_triangles,
+    unpack,
 )
 from skgrf.linalg.iterative._sampled_factor import sample_factor
 
@@ -190,12 +192,7 @@ class IterativeSolver(Solver):
         x = aligned_zeros(len(diagonal), len(width))
         work = aligned_zeros(3, *x.shape)
         scalars = np.zeros((N_SCALARS, len(width)))
-        # The largest entry of D^(-1/2) rhs is scaled to 1, so no square underflows.
-        scales, roots = np.empty(len(rhs)), np.sqrt(reciprocal)
-        for lane, row in enumerate(rhs):
-            given = np.where(reciprocal, row[self._order], 0)
-            scales[lane] = (np.abs(given) * roots).max(initial=1e-300)
-            work[0, :, lane] = given / scales[lane]
+        scales = pack(np.ascontiguousarray(rhs), self._rank, reciprocal, work[0])
         system: tuple = *self._triangles, diagonal, self._factor or reciprocal
         iterate: Callable = iterate_factored if self._factor else iterate_gauss_seidel
         limit = _MAX_ITERATIONS if self._factor else _PATIENCE
@@ -207,8 +204,7 @@ class IterativeSolver(Solver):
             if done or (not self._factor and _is_stalling(scalars, steps[1])):
                 break
         del work  # before the solution takes up memory
-        into[:] = (x.take(self._rank, axis=0)[:, : len(rhs)] * scales).T
-        growth = (np.abs(x) * np.sqrt(diagonal)[:, None]).max()
+        growth = unpack(x, self._rank, diagonal, scales, into)
         if done:
             return 0.0 if growth < _MAX_GROWTH else 1e-16 * growth
         unconverged = ~(scalars[RESIDUAL] <= scalars[GOAL])
