@@ -21,7 +21,7 @@ def test_5000_labels_neither_drift_nor_grow(delta, noise):
         covariance = posterior.covariance
         running = posterior.mean, covariance.diagonal(), covariance.sums()
         if k in (10, 4998):
-            labels = 3 * 8 * (k + 1)  # a node and two targets each
+            labels = 4 * 8 * (k + 1)  # a node, a weight and two targets each
             sizes.append(len(pickle.dumps(posterior)) - labels)
     assert sizes[1] < 1.001 * sizes[0]
 
