@@ -1,75 +1,82 @@
 """Print the share of the targets that a search finds, beside its rivals'."""
 
-from itertools import product
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import pandas as pd
 
-from benchmarks._selection import Trials
+from benchmarks._selection import Setting, Trials
 from benchmarks.accuracy._protocol import SUITE
+from benchmarks.search._data import POOLS, SCREENING, THINNED, WITH_FEATURES, WORDS
 from benchmarks.search._measures import start
-from benchmarks.search._protocol import pools_to_search
+from benchmarks.search._protocol import LONG_BUDGET
 
-ON_POOLS = {
-    "search": {},
-    "search, true classes": {"classes": True},
-    "search, field": {"model": "field"},
+Settings = Mapping[str, Setting]
+
+ON_POOLS: Settings = {"search": {}, "greedy logistic": {"method": "logistic"}}
+BOTH_SCALES = {
+    **ON_POOLS,
+    "greedy logistic, plain": {"method": "logistic", "C": 1 / 16},
+}
+ON_TEXT = {
+    **BOTH_SCALES,
     "search, logistic": {"model": "logistic"},
-    "greedy stack": {"method": "greedy"},
-    "greedy field": {"method": "greedy", "model": "field"},
-    "greedy logistic": {"method": "logistic"},
+    "search, field": {"model": "field"},
 }
-STARTS = {"starts": list(range(10))}
-# A prior mean of None is the true share of the targets, which no user knows.
-GP_SOPT = {
-    f"GP-SOPT {alpha} {mean}": {"method": "GP-SOPT", "alpha": alpha, "mean": mean}
-    | STARTS
-    for alpha, mean in product((0, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2), (0.05, None))
+ON_GRAPHS: Settings = {
+    "search": {},
+    "GP-SOPT": {"method": "GP-SOPT", "alpha": 1e-4, "mean": 0.05},  # see tuning.py
+    "greedy field": {"method": "greedy"},
 }
 
 
-def pools(trials: Trials, names: list[str]) -> pd.DataFrame:
-    """Return the scores on the pools, and the mean CPU time of a search."""
-    table = trials.table(ON_POOLS, names, "found").T
+def changed(settings: Settings, **changes: int) -> Settings:
+    """Return the same methods, with other starts or another budget."""
+    return {name: {**setting, **changes} for name, setting in settings.items()}
+
+
+PARTS: dict[str, tuple[Settings, Sequence[str]]] = {
+    "screening": (ON_TEXT, SCREENING),
+    "more_starts": (changed(BOTH_SCALES, starts=30), SCREENING),
+    "pools": (ON_POOLS, POOLS),
+    "thinned": (ON_POOLS, THINNED + WORDS),
+    "graphs": (ON_GRAPHS, SUITE),
+    "features": ({**ON_POOLS, "search, field": {"model": "field"}}, WITH_FEATURES),
+    "long": (changed(ON_POOLS, starts=3, budget=LONG_BUDGET), SCREENING + POOLS),
+    "long_graphs": (
+        changed(ON_GRAPHS, starts=3, budget=LONG_BUDGET),
+        ("cora_paper", "citeseer_paper", "lastfm_asia", "amazon_photo"),
+    ),
+}
+
+
+def compare(trials: Trials, settings: Settings, names: Sequence[str]) -> pd.DataFrame:
+    """Return the scores, the standard error of the search's lead, and the CPU time."""
+    table = trials.table(settings, names, "found").T
     table.loc["mean"] = table.mean()
-    table.loc["seconds"] = trials.table(ON_POOLS, names, "seconds").mean(axis=1)
+    starts = range(settings["search"].get("starts", 10))
+    each = np.array([trials.table(settings, names, f"start {k}") for k in starts])
+    variances = (each - each[:, :1]).var(axis=0, ddof=1) / len(starts)
+    table.loc["error of the lead"] = np.sqrt(variances.sum(axis=1)) / len(names)
+    table.loc["seconds"] = trials.table(settings, names, "seconds").mean(axis=1)
     return table
 
 
-def graphs(trials: Trials, names: list[str]) -> pd.DataFrame:
-    """Return the scores on the graphs, with GP-SOPT at its best single setting."""
-    rivals = trials.table(GP_SOPT, SUITE, "found").mean(axis=1)
-    print(rivals.round(3).to_string(), end="\n\n")
-    best = rivals.idxmax()
-    settings = {
-        "search": STARTS,
-        best: GP_SOPT[best],
-        "greedy field": {"method": "greedy"} | STARTS,
-    }
-    table = trials.table(settings, SUITE, "found").T
-    table.loc["mean"] = table.mean()
-    by_start = pd.DataFrame(
-        [trials.table(settings, SUITE, f"start {k}").mean(axis=1) for k in range(10)]
-    )
-    table.loc["error of the gap"] = by_start.sub(by_start["search"], axis=0).sem()
-    table.loc["first start alone"] = by_start.iloc[0]
-    return table
-
-
-def first(trials: Trials, names: list[str]) -> pd.DataFrame:
+def first(trials: Trials) -> pd.DataFrame:
     """Return the labels spent, from none, until the first target turns up."""
-    results = {n: trials.result({"method": "first"}, n) for n in [*names, *SUITE]}
-    table = pd.DataFrame(results).T
+    names = *SCREENING, *POOLS, *SUITE
+    table = pd.DataFrame({n: trials.result({"method": "first"}, n) for n in names}).T
     table.loc["median"] = table.median()
     return table
 
 
 def main() -> None:
     """Run the benchmark."""
-    parts = {part.__name__: part for part in (pools, graphs, first)}
-    options, trials = start(__doc__, list(parts))
-    for name in options.parts:
-        table = parts[name](trials, pools_to_search(options.pools))
-        print(table.to_string(float_format="{:.3f}".format), end="\n\n", flush=True)
+    options, trials = start(__doc__, [*PARTS, "first"])
+    for part in options.parts:
+        table = first(trials) if part == "first" else compare(trials, *PARTS[part])
+        text = table.to_string(float_format="{:.3f}".format)
+        print(part, text, sep="\n", end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

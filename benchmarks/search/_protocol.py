@@ -1,29 +1,14 @@
 """How every method of search is scored."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 
-from benchmarks.pools._protocol import load_pool, pools_in
 from skgrf import ActiveLearner
 
-BUDGET, BATCH, N_OTHERS = 100, 5, 9
+BUDGET, LONG_BUDGET, BATCH, N_OTHERS = 100, 300, 5, 9
 # Takes the rows labelled so far, and returns the next batch.
 Searcher = Callable[[np.ndarray], np.ndarray]
-
-
-def rare_class(y: np.ndarray) -> int | None:
-    """Return the rarest class with at least 30 rows and under 15% of them, if any."""
-    counts = np.bincount(y)
-    rare = np.flatnonzero((counts >= 30) & (counts < 0.15 * len(y)))
-    return int(rare[counts[rare].argmin()]) if len(rare) else None
-
-
-def pools_to_search(folder: Path) -> list[str]:
-    """Return the pools that have a `rare_class`."""
-    names = pools_in(folder)
-    return [n for n in names if rare_class(load_pool(folder, n)[1]) is not None]
 
 
 def first_rows(is_target: np.ndarray, start: int) -> np.ndarray:
@@ -33,13 +18,15 @@ def first_rows(is_target: np.ndarray, start: int) -> np.ndarray:
     return np.r_[rows[is_target[rows]][:1], rows[~is_target[rows]][:N_OTHERS]]
 
 
-def share_found(searcher: Searcher, is_target: np.ndarray, start: int) -> float:
+def share_found(
+    searcher: Searcher, is_target: np.ndarray, start: int, budget: int
+) -> float:
     """Return the targets found after the first rows, over the most that could be."""
     rows = first_rows(is_target, start)
-    for _ in range(BUDGET // BATCH):
+    for _ in range(budget // BATCH):
         rows = np.r_[rows, searcher(rows)]
-    assert len(set(rows)) == 1 + N_OTHERS + BUDGET
-    return (is_target[rows].sum() - 1) / min(BUDGET, is_target.sum() - 1)
+    assert len(set(rows)) == 1 + N_OTHERS + budget
+    return (is_target[rows].sum() - 1) / min(budget, is_target.sum() - 1)
 
 
 def by_learner(learner: ActiveLearner, answers: np.ndarray) -> Searcher:

@@ -1,13 +1,14 @@
 """What a search is compared with."""
 
 from functools import cache
+from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, issparse
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.pools._rivals import scaled
-from benchmarks.search._protocol import BATCH, BUDGET, N_OTHERS, Searcher
+from benchmarks.search._protocol import BATCH, LONG_BUDGET, N_OTHERS, Searcher
 from skgrf import Field, QueryState, QueryStrategy
 
 
@@ -23,9 +24,16 @@ class Greedy(QueryStrategy):
         return state.candidates[np.argsort(-self.scores(state), kind="stable")[:n_rows]]
 
 
-def greedy_logistic(X: np.ndarray, is_target: np.ndarray) -> Searcher:
-    """Pick the likeliest rows by a balanced logistic regression."""
-    X, model = scaled(X), LogisticRegression(class_weight="balanced", max_iter=1000)
+def logistic(X: Any) -> tuple[Any, LogisticRegression]:
+    """Return a balanced logistic regression, after the features at its best scale."""
+    X = 4 * X if issparse(X) else scaled(X)  # rows of tf-idf have length 1
+    return X, LogisticRegression(class_weight="balanced", max_iter=1000)
+
+
+def greedy_logistic(X: Any, is_target: np.ndarray, C: float) -> Searcher:
+    """Pick the likeliest rows by `logistic`."""
+    X, model = logistic(X)
+    model.set_params(C=C)
 
     def searcher(rows: np.ndarray) -> np.ndarray:
         scores = model.fit(X[rows], is_target[rows]).decision_function(X)
@@ -51,7 +59,7 @@ class GPSOPT:
         sums, variances = self._prior.sums().copy(), self._prior.diagonal().copy()
         means, factor = (
             np.full(n_nodes, mean),
-            np.zeros((1 + N_OTHERS + BUDGET, n_nodes)),
+            np.zeros((1 + N_OTHERS + LONG_BUDGET, n_nodes)),
         )
         observed, pending = [], []
 

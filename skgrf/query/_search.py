@@ -1,44 +1,36 @@
-"""Active search: finding the rows of one class.
-
-The constants are one setting for all data: see benchmarks/search for their choice.
-"""
+"""Active search: finding the rows of one class."""
 
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
 
 from skgrf._typing import Floats, Ints
-from skgrf.grf import Field
+from skgrf.posterior import first_best
 from skgrf.query._base import QueryStrategy
+from skgrf.query._search_chances import FLOOR, combined_chances, graph_chances
 from skgrf.query._search_target import target_code
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
 
-# The field's mean where no label reaches.
-_PRIOR_MEAN = 0.05
-# How many labelled neighbours weigh as much as the field's mean.
-_VOTES = 15.0
-# The power of the Σ-optimal gain.
+# The power of the Σ-optimal gain, chosen by benchmarks/search/tuning.py.
 _EXPLORATION = 0.05
-# The power of the estimator's odds, where the graph has no weight.
-_EVIDENCE = 2.0
-# Probabilities are clipped to this, so that other factors can break their ties.
-_FLOOR = 1e-6
 
 
 class ActiveSearchQuery(QueryStrategy):
     """Pick the rows likeliest to be of one class, and explore where that pays.
 
-    The score of node v is ``m_v * odds_v ** power * gain_v ** 0.05``. Here m is the
-    field's mean for the target against all other classes, moved towards the labels of
-    v's neighbours. The odds are the estimator's, and their power grows as far as it
-    rests on features. The gain is `SigmaOptimalQuery`'s score, the exploring term of
-    GP-SOPT (Ma, Huang and Schneider, 2015). As a factor it needs no scale for each
-    graph. Until a target is seen, it picks central rows that are far from the labels.
+    The search has its own model of the target against all other classes: a Gaussian
+    process on the features, the field on the graph, or, in a network with features,
+    both, weighted by how well each predicts the labels. `GRFClassifier` offers it the
+    graph alone. The odds of a classifier from another library count too.
+
+    On a graph, a row's chance is multiplied by ``gain ** 0.05``. The gain is
+    `SigmaOptimalQuery`'s score, the exploring term of GP-SOPT (Ma, Huang and Schneider,
+    2015). As a factor it needs no scale for each graph. Until a target is seen, every
+    search picks central rows that are far from the labels.
 
     Within a batch only the gain follows the picks, so small batches find more. With
-    ``delta=0``, every component of the graph gets one Σ-optimal pick first. A sequence
+    ``delta=0``, exploring starts with one Σ-optimal pick in every component. A sequence
     scores the expected number of its positions that are of the class.
 
     Parameters
@@ -78,56 +70,60 @@ class ActiveSearchQuery(QueryStrategy):
 
     def scores(self, state: QueryState) -> Floats:
         """Return each candidate's chance of being a target, raised by what it tells."""
-        relevance = self._relevance(state)
+        chances, explores = self._chances(state)
+        if not explores:
+            return chances
         gains = SigmaOptimalQuery().scores(state)
         if state.covariance.unanchored[state.nodes].any():
             return gains
-        return relevance * (gains * self._novelty(state)) ** _EXPLORATION
+        return chances * (gains * self._remoteness(state)) ** _EXPLORATION
 
     def best_candidate(self, state: QueryState) -> int:
         """Return the position of the best candidate, from few of the variances."""
-        return self._best(state, self._relevance(state))
+        return self._best(state, *self._chances(state))
 
     def select_batch(self, state: QueryState, n_rows: int) -> Ints:
         """Pick `n_rows` rows, each conditioned on those before."""
         if not n_rows or self._overrides_best(ActiveSearchQuery):
             return super().select_batch(state, n_rows)
         picks = np.empty(n_rows, np.intp)
-        relevance = self._relevance(state)  # once, since it costs a fit
+        chances, explores = self._chances(state)  # once, since it costs a fit
         for k in range(n_rows):
-            position = self._best(state, relevance)
-            picks[k], relevance = (
-                state.candidates[position],
-                np.delete(relevance, position),
-            )
+            position = self._best(state, chances, explores)
+            picks[k], chances = state.candidates[position], np.delete(chances, position)
             state.assume(picks[k])
         return picks
 
-    def _best(self, state: QueryState, relevance: Floats) -> int:
+    def _best(self, state: QueryState, chances: Floats, explores: bool) -> int:
+        if not explores:
+            return first_best(chances)
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().best_candidate(state)
         # Raised to 1 / _EXPLORATION, the scores have the form that `best` takes.
         sums = covariance.sums()[nodes]
-        numerators = (sums / sums.max()) ** 2 * self._novelty(state)
-        numerators *= (relevance / relevance.max()) ** (1 / _EXPLORATION)
+        numerators = (sums / sums.max()) ** 2 * self._remoteness(state)
+        numerators *= (chances / chances.max()) ** (1 / _EXPLORATION)
         return covariance.best(nodes, numerators, state.label_noise)
 
-    def _relevance(self, state: QueryState) -> Floats:
-        """Return the factors of each score that the taught labels alone decide."""
+    def _chances(self, state: QueryState) -> tuple[Floats, bool]:
+        """Return what the taught labels say of each row, and if the gain counts too."""
         code = target_code(self.target, state)
         if (positions := state.positions) is not None:
             if code is None:
-                return np.ones(len(state.candidates))
+                return np.ones(len(state.candidates)), True
             chances = positions.probabilities[:, code]
             counts = np.bincount(positions.rows, chances, state.n_rows)
-            return np.add(counts[state.candidates], _FLOOR)
-        means = _target_means(state.field, code)[state.nodes]
-        if code is not None:
-            means *= _evidence(state, code)
-        return means
+            return np.add(counts[state.candidates], FLOOR), True
+        field, nodes = state.field, state.nodes
+        if code is None:
+            return graph_chances(field, code)[nodes], True
+        if not field.counts[code] or (features := state.features) is None:
+            return graph_chances(field, code)[nodes] * _odds(state, code), True
+        chances = combined_chances(field, code, features)[nodes]
+        return chances * _odds(state, code), field.network is not None
 
-    def _novelty(self, state: QueryState) -> Floats | float:
+    def _remoteness(self, state: QueryState) -> Floats | float:
         """Return the distances from the labels, given features and no target yet."""
         field, observed = state.field, np.flatnonzero(state.covariance.observed)
         seen = field.classes[field.counts > 0].tolist()
@@ -137,50 +133,17 @@ class ActiveSearchQuery(QueryStrategy):
         distances = field.distances(observed)
         if distances is None or not distances[state.nodes].any():
             return 1.0
-        return distances[state.nodes] / distances.max() + _FLOOR
+        return distances[state.nodes] / distances.max() + FLOOR
 
 
-def _target_means(field: Field, code: int | None) -> Floats:
-    """Return each node's mean for the target's indicator, smoothed by neighbours."""
-    labeled, weights = np.flatnonzero(field.codes >= 0), field.prior.weights
-    if not len(labeled):
-        return np.full(len(field.codes), _PRIOR_MEAN)
-    means = _PRIOR_MEAN * (1 - field.means.sum(axis=1))
-    if code is not None:
-        means += field.means[:, code]
-    # The field reacts too little to a label at a hub, and too much beside a leaf.
-    links = weights[labeled].T / (weights.data.mean() if weights.nnz else 1.0)
-    votes, voters = links @ (field.codes[labeled] == code), links.sum(axis=1)
-    return np.maximum((_VOTES * means + votes) / (_VOTES + voters), _FLOOR)
-
-
-def _evidence(state: QueryState, code: int) -> Floats | float:
-    """Return the factor of each score that comes from other evidence than the graph."""
-    field, nodes = state.field, state.nodes
-    if field.is_graph_only:
-        chances = state.probabilities[:, code]
-        if np.array_equal(chances, state.conditioned_field.probabilities[nodes, code]):
-            return 1.0
-        graph_weight = 0.5  # they are another classifier's, which counts for half
-    else:
-        if not 0 < field.counts[code] < field.counts.sum():
-            return 1.0
-        field = _against_the_rest(field, code)
-        chances, graph_weight = field.probabilities[nodes, 1], field.graph_weight
-    logits = logit(chances.clip(_FLOOR, 1 - _FLOOR))
-    return np.exp(_EVIDENCE * (1 - graph_weight) * logits)
-
-
-def _against_the_rest(field: Field, code: int) -> Field:
-    """Return the field with two classes: all the others as one, and then the target.
-
-    Fitted to many classes, the stack spends its few labels on borders that do not
-    matter here. The fixed order keeps its folds the same whatever the classes' names.
-    """
-    if len(field.classes) == 2 and code == 1:
-        return field
-    # The rest take the name of a real class, as a user's member may refer to that.
-    rest = np.where(np.arange(len(field.classes)) == code, -1, field.counts).argmax()
-    merged, codes = field.copy(), np.where(field.codes < 0, -1, field.codes == code)
-    merged.set_labels(field.classes[[int(rest), code]], codes)
-    return merged
+def _odds(state: QueryState, code: int) -> Floats | float:
+    """Return the estimator's odds, to the power of the share that is its own."""
+    field = state.field
+    if field.features is not None:  # the stack knows no more than the search does
+        return 1.0
+    chances, power = state.probabilities[:, code], 1 - field.graph_weight
+    of_field = state.conditioned_field.probabilities[state.nodes, code]
+    if not np.array_equal(chances, of_field):
+        power = 0.5  # they are another classifier's, which counts for half
+    chances = chances.clip(FLOOR, 1 - FLOOR)
+    return (chances / (1 - chances)) ** power

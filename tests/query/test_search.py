@@ -18,7 +18,7 @@ from skgrf import (
     SigmaOptimalQuery,
     StackedGRFClassifier,
 )
-from skgrf.query import _search
+from skgrf.query import _search, _search_chances
 from tests.graphs import random_graph
 
 X, BLOB = make_blobs(
@@ -45,11 +45,11 @@ def dense_scores(weights, rows, is_target, picks=()):
         shift = DELTA + np.isin(np.arange(len(weights)), observed) / NOISE
         return np.linalg.inv(np.diag(weights.sum(axis=1) + shift) - weights)
 
-    prior = _search._PRIOR_MEAN
+    prior = _search_chances._PRIOR_MEAN
     means = prior + covariance(rows)[:, rows] @ (is_target - prior) / NOISE
     links = weights[:, rows] / weights[weights > 0].mean()
-    means = (_search._VOTES * means + links @ is_target) / (
-        _search._VOTES + links.sum(axis=1)
+    means = (_search_chances._VOTES * means + links @ is_target) / (
+        _search_chances._VOTES + links.sum(axis=1)
     )
     after = covariance([*rows, *picks])
     gains = after.sum(axis=1) ** 2 / (after.diagonal() + NOISE)
@@ -76,19 +76,18 @@ def test_scores_and_batches_equal_the_dense_twin(seed, labels, solver):
         assert scores[row] == pytest.approx(scores.max(), rel=1e-6)
 
 
-@pytest.mark.parametrize("model", [StackedGRFClassifier(), LogisticRegression()])
-def test_the_estimators_odds_multiply_the_fields_score(model):
-    learner = ActiveLearner(model, ActiveSearchQuery(True)).fit(X)
-    field = ActiveLearner(GRFClassifier(), ActiveSearchQuery(True)).fit(X)
-    for each in learner, field:
+def test_another_classifiers_odds_multiply_the_score():
+    learner, stack = (
+        ActiveLearner(model, ActiveSearchQuery(True)).fit(X)
+        for model in (LogisticRegression(), StackedGRFClassifier())
+    )
+    for each in learner, stack:
         each.teach(KNOWN, Y[KNOWN] == "emu")
-    is_stack = isinstance(model, StackedGRFClassifier)
-    weight = learner.estimator_.field_.graph_weight if is_stack else 0.5
     rest = np.delete(np.arange(len(X)), KNOWN)
     other, target = learner.predict_proba(X[rest]).T
-    factors = (target / other) ** (_search._EVIDENCE * (1 - weight))
-    assert 0 < weight < 1
-    assert_allclose(learner.scores()[rest], field.scores()[rest] * factors, rtol=1e-6)
+    expected = stack.scores()[rest] * np.sqrt(target / other)
+    assert_allclose(learner.scores()[rest], expected, rtol=1e-6)
+    assert_array_equal(learner.query(5), np.argsort(-learner.scores())[:5])
 
 
 @pytest.mark.parametrize("model", [None, GRFClassifier()])

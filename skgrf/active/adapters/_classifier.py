@@ -17,7 +17,7 @@ from skgrf.active.adapters._refit import RefitAdapter
 from skgrf.active.adapters._rows import count_rows
 from skgrf.active.adapters._wrappers import is_frozen, parameters_named
 from skgrf.crf import GraphKernel, KernelCRF
-from skgrf.graph import Origin
+from skgrf.graph import Origin, Units
 from skgrf.grf import BaseGRF, GraphEstimator
 from skgrf.stack import predict_probabilities
 
@@ -58,6 +58,7 @@ class ClassifierAdapter(RefitAdapter):
         self.field()
         assert self._field is not None
         X = check_array(self._field.X, accept_sparse="csr", dtype=np.float64)
+        X = Units(X).convert(X)
         return Origin(X).centre(X)
 
     def predict(self, X: Any) -> Any:
