@@ -43,9 +43,11 @@ OTHERS: dict[str, tuple] = {
     "skgrf.stack.features._features._CLIP": (100,),
     "without": ("ranks_process", "standard_process", "trees"),
 }
-# These change only the deviations.
+# These change mainly the deviations.
 OF_DEVIATIONS: dict[str, tuple] = {
-    NUMBERS + "_NOISE_GRID": ((0,), (0, 1), (0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64))
+    NUMBERS + "_NOISE_GRID": ((0,), (0, 1), (0, 0.1, 0.25, 0.5, 1, 2, 4, 8, 16, 64)),
+    NUMBERS + "_MIN_MISSED": (0, 4),
+    PROCESS + "_MAX_CROSS_FITTED": (0, 300),
 }
 
 

@@ -129,7 +129,7 @@ class RegressionField(TargetField):
         if processes := _processes(self.fitted.members):
             variances = np.mean([p.left_out_variances[sample, 0] for p in processes], 0)
         errors = self._predict(self._validation) - self.targets[sample]
-        return fit_variances(errors[:, 0] / self.unit, variances)
+        return fit_variances(errors[:, 0] / self.unit, variances, bool(processes))
 
     def _process_covariance(self) -> Covariance:
         weights = self.label_weights

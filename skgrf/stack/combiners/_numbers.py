@@ -15,6 +15,8 @@ from skgrf.stack.members._trees import RegressionTrees
 _FIELD_PRIOR = 0.5
 # The noise that a model may have missed, as multiples of its median variance.
 _NOISE_GRID = 0, 0.25, 1, 4, 16
+# A model of features is wrong in ways that it cannot know, so it misses at least this.
+_MIN_MISSED = 1
 
 
 class NumberCombiner(Combiner):
@@ -55,7 +57,9 @@ class NumberCombiner(Combiner):
         return mean + std * scores
 
 
-def fit_variances(errors: Floats, variances: Floats) -> tuple[float, float]:
+def fit_variances(
+    errors: Floats, variances: Floats, has_features: bool = False
+) -> tuple[float, float]:
     """Return the likeliest a and b for ``errors ~ N(0, a * variances + b)``.
 
     Picked rows are further from the other labels than most rows are, so they have
@@ -65,7 +69,7 @@ def fit_variances(errors: Floats, variances: Floats) -> tuple[float, float]:
     if is_known.sum() < 2:
         return 0.0, float(np.mean(errors**2))
     squares, variances = errors[is_known] ** 2, variances[is_known]
-    noises = np.multiply(_NOISE_GRID, np.median(variances))
+    noises = np.maximum(_NOISE_GRID, has_features * _MIN_MISSED) * np.median(variances)
     totals = variances + noises[:, None]
     scales = (squares / totals).mean(axis=1)
     best = np.argmin(np.log(scales + 1e-300) + np.log(totals).mean(axis=1))

@@ -1,5 +1,6 @@
 """A Gaussian process with a length scale for each column, chosen by the evidence."""
 
+import copy
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 
 from skgrf._runtime import require_memory
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Mask
 from skgrf._warnings import warn
 from skgrf.stack.features._features import View
-from skgrf.stack.members._member import Labels
+from skgrf.stack.members._member import Labels, folds
 from skgrf.stack.members._ridge import BaseRidge
 
 # The prior means of the logarithms of: the variance of the linear term, of the Matérn
@@ -24,6 +25,8 @@ _VARIANCE_SD, _COMMON_SD, _COLUMN_SD = 1.5, 1.0, 0.7
 _BOUNDS = -9.0, 4.0
 # The settings rest on at most this many labels.
 _MAX_TUNED = 300
+# Up to this many labels, they are chosen afresh for each fold that is left out.
+_MAX_CROSS_FITTED = 150
 # The covariance for picks has a rank within these limits, and about so many entries.
 _MIN_RANK, _MAX_RANK, _MAX_ENTRIES = 64, 400, 40_000_000
 
@@ -52,8 +55,21 @@ class GaussianProcess(BaseRidge):
         return float(np.exp(self._settings[2]))
 
     def fit(self, labels: Labels, seed: int) -> None:
+        self._fit(labels, seed, np.ones(len(labels.nodes), bool))
+        if len(labels.nodes) > _MAX_CROSS_FITTED:
+            return
+        # Settings that have seen a label flatter its left-out prediction. The process
+        # would get too much weight, and the intervals would be too narrow.
+        for test in folds(np.zeros(len(labels.nodes), np.intp), seed):
+            other = copy.copy(self)
+            other._fit(labels, seed, ~test)
+            self.left_out[test] = other.left_out[test]
+            self.left_out_variances[test] = other.left_out_variances[test]
+
+    def _fit(self, labels: Labels, seed: int, may_tune: Mask) -> None:
         rows, targets = self.view.pool[labels.nodes], labels.targets
-        tuned = np.random.default_rng(seed).permutation(len(rows))[:_MAX_TUNED]
+        order = np.random.default_rng(seed).permutation(len(rows))
+        tuned = order[may_tune[order]][:_MAX_TUNED]
         result = minimize(
             self._loss,
             self._prior,
