@@ -7,10 +7,11 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.sparse import csr_array
 from sklearn.gaussian_process.kernels import Matern
 
+from skgrf import GRFRegressor
 from skgrf.posterior import LowRankCovariance, make_prior
 from skgrf.stack import GaussianProcess, Labels, NumberCombiner, View, fit_variances
 from skgrf.stack._weights import fit_weights
-from skgrf.stack.members import _ridge
+from skgrf.stack.members import _gaussian_process, _ridge
 from tests.stack.test_members import fitted
 
 RNG = np.random.default_rng(0)
@@ -19,7 +20,34 @@ Y = np.sin(2 * X[:40, :1]) + RNG.normal(0, 0.1, (40, 1))
 LABELS = Labels(np.arange(40), Y, Y[:, 0], np.arange(1))
 
 
-def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters():
+def test_a_left_out_prediction_knows_nothing_of_its_label():
+    other = Y + 3 * (np.arange(40) == 7)[:, None]
+    one, two = (
+        fitted(GaussianProcess(View(X)), LABELS._replace(targets=each))
+        for each in (Y, other)
+    )
+    assert_allclose(one.left_out[7], two.left_out[7])
+    assert_allclose(one.left_out_variances[7], two.left_out_variances[7])
+
+
+def test_intervals_cover_with_as_many_columns_as_labels():
+    covered = []
+    for seed in range(5):
+        random = np.random.default_rng(seed)
+        rows = random.normal(size=(300, 40))
+        y = rows[:, 0] + np.abs(rows[:, 1]) + random.normal(0, 0.5, 300)
+        model = GRFRegressor().fit(rows, np.where(np.arange(300) < 40, y, np.nan))
+        mean, std = model.predict(rows, return_std=True)
+        covered.append((abs(mean - y) < 1.645 * std)[40:])
+    assert 0.85 < np.mean(covered) < 0.95
+
+
+def test_the_process_agrees_with_a_dense_twin_and_finds_the_column_that_matters(
+    monkeypatch,
+):
+    monkeypatch.setattr(
+        _gaussian_process, "_MAX_CROSS_FITTED", 0
+    )  # as the twin, one kernel
     weights = np.r_[np.linspace(0.2, 3, 40), np.ones(20)]
     labels = LABELS._replace(sample_weight=weights[:40])
     model = fitted(GaussianProcess(View(X)), labels)

@@ -30,8 +30,9 @@ class Units:
 
     Standardising every column would blow up the noise in pixels and principal
     components, whose sizes have meaning. So only a column far out of line with the
-    usual one is rescaled, and only a column with a wild cell has its tails drawn in.
-    A table with neither is left exactly as it is. So is one whose rows have length 1.
+    usual one is rescaled, or all of them if many are. Only a column with a wild cell
+    has its tails drawn in. A table with neither fault is left exactly as it is, and so
+    is one whose rows have length 1.
 
     A column's *reach* is how far it goes from its median, but for its farthest 1%.
     Cells at the median do not count, so a rare word or category has its full size.
@@ -60,6 +61,7 @@ class Units:
         unit = spreads[~is_stray].max(initial=0) or usual
         if is_stray.sum() > max(_MAX_STRAY * varies.sum(), 1):
             is_stray = is_real
+        # Half the reach is about a standard deviation, but not tiny in a rare column.
         self._units = np.where(is_stray, reach / 2, unit)
         self._is_needed = bool((is_wild | is_stray).any() or unit < _MIN_UNIT)
 
