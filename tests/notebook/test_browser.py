@@ -274,7 +274,7 @@ def test_the_manual_s_entities_come_filled_in(notebook, folder):
     keyboard.type("d1f1jk2\n")
     read(notebook, "Row 1")
     expect(notebook.find("word").and_(notebook.find("suggested")).first).to_be_visible()
-    keyboard.type("hi1no2")
+    keyboard.type("ij1cd2")
     expect(notebook.find("undo")).to_contain_text("“Deutsche Bahn” as COMPANY")
     notebook.widget.screenshot(path=folder / "widget-entities.png")
     notebook.execute_aside("assert finder.labeled_.tolist() == [0]")

@@ -194,7 +194,7 @@ class SpanEditor(DraftEditor):
             "words": words,
             "keys": view["keys"] + self._word_keys(),
             "has_spans": True,
-            "placeholder": view["placeholder"].replace("Type", "Space, then type"),
+            "placeholder": "Space, then a type's name",
         }
 
     def _word_keys(self) -> list[str]:

@@ -1,0 +1,1 @@
+"""How many keys a careful person needs in the widget."""
