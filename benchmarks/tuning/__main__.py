@@ -10,10 +10,11 @@ import pandas as pd
 from benchmarks._graphs import parser_with_graphs
 from benchmarks._selection import Setting, Trials, choose_without_each, gains
 from benchmarks.accuracy._protocol import SUITE
-from benchmarks.tuning._data import BUNDLED, SOCIAL, UNRELATED, Sources
+from benchmarks.tuning._data import BUNDLED, HUBS, SOCIAL, UNRELATED, Sources
 from benchmarks.tuning._measures import LEARNERS, measure
 from benchmarks.tuning._settings import (
     CONSTANTS,
+    FIRST_PICKS,
     IN_RUNS,
     NOISE,
     ON_FIXED_LABELS,
@@ -91,6 +92,14 @@ def ablation(trials: Trials, sources: Sources) -> None:
         show(f"_AUTO_NOISE, with {title}: score", by_group(table, sources), 2)
 
 
+def first_picks(trials: Trials, sources: Sources) -> None:
+    """Compare remedies for poor first picks, on the networks."""
+    names = [HUBS, *SUITE, *SOCIAL, *sources.groups["whole"]]
+    table = trials.table(FIRST_PICKS, names, "score")
+    show("First picks: score", by_group(table, sources).join(table[HUBS]))
+    show("Chosen without each", choose_without_each(table))
+
+
 def warning(trials: Trials, sources: Sources) -> None:
     """Find where PoorGraphWarning is given."""
     pools = sorted(p.stem for p in sources.pools.glob("*.npz")) if sources.pools else []
@@ -100,7 +109,9 @@ def warning(trials: Trials, sources: Sources) -> None:
 
 def main() -> None:
     """Run the benchmark."""
-    parts = {part.__name__: part for part in (constants, ablation, warning)}
+    parts = {
+        part.__name__: part for part in (constants, ablation, first_picks, warning)
+    }
     parser = parser_with_graphs(__doc__)
     parser.add_argument("--pools", type=Path, help="a folder of NAME.npz, with X and y")
     parser.add_argument("--cache", type=Path, help="a file to keep the results in")

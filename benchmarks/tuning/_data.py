@@ -22,6 +22,7 @@ SOCIAL = {
 }
 UNRELATED = {"unrelated_2": (2000, 2, 0, 10), "unrelated_6": (2000, 6, 0, 10)}
 WHOLE = "cora", "citeseer"
+HUBS = "facebook_pages"
 BUNDLED = "digits", "breast_cancer"
 UNEVEN = "uneven_moons", "uneven_blobs", "uneven_digits"
 POOLS = "letter", "magic", "penbased", "satimage", "spambase", "vehicle"
@@ -58,8 +59,8 @@ class Sources(NamedTuple):
         """Return a data set. Any name that is not known is that of a pool."""
         if name in (models := SOCIAL | UNRELATED):
             weights, y = social(*models[name])
-        elif name in SUITE + WHOLE:
-            weights, y = load_graph(self.graphs / name, largest=name in SUITE)
+        elif name in (*SUITE, *WHOLE, HUBS):
+            weights, y = load_graph(self.graphs / name, largest=name not in WHOLE)
         elif name in UNEVEN:
             return Data("knn", *_uneven(name))
         elif name == "digits":

@@ -9,6 +9,7 @@ from benchmarks._selection import Setting
 from skgrf.grf.balance._balance import _centre
 from skgrf.grf.balance._passes import moments
 from skgrf.posterior import make_prior
+from skgrf.query._adaptive import _SCATTER
 
 _PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf.balance._balance."
 _ADAPTIVE = "skgrf.query._adaptive."
@@ -79,6 +80,18 @@ def _unsmoothed(smoother: Any, local: np.ndarray, spare: np.ndarray) -> None:
     pass
 
 
+def _always_scattered(strategy: Any, state: Any) -> float:
+    prior = state.covariance.prior
+    return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)
+
+
+_SCATTERED = {_ADAPTIVE + "AdaptiveSigmaQuery._noise": _always_scattered}
+FIRST_PICKS: dict[str, Setting] = {
+    "all defaults": {},
+    "scatter from the start": _SCATTERED,
+    "the same, with less noise": _SCATTERED | {_PRIOR + "_AUTO_NOISE": 0.1},
+    "the same, with less easing": _SCATTERED | {_BALANCE + "_CUT_RATIOS": (0.3, 0.65)},
+}
 _PROTOTYPE = {"sigma": True, "centred": True, "label_noise": 0, "balance": None}
 IN_RUNS: dict[str, Setting] = {
     "all defaults": {},

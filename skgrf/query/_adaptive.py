@@ -48,7 +48,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
     Parameters
     ----------
     n_explore : int, default=10
-        u is 1 until this many labels have been taught.
+        u is 1 until this many labels have been taught. With a `GRFClassifier`, the
+        picks until then are exactly those of `SigmaOptimalQuery`.
 
     Examples
     --------
@@ -72,8 +73,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
-        variances = covariance.diagonal()[nodes] + _noise(state)
-        return self._root_gains(state) ** 2 / variances
+        roots = self._root_gains(state)
+        return roots**2 / (covariance.diagonal()[nodes] + self._noise(state))
 
     def best_candidate(self, state: QueryState) -> int:
         """Return the position of the best candidate, from few of the variances."""
@@ -81,7 +82,16 @@ class AdaptiveSigmaQuery(QueryStrategy):
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().best_candidate(state)
         roots = self._root_gains(state)
-        return covariance.best(nodes, (roots / roots.max()) ** 2, _noise(state))
+        return covariance.best(nodes, (roots / roots.max()) ** 2, self._noise(state))
+
+    def _noise(self, state: QueryState) -> float:
+        prior = state.covariance.prior
+        # The scatter would send the first picks to small, tight clusters. These cut the
+        # graph so cleanly that balancing eases off, and one class takes all the rest.
+        is_pure = state.target_field is None and state.field.is_graph_only
+        if is_pure and state.field.counts.sum() < self.n_explore:
+            return prior.noise
+        return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)
 
     def _root_gains(self, state: QueryState) -> Floats:
         """Return the root of the scores' numerators: ``C u``, for the pure field."""
@@ -115,8 +125,3 @@ def _feature_factor(state: QueryState) -> Floats | float:
     # Margins cannot see a class that has no label yet.
     power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen_share(field.counts))
     return (margin_doubt(field.probabilities)[nodes] + 1e-4) ** power if power else 1.0
-
-
-def _noise(state: QueryState) -> float:
-    prior = state.covariance.prior
-    return prior.noise + _SCATTER / (prior.beta * prior.mean_degree)

@@ -129,11 +129,14 @@ def test_adaptive_picks_equal_their_definition(delta, noise, solver, n_explore):
     settings = {"beta": 2, "delta": delta, "label_noise": noise, "solver": solver}
     learner = taught(AdaptiveSigmaQuery(n_explore), **settings)
     impurity = 1 - (learner.predict_proba(POOL) ** 2).sum(axis=1)
-    u = impurity + 0.02 if len(KNOWN) >= n_explore else np.ones(24)
+    u, scatter = impurity + 0.02, 0.5 / (2 * GRAPH.sum() / 24)
+    if len(KNOWN) < n_explore:
+        u, scatter = np.ones(24), 0
 
     def gains(known):
         C = dense.covariance(dense.precision(GRAPH, 2, delta), known, noise)
-        gain = (C @ u) ** 2 / (np.diag(C) + noise + 0.5 / (2 * GRAPH.sum() / 24))
+        with np.errstate(invalid="ignore"):  # at clamped nodes
+            gain = (C @ u) ** 2 / (np.diag(C) + noise + scatter)
         return np.where(np.isin(POOL, known), -np.inf, gain)
 
     known = list(KNOWN)
