@@ -23,6 +23,7 @@ ON_TEXT = {
     "search, logistic": {"model": "logistic"},
     "search, field": {"model": "field"},
 }
+NO_SLOPE = {"search, no slope": {"skgrf.query._search_chances._SLOPE": 0.0}}
 ON_GRAPHS: Settings = {
     "search": {},
     "GP-SOPT": {"method": "GP-SOPT", "alpha": 1e-4, "mean": 0.05},  # see tuning.py
@@ -37,7 +38,7 @@ def changed(settings: Settings, **changes: int) -> Settings:
 
 PARTS: dict[str, tuple[Settings, Sequence[str]]] = {
     "screening": (ON_TEXT, SCREENING),
-    "more_starts": (changed(BOTH_SCALES, starts=30), SCREENING),
+    "more_starts": (changed({**BOTH_SCALES, **NO_SLOPE}, starts=30), SCREENING),
     "pools": (ON_POOLS, POOLS),
     "thinned": (ON_POOLS, THINNED + WORDS),
     "graphs": (ON_GRAPHS, SUITE),
