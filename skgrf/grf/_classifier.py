@@ -51,8 +51,8 @@ class GRFClassifier(PoolMixin, BaseGRF):
     class_weight : dict or "balanced", default=None
         How many labels each label of a class counts as, which divides its noise: a
         positive number, 1 if the dict lacks the class, or for "balanced" so that all
-        classes have the same total.
-        With ``label_noise=0`` it multiplies the classes' means too.
+        classes have the same total. With ``label_noise=0`` it multiplies the classes'
+        means too.
     missing_label : object, default="auto"
         The value in y that means unlabelled, besides None, NaN and ``pd.NA``, which
         always do. "auto" is -1, unless y holds exactly -1 and 1: these are then two

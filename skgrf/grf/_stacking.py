@@ -4,7 +4,7 @@ from typing import Any
 
 from sklearn.utils import check_random_state
 
-from skgrf.graph import ApproximateIndex, ExactIndex, Network, align_features
+from skgrf.graph import ApproximateIndex, ExactIndex, Network, Units, align_features
 from skgrf.grf._inputs import Inputs, NodeInputs, takes_features, validate
 from skgrf.stack import (
     Combiner,
@@ -12,6 +12,7 @@ from skgrf.stack import (
     Member,
     Stack,
     View,
+    agree_with_links,
     denoise,
     join_features,
     smooth_features,
@@ -51,10 +52,11 @@ def build_stack(
 ) -> tuple[Inputs, Stack]:
     """Return `inputs` with the edges that features add, and the stack.
 
-    A network gains edges only with `add_links`.
+    A network gains edges only with `add_links`, and if its features agree with it.
     """
     state = 0 if estimator.random_state is None else estimator.random_state
     seed, network = int(check_random_state(state).randint(2**30)), inputs.network
+    is_doubted = False
     if inputs.are_features:
         given = validate(estimator, X, reset=True)
         features = Features(given)
@@ -66,16 +68,18 @@ def build_stack(
             )
     elif estimator.node_features is not None:
         given = align_features(estimator.node_features, network, "node_features")
-        smoothed = smooth_features(network, given)
+        in_units = Units(given).convert(given)
+        smoothed = smooth_features(network, in_units)
         features = Features(given, smoothed)
-        if add_links:
+        is_doubted = add_links and not agree_with_links(network, in_units)
+        if add_links and not is_doubted:
             inputs = NodeInputs(join_features(network, smoothed), X)
     else:
         return inputs, Stack({}, None, len(network), seed)
     members = kind.members(features, seed)
     if estimator.estimators:
         _add_estimators(members, estimator.estimators, View(given.copy()), kind)
-    return inputs, Stack(members, features, len(network), seed)
+    return inputs, Stack(members, features, len(network), seed, is_doubted)
 
 
 def _add_estimators(

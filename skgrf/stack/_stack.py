@@ -24,6 +24,8 @@ _WORK, _MIN_VALIDATED, _MAX_VALIDATED = 2_000_000, 50, 400
 class Stack:
     """The unfitted `members` by name, for a graph of `n_nodes` nodes.
 
+    If the features are doubted, the members have no weight until labels give them some.
+
     Attributes
     ----------
     n_validated : int
@@ -36,7 +38,9 @@ class Stack:
         features: Features | None,
         n_nodes: int,
         seed: int,
+        is_doubted: bool = False,
     ) -> None:
+        self.is_doubted = is_doubted
         self.members, self.features, self.seed = members, features, seed
         self.n_nodes, self.buffers = n_nodes, Buffers()
         self.n_validated = min(max(_WORK // n_nodes, _MIN_VALIDATED), _MAX_VALIDATED)
@@ -61,6 +65,8 @@ class Stack:
         labels = combiner.labels
         members = self._fit_members(labels)
         of_field, of_member = combiner.prior(len(members))
+        if self.is_doubted:
+            of_member = [0.0] * len(of_member)
         weights = np.array(of_field + of_member * len(members), float)
         if len(sample) and len(labels.nodes) > 1:
             terms = combiner.terms(left_out, None, sample)

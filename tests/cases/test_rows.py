@@ -101,6 +101,12 @@ def test_a_shuffle_is_noticed_beside_new_columns(path, name):
         assert len(learner_of(path).fit(change(df), ids=df.index).labeled_) == 2
 
 
+def test_dropping_the_ends_of_a_column_is_no_renumbering(path):
+    X, ids = K[:, None] ** 2, K + 1000
+    learner_of(path).fit(X, ids=ids).teach([0, 150, 299], ["a", "b", "a"])
+    assert learner_of(path).fit(X[1:-1], ids=ids[1:-1]).labeled_ == [149]
+
+
 def test_a_network_that_is_numbered_anew_is_refused(path):
     edges = np.c_[np.arange(299), np.arange(1, 300)]
     old, new = (

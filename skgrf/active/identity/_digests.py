@@ -72,6 +72,8 @@ class RowDigests:
                 hashes = _hash_sequences(hashes, lengths)
             short = _mixed(hashes, same) >> np.uint64(32)
             self._views.append((short, *np.unique(short, return_counts=True)))
+        ends = _hash_numbers(np.array([low, high]), _unitless(low, high), odd)
+        self._ends = (_mixed(ends, same) >> np.uint64(32)).tolist()
 
     def __getitem__(self, row: int) -> str:
         hashes = (int(short[row]) for short, _, _ in self._views)
@@ -80,8 +82,7 @@ class RowDigests:
     def locate(self, digest: str, row: int | None) -> Place:
         """Say where the row is that had `digest`, and is thought to be `row`."""
         parts = [(int(each[:8], 16), int(each[8:], 16)) for each in digest.split("-")]
-        # A hash of 0 is of nothing. And in a tiny pool, the ends of the columns' ranges
-        # are alike whatever the rows hold.
+        # A hash of 0 is of nothing.
         views = [k for k, (h, _) in enumerate(parts) if h or not k]
         here = [
             k
@@ -89,11 +90,13 @@ class RowDigests:
             if row is not None and self._views[k][0][row] == parts[k][0]
         ]
         found = [k for k in views if self._count(k, parts[k][0]) == parts[k][1]]
-        is_tiny = len(self._views[0][0]) < 10
+        # Rows at the ends of every column's range are alike in no units, in any pool.
+        if len(self._views[0][0]) < 10 or parts[2][0] in self._ends:
+            found = [k for k in found if k != 2 or k in here]
         # A coarse view may make many rows alike, and then says little of this one.
         if any(parts[k][1] == parts[0][1] for k in here):
             return Place.SAME
-        if any(k not in here and not (is_tiny and k == 2) for k in found):
+        if any(k not in here for k in found):
             return Place.ELSEWHERE
         return Place.SAME if set(here) & set(found) else Place.NOWHERE
 

@@ -28,6 +28,8 @@ _N_STRONG_SMOOTHED, _N_STRONG = 8, 24
 _LEADING_WEIGHT = 2.0
 # The edges that each node gains, and their total weight as a multiple of the links'.
 _N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
+# Features add no edge if their correlation across the links is surely below this.
+_MIN_CORRELATION = 0.1
 
 
 def smooth_features(network: Network, features: Any) -> Floats:
@@ -38,6 +40,22 @@ def smooth_features(network: Network, features: Any) -> Floats:
         return _smooth(points, links)
     points = _components(normalize(_smooth(normalize(points), links)), _N_AFTER)
     return _directions(points, _N_STRONG_SMOOTHED)
+
+
+def agree_with_links(network: Network, features: Any) -> bool:
+    """Tell whether linked nodes may be alike in their features, which takes no label.
+
+    A graph with too few links to show otherwise counts as agreeing.
+    """
+    links = network.adjacency
+    if not links.nnz:
+        return True
+    points = _components(Origin(features).centre(features), _N_AFTER)
+    degrees = links.sum(axis=1)
+    points = points - degrees @ points / degrees.sum()
+    variance = degrees @ (points**2).sum(axis=1)
+    correlation = np.vdot(points, links @ points) / (variance or 1.0)
+    return bool(correlation + 2 / np.sqrt(links.nnz / 2) >= _MIN_CORRELATION)
 
 
 def join_features(network: Network, smoothed: Floats) -> Network:

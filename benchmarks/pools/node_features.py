@@ -1,0 +1,70 @@
+"""When features should add edges to a network. See README.md."""
+
+import sys
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+
+from benchmarks.pools._links import NETWORKS
+from skgrf import ActiveLearner, StackedGRFClassifier
+from skgrf.graph import as_network
+from skgrf.stack import agree_with_links
+
+THRESHOLD = "skgrf.stack.features._graphs._MIN_CORRELATION"
+SEEDS = range(3)
+
+
+def cases(folder: Path) -> Any:
+    """Yield each case's name, its draws of links and features, and its classes."""
+    for name, fetch in NETWORKS.items():
+        data = fetch()
+        links, y = as_network(data.graph).adjacency, data.target
+        y = np.unique(y, return_inverse=True)[1]
+        words = sparse.csr_array(TfidfTransformer().fit_transform(data.features))
+        draws = [np.random.default_rng(seed) for seed in SEEDS]
+        order = draws[0].permutation(len(y))
+        yield f"{name}, no features", [(links, None)], y
+        yield f"{name}, words", [(links, words)], y
+        yield f"{name}, noise", [(links, e.normal(size=(len(y), 3))) for e in draws], y
+        yield f"{name}, words and shuffled links", [(links[order][:, order], words)], y
+    for path in sorted((folder / "unlike").glob("*.npz")):
+        with np.load(path) as data:
+            edges, X, y = data["edges"], data["features"], data["y"].astype(int)
+        links = sparse.csr_array((np.ones(len(edges)), edges.T), (len(y), len(y)))
+        yield path.stem, [(links + links.T, sparse.csr_array(X, dtype=float))], y
+
+
+def score(links: Any, features: Any, y: np.ndarray) -> float:
+    """Return the mean accuracy at 20, 50, 100 and 200 labels, in batches of ten."""
+    learner = ActiveLearner(StackedGRFClassifier(links, node_features=features))
+    learner.fit(np.arange(len(y))).skip(np.flatnonzero(y < 0))
+    scores = []
+    for budget in (20, 50, 100, 200):
+        n = budget - len(learner.labeled_)
+        learner.run(y.__getitem__, n, batch_size=10, progress=False)
+        rest = np.setdiff1d(np.flatnonzero(y >= 0), learner.labeled_)
+        scores.append(100 * np.mean(learner.predict(rest) == y[rest]))
+    return float(np.mean(scores))
+
+
+def main(folder: Path) -> None:
+    """Print the scores, and which thresholds would add edges."""
+    print("| Case | Thresholds that add edges | Default | Always adding edges |")
+    for name, draws, y in cases(folder):
+        (links, features), passed = draws[0], []
+        for threshold in (0.05, 0.1, 0.15, 0.2, 0.3) if features is not None else ():
+            with patch(THRESHOLD, threshold):
+                passed += [threshold] * agree_with_links(as_network(links), features)
+        default = always = np.mean([score(*each, y) for each in draws])
+        if features is not None and 0.1 not in passed:
+            with patch(THRESHOLD, -1):
+                always = np.mean([score(*each, y) for each in draws])
+        print(f"| {name} | {passed} | {default:.1f} | {always:.1f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
