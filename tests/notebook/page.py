@@ -90,7 +90,9 @@ class Page:
     def _press(self, key):
         self.n_presses += 1
         is_key = not (self.text or self.is_in_field)
-        keys = self.view.get("keys", []) + ["Backspace"] * ("has_spans" in self.view)
+        is_known = key in self.view.get("keys", [])
+        if "has_spans" in self.view:
+            is_known = key == "Backspace" or len(key.strip()) == 1
         if key == "Escape":
             self.text = ""
             self.send("clear")
@@ -100,7 +102,7 @@ class Page:
             self.text and self.send("press", key=key)
         elif "Arrow" in key:
             self.text or self.send("press", key=key)
-        elif key == "Enter" or (is_key and key in keys):
+        elif key == "Enter" or (is_key and is_known):
             self.send("press", key=key)
         elif key == " " and is_key:
             self.is_in_field = True

@@ -260,7 +260,13 @@ def test_entities_are_marked_retyped_resized_and_removed(notebook, folder):
     keyboard.press("Enter")
     read(notebook, "Row 1")
     keyboard.type("person\n")  # a name, typed where letters select
-    expect(notebook.find("error")).to_contain_text("Nothing was saved")
+    expect(notebook.find("error")).to_contain_text("press Space first")
+    keyboard.press("Escape")
+    word(notebook, "Oslo").click()
+    keyboard.type("gpe\n\n", delay=50)  # g selects a word, and pe starts PER
+    settle(notebook)
+    expect(notebook.find("error")).to_contain_text("press Space first")
+    expect_tags(notebook, "- " * 8)
     tags = "B-PER I-PER O O B-LOC O B-LOC I-LOC"
     assert labels_in(folder / "spans.jsonl") == {0: tags.split()}
 
@@ -326,7 +332,9 @@ def test_numbers_are_typed_anywhere_and_refusals_come_back(notebook, folder):
         keyboard.type(f"{text}\n")
         expect(notebook.find("error")).to_contain_text(cause)
         expect(notebook.find("field")).to_have_value(text)
-    keyboard.type("1234.56789")
+    for part in "1234", ".56789":  # the first replaces the refused text
+        notebook.find("title").click()
+        keyboard.type(part)
     notebook.button("Save").click()
     expect(notebook.find("title")).to_have_text("Row 2")
     assert labels_in(folder / "numbers.jsonl") == {0: -3.5, 1: 1234.56789}
@@ -395,6 +403,17 @@ LabelingWidget(learner, items, classes=["cat", "dog"])"""
     assert labels_in(folder / "history.jsonl") == dict.fromkeys(range(20), "cat") | {
         0: "dog"
     }
+
+    search.fill("")
+    expect(notebook.find("line")).to_have_count(20)
+    read(notebook, "Row 20")
+    notebook.find("forget").nth(1).click()
+    expect(notebook.find("line")).to_have_count(19)
+    # The second half of a double click lands on the button that has moved up.
+    notebook.find("forget").nth(1).hover()
+    notebook.page.mouse.down(click_count=2)
+    notebook.page.mouse.up(click_count=2)
+    expect(notebook.widget).to_be_focused()
 
 
 def is_whole(locator):

@@ -154,6 +154,22 @@ def test_a_sentence_with_a_doubt_is_not_saved(keys):
     assert not learner.history_ and not any(page.tags)
 
 
+@pytest.mark.parametrize("lags", [True, False])
+@pytest.mark.parametrize("name", ["per", "dloc", "cabloc", "d_loc"])
+def test_a_name_typed_without_space_marks_nothing(name, lags):
+    learner, page = by_span()
+    page.do("select", first=0, last=0, is_resize=False).burst(name, lags=lags)
+    assert "press Space first" in page.type("\n\n")["error"]
+    assert not learner.history_ and not any(page.tags)
+
+
+@pytest.mark.parametrize("action", ["skip", "open", "forget"])
+def test_leaving_a_sentence_says_that_its_changes_were_not_saved(action):
+    _, page = by_span(first=TAGS)
+    assert not page.do("open", row=0)["note"]
+    assert "were not saved" in page.type("a2").do(action, row=0)["note"]
+
+
 def test_predicted_entities_come_filled_in_and_unconfirmed():
     learner, page = by_span(first=TAGS, suggest=True)
     (guess,) = learner.predict([learner._session.model.X[1]])

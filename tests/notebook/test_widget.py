@@ -86,6 +86,25 @@ def test_a_choice_among_several_must_have_been_seen():
     assert learner.labels_.tolist() == ["card_delivery", "pin"]
 
 
+@pytest.mark.parametrize(
+    ("text", "saved"), [("pass f", ["passcode_forgotten"]), ("loan", [])]
+)
+def test_the_down_arrow_never_adds_a_class(text, saved):
+    open_page(learner := start(), classes=BANK).type(text, ["ArrowDown"], "\n")
+    assert learner.labels_.tolist() == saved
+
+
+def test_an_ignored_key_names_what_was_saved_before_it():
+    page = open_page(start(), classes=BANK).read().burst("3ds\n")
+    assert "labelled passcode_forgotten. Press Undo" in page["error"]
+
+
+def test_a_refusal_names_the_button_as_it_reads():
+    page = open_page(start().teach(0, "cat"), classes=["cat"], suggest=False)
+    assert page.type("\n")["error"].endswith("press Skip.")
+    assert page.do("open", row=0).type("\n")["error"].endswith("press Keep.")
+
+
 def test_a_number_is_not_short_for_another():
     page = open_page(learner := start(), classes=[10, 11]).type("1\n")
     assert not learner.history_

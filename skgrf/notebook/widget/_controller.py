@@ -106,7 +106,8 @@ class Controller:
         try:
             self.content = self.view.show(self.row, position)
         except Exception as error:
-            text = f"This item cannot be shown. Press Skip. ({error_text(error)})"
+            skip = "Skip" if self.label is None else "Keep"
+            text = f"This item cannot be shown. Press {skip}. ({error_text(error)})"
             self.content, self._is_shown = [{"kind": "lack", "text": text}], False
 
     def follow_cursor(self) -> None:

@@ -41,6 +41,8 @@ class Editor:
         self.text = ""  # in the field
         self.mistake = ""  # that holds up the draft until the person has seen it
         self.edits: list[tuple[str, Any]] = []  # each in words, with the draft before
+        has_label = question.session.ledger.label_of(question.row) is not None
+        self._skip = "Keep" if has_label else "Skip"  # as its button reads
 
     @staticmethod
     def describe(kind: LabelKind, label: Any, words: list[str]) -> str:
@@ -58,7 +60,7 @@ class Editor:
     def save(self) -> Any:
         """Confirm what is on the page."""
         if not self.text.strip():
-            raise ValueError("Type the answer first, or press Skip.")
+            raise ValueError(f"Type the answer first, or press {self._skip}.")
         return self.kind.parse(self.text, self.question.session.known)
 
     def clear(self) -> None:
@@ -118,7 +120,9 @@ class ClassEditor(Editor):
                 return self._choose(self._marked)
             return self._enter_text() if self.text else self.save()
         if key in _ARROWS and self._found:
-            step, found = _ARROWS[key], self._found
+            step = _ARROWS[key]
+            # Only ↑ reaches Add, or ↓ past the last match would make a class of a part.
+            found = [e for e in self._found if e is not _ADD or step < 0] or [None]
             start = found.index(self._marked) if self._marked in found else -(step > 0)
             self._marked = found[(start + step) % len(found)]
         for each in self.classes:
@@ -135,7 +139,7 @@ class ClassEditor(Editor):
         return self._choose(self._new(self.text))
 
     def save(self) -> Any:
-        raise ValueError(f"Choose a {self.noun} first, or press Skip.")
+        raise ValueError(f"Choose a {self.noun} first, or press {self._skip}.")
 
     def is_unambiguous(self) -> bool:
         others = [each for each in self._found if each is not _ADD]

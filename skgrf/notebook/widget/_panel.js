@@ -23,6 +23,10 @@ function addButton(parent, className, name, onPress, key = "") {
   button.addEventListener("click", (event) => {
     if (event.detail < 2 || button.dataset.repeats) onPress(button);
   });
+  // Nor may it take the focus, or Enter would press whichever button has moved under the mouse.
+  button.addEventListener("mousedown", (event) => {
+    if (event.detail > 1) event.preventDefault();
+  });
   return button;
 }
 
@@ -269,12 +273,13 @@ function render({ model, el }) {
       // By Shift and not by case, so that Caps Lock changes nothing.
       const meant = has_spans && shiftKey ? key.toUpperCase() : key.toLowerCase();
       const isDelete = key === "Backspace" || key === "Delete";
-      if (!field.value && keys.includes(meant)) press({ action: "press", key: meant });
+      // Among spans only Space leads to the field, since a name's start may have selected words.
+      const isKey = has_spans ? /^(\S|Dead)$/.test(key) : keys.includes(meant);
+      if (!field.value && isKey) press({ action: "press", key: meant });
       else if (!field.value && has_spans && isDelete) press({ action: "press", key: "Backspace" });
       else if (key.length === 1 || key === "Dead" || isDelete) {
         if (key === " " && !field.value) event.preventDefault();
-        field.focus(); // where the key then lands
-        field.selectionStart = field.selectionEnd = field.value.length;
+        field.focus(); // the key then lands at its caret, or replaces its selection
       }
     }
     event.stopPropagation();

@@ -155,14 +155,16 @@ class SpanEditor(DraftEditor):
 
     def press(self, key: str) -> Any:
         arrow = key.removeprefix("Shift+")
-        if key in self._word_keys():
+        if key in list(ascii_letters[: len(self.words)]) and len(self._letters) < 2:
             self._take_letter(ascii_letters.index(key))
         elif key == "Backspace":
             self._apply("O")
         elif arrow in _STEPS and not self.text:
             self._move(_STEPS[arrow], extends=arrow != key)
-        else:
+        elif key == "Enter" or "Arrow" in key or key in self.keys.values():
             return super().press(key)
+        else:
+            raise ValueError("Letters select words. To type a name, press Space first.")
         return None
 
     def select(self, first: int, last: int, is_resize: bool) -> None:
@@ -189,23 +191,14 @@ class SpanEditor(DraftEditor):
             for k in range(span.first, span.last + 1):
                 words[k] |= style | {"continues": k > span.first}
             words[span.first]["tag"] = as_text(span.type)
-        view = super().view()
-        return view | {
+        return super().view() | {
             "words": words,
-            "keys": view["keys"] + self._word_keys(),
             "has_spans": True,
             "placeholder": "Space, then a type's name",
         }
 
-    def _word_keys(self) -> list[str]:
-        return list(ascii_letters[: len(self.words)])
-
     def _take_letter(self, position: int) -> None:
         letters = [*self._letters, position]
-        if len(letters) > 2:
-            raise ValueError(
-                "Letters select words here. To type a name, press Space first."
-            )
         self.select(letters[0], position, is_resize=False)
         if len(letters) == 2:  # also one word of an entity, by its letter twice
             self._selection = min(letters), max(letters)

@@ -173,10 +173,13 @@ class LabelingWidget(ipywidgets.VBox):
     def _handle(self, message: dict) -> dict[str, Any]:
         """Do what was asked if it was meant, and return what to tell the person."""
         controller, action = self._controller, message["action"]
+        has_edits = controller.editor is not None and bool(controller.editor.edits)
+        dropped = "Your changes to the item that was open were not saved." * has_edits
         if action == "history":
             self._search = message["search"]
         if action == "switch":
             controller.start(message["mode"])
+            return {"note": dropped}
         elif action == "take_over":
             controller.take_over()
             return {"note": "You can go on here. This may be a new item, so read it."}
@@ -186,19 +189,21 @@ class LabelingWidget(ipywidgets.VBox):
             self._show_history()
         elif action == "open":
             controller.open(message["row"])
+            return {"note": dropped}
         elif action != "clear" and not self._is_meant(message):
             return self._ignore(message)
         elif action == "undo":
             return {"note": controller.undo()}
         elif action == "forget":
             controller.forget(message["row"])
-            return {"note": "This item has no label now."}
+            return {"note": f"This item has no label now. {dropped}".strip()}
         elif action == "audit":
             controller.start_audit(message["n_rows"])
         elif action == "end_audit":
             controller.end_audit()
         elif action == "skip" and controller.row is not None:
             controller.skip()
+            return {"note": dropped}
         elif controller.editor is not None:
             return self._edit(controller.editor, message)
         return {}
@@ -221,13 +226,18 @@ class LabelingWidget(ipywidgets.VBox):
             editor.type("" if _taken_text(message) else message["text"])
         if message["action"] == "type":  # it stays in the field, for a later Enter
             return {}
+        error, last = _TOO_SOON, self._controller.undo_text
+        if last and not (
+            editor and editor.edits
+        ):  # a name's first key may have saved it
+            error += f" Last saved: {last}. Press Undo to take that back."
         is_edit = message["text"] or message.get("key", "Enter") != "Enter"
         if editor is not None and editor.has_draft and is_edit:
-            editor.mistake = editor.mistake or _TOO_SOON  # the next keys count on it
+            editor.mistake = editor.mistake or error  # the next keys count on it
         earlier = self._panel.editor
         if earlier["error"] and message["version"] < self._oldest:  # not yet seen
             return {name: earlier[name] for name in ("error", "detail", "remedy")}
-        return {"error": _TOO_SOON}
+        return {"error": error}
 
     def _edit(self, editor: Editor, message: dict) -> dict[str, Any]:
         action, typed = message["action"], _taken_text(message)
