@@ -288,6 +288,19 @@ def test_items_of_a_shuffled_frame_go_with_its_ids():
     assert table["item"].tolist() == [f"person {k}" for k in table["id"]]
 
 
+def test_items_that_show_another_order_are_refused():
+    people = PEOPLE.assign(id=PEOPLE["id"] + 100)
+    mixed = people.sample(frac=1, random_state=0)
+    learner = learner_of().fit(NORMAL[:12], ids=people["id"].tolist())
+    for items in mixed.to_dict("records"), mixed.replace({"id": {105: 999}}):
+        with pytest.raises(ValueError, match="not in the pool's order"):
+            learner.query_table(1, items)
+    assert len(learner.query_table(1, people.to_dict("records"))) == 1
+    X = pd.DataFrame(NORMAL[:12], PEOPLE.index.astype(str))
+    with pytest.raises(ValueError, match="index in another order"):
+        learner_of().fit(X).query_table(1, mixed["name"])
+
+
 FORMS = {
     "frame": lambda people: people,
     "reset": lambda people: people.reset_index(drop=True),

@@ -32,6 +32,8 @@ def item_getter(items: Any, pool: PoolIdentity) -> Callable[[int], Any]:
         items = copy.copy(items)  # which the user may go on to sort in place
     is_table = hasattr(items, "iloc") or hasattr(items, "to_pandas")  # or polars
     places = _find_rows(items, pool, names, names == nodes) if is_table else None
+    if names and isinstance(items, list) and all(isinstance(e, dict) for e in items):
+        _holds_ids_in_order(items, _texts(names), None)
     if places is not None:
         return lambda row: _item(items, places[row])
     if isinstance(items, str) or count_rows(items) != model.n_rows:
@@ -69,23 +71,14 @@ def _find_rows(
     if names is not None:
         wanted = _texts(names)
         labels = _texts(range(len(items)) if index is None else index)
-        columns = {
-            name: texts
-            for name, cells in _columns(items)
-            if len(texts := _texts(cells)) >= len(wanted) and set(texts) >= set(wanted)
-        }
-        if wanted in columns.values() or (has_index and labels == wanted):
+        if has_index and labels == wanted:
             return None
         if are_nodes and has_index and not (is_aligned and index.name is None):
-            return _look_up(labels, wanted, names)
-        for name in columns if not (has_index and is_aligned) else ():
-            lookup = f"items.set_index({name!r})" + ".loc[ids]" * (not are_nodes)
-            lookup = "" if index is None else f"{lookup}, or "
-            raise ValueError(
-                f"The column {name!r} of items holds the pool's ids, but not in the "
-                f"pool's order, so other rows would be shown. Pass {lookup}a dict "
-                "from id to item. If that column means something else, drop it."
-            )
+            is_listed = any(_texts(cells) == wanted for _, cells in _columns(items))
+            return None if is_listed else _look_up(labels, wanted, names)
+        lookup = None if index is None else ".loc[ids]" * (not are_nodes)
+        if (has_index and is_aligned) or _holds_ids_in_order(items, wanted, lookup):
+            return None
         if are_nodes and not is_aligned and labels != wanted:
             raise ValueError(
                 "items does not say which node each of its rows is. Give it the node "
@@ -101,13 +94,35 @@ def _find_rows(
             )
     if index is not None and not is_aligned:
         for other in pool.indexes:
-            if len(other) == len(index) and set(other) == set(index):
+            own, theirs = _texts(other), _texts(index)
+            if own != theirs and sorted(own) == sorted(theirs):
                 raise ValueError(
                     "items has the pool's index in another order. Rows are paired by "
                     "position, so one would be shown and another labelled. Pass "
                     "items.loc[X.index]."
                 )
     return None
+
+
+def _holds_ids_in_order(items: Any, wanted: list[str], lookup: str | None) -> bool:
+    """Tell whether a column lists the pool's ids. Refuse one that has another order."""
+    known = set(wanted)
+    columns = {name: _texts(cells) for name, cells in _columns(items)}
+    if wanted in columns.values():
+        return True
+    for name, texts in columns.items():
+        # Nearly all, since a few rows may have come or gone.
+        if len(known & set(texts)) >= 0.9 * len(known) and any(
+            text != own and text in known
+            for text, own in zip(texts, wanted, strict=False)
+        ):
+            remedy = "" if lookup is None else f"items.set_index({name!r}){lookup}, or "
+            raise ValueError(
+                f"The column {name!r} of items holds the pool's ids, but not in the "
+                f"pool's order, so other rows would be shown. Pass {remedy}a dict "
+                "from id to item. If that column means something else, drop it."
+            )
+    return False
 
 
 def _refuse_permuted(items: Any, X: Any) -> None:
@@ -136,6 +151,8 @@ def _refuse_permuted(items: Any, X: Any) -> None:
 
 
 def _columns(items: Any) -> list[tuple[Any, Any]]:
+    if isinstance(items, list):  # of dicts
+        return [(name, [e.get(name) for e in items]) for name in next(iter(items), ())]
     if not hasattr(items, "columns"):
         return [(items.name, items)]
     if hasattr(items, "iloc"):
