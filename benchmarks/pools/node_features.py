@@ -52,18 +52,16 @@ def score(links: Any, features: Any, y: np.ndarray) -> float:
 
 
 def main(folder: Path) -> None:
-    """Print the scores, and which thresholds would add edges."""
-    print("| Case | Thresholds that add edges | Default | Always adding edges |")
+    """Print the scores by default, and if features always added edges."""
+    print("| Case | Edges are added | Default | Always adding edges |")
     for name, draws, y in cases(folder):
-        (links, features), passed = draws[0], []
-        for threshold in (0.05, 0.1, 0.15, 0.2, 0.3) if features is not None else ():
-            with patch(THRESHOLD, threshold):
-                passed += [threshold] * agree_with_links(as_network(links), features)
+        links, features = draws[0]
+        adds = features is not None and agree_with_links(as_network(links), features)
         default = always = np.mean([score(*each, y) for each in draws])
-        if features is not None and 0.1 not in passed:
+        if features is not None and not adds:
             with patch(THRESHOLD, -1):
                 always = np.mean([score(*each, y) for each in draws])
-        print(f"| {name} | {passed} | {default:.1f} | {always:.1f} |", flush=True)
+        print(f"| {name} | {adds} | {default:.1f} | {always:.1f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -122,7 +122,10 @@ class TargetField(BaseField):
 
     @property
     def unreached(self) -> Mask:
-        """The nodes whose component has no label."""
+        """The nodes whose component has no label.
+
+        :meta private:
+        """
         components = self.prior.components
         return ~np.isin(components, components[self.labeled])
 

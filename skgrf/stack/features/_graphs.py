@@ -28,7 +28,7 @@ _N_STRONG_SMOOTHED, _N_STRONG = 8, 24
 _LEADING_WEIGHT = 2.0
 # The edges that each node gains, and their total weight as a multiple of the links'.
 _N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
-# Features add no edge if their correlation across the links is surely below this.
+# A graph has too few links to judge by if it cannot rule out this correlation.
 _MIN_CORRELATION = 0.1
 
 
@@ -43,9 +43,9 @@ def smooth_features(network: Network, features: Any) -> Floats:
 
 
 def agree_with_links(network: Network, features: Any) -> bool:
-    """Tell whether linked nodes may be alike in their features, which takes no label.
+    """Tell whether linked nodes' features are more alike than by chance.
 
-    A graph with too few links to show otherwise counts as agreeing.
+    This takes no label. A graph with too few links to judge by counts as agreeing.
     """
     links = network.adjacency
     if not links.nnz:
@@ -53,9 +53,13 @@ def agree_with_links(network: Network, features: Any) -> bool:
     points = _components(Origin(features).centre(features), _N_AFTER)
     degrees = links.sum(axis=1)
     points = points - degrees @ points / degrees.sum()
-    variance = degrees @ (points**2).sum(axis=1)
-    correlation = np.vdot(points, links @ points) / (variance or 1.0)
-    return bool(correlation + 2 / np.sqrt(links.nnz / 2) >= _MIN_CORRELATION)
+    variances = degrees @ points**2
+    if not variances.any():
+        return False
+    correlation = np.vdot(points, links @ points) / variances.sum()
+    # Three standard errors, were the features dealt out to the nodes at random.
+    chance = 3 * np.linalg.norm(variances) / variances.sum() / np.sqrt(links.nnz / 2)
+    return bool(correlation > chance or correlation + chance >= _MIN_CORRELATION)
 
 
 def join_features(network: Network, smoothed: Floats) -> Network:
