@@ -88,3 +88,18 @@ def restored_on_error(estimator: object) -> Iterator[None]:
     except BaseException:
         estimator.__dict__ = before
         raise
+
+
+def parameters_named(estimator: Any, name: str) -> dict[str, Any]:
+    """Return the parameters of this name, at any depth."""
+    parameters = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {
+        k: value for k, value in parameters.items() if k.rpartition("__")[2] == name
+    }
+
+
+def set_seeds(estimator: Any, seed: int) -> None:
+    """Give the seed to every part of an estimator that has none."""
+    for name, own in parameters_named(estimator, "random_state").items():
+        if own is None:
+            estimator.set_params(**{name: seed})

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import get_tags
 
-from skgrf._parameters import is_auto
+from skgrf._parameters import is_auto, parameters_named
 from skgrf._typing import Floats
 from skgrf.labels import (
     as_indicators,
@@ -92,8 +92,8 @@ def _tag_indicators(estimator: Any, y: Any, n_tags: int) -> Floats:
 
 
 def _missing_label(estimator: Any) -> Any:
-    for name, marker in estimator.get_params().items():
-        if name.rpartition("__")[2] == "missing_label" and not is_auto(marker):
+    for marker in parameters_named(estimator, "missing_label").values():
+        if not is_auto(marker):
             return marker
     return None if -1 in estimator.classes_.tolist() else -1
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skgrf._parameters import set_seeds
 from skgrf.active.adapters._adapter import Adapter
 from skgrf.active.adapters._classifier import ClassifierAdapter
 from skgrf.active.adapters._field import FieldAdapter, TargetFieldAdapter
@@ -20,7 +21,6 @@ from skgrf.active.adapters._wrappers import (
     innermost,
     is_frozen,
     kind_of,
-    set_seeds,
     unwrapped,
 )
 from skgrf.crf import KernelCRF, is_example_list

@@ -11,11 +11,12 @@ from sklearn.semi_supervised import (
 )
 from sklearn.utils import check_array
 
+from skgrf._parameters import parameters_named
 from skgrf._typing import Floats, Ints
 from skgrf._warnings import warn
 from skgrf.active.adapters._refit import RefitAdapter
 from skgrf.active.adapters._rows import count_rows
-from skgrf.active.adapters._wrappers import is_frozen, parameters_named
+from skgrf.active.adapters._wrappers import is_frozen
 from skgrf.crf import GraphKernel, KernelCRF
 from skgrf.graph import Origin, Units
 from skgrf.grf import BaseGRF, GraphEstimator

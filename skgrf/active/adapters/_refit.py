@@ -10,7 +10,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skgrf._frames import advice_on_text
-from skgrf._parameters import is_auto
+from skgrf._parameters import is_auto, parameters_named, set_seeds
 from skgrf._typing import Floats
 from skgrf.active.adapters._adapter import Adapter
 from skgrf.active.adapters._field import FieldAdapter
@@ -22,8 +22,6 @@ from skgrf.active.adapters._rows import count_rows, take_rows
 from skgrf.active.adapters._wrappers import (
     innermost,
     is_frozen,
-    parameters_named,
-    set_seeds,
     unwrapped,
 )
 from skgrf.active.ledger import Answers

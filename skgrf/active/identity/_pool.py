@@ -49,7 +49,7 @@ class PoolIdentity:
         except TypeError:  # objects of the user's own classes
             return None
 
-    @property
+    @cached_property
     def links(self) -> list:
         """A few edges, if the ids are a network's own numbers and so say nothing."""
         nodes = self.model.ids
@@ -179,10 +179,11 @@ class PoolIdentity:
     def _as_names(self, rows: Ints) -> str | None:
         """Say what other rows these numbers would mean as names, if any."""
         for names in self._names:
-            if set(rows.tolist()) <= set(names):
-                for row in rows.tolist():
-                    if names[row] != row:
-                        return f"the row at position {row} is called {show(names[row])}"
+            renamed = [row for row in rows.tolist() if names[row] not in {row}]
+            # Tested last, since it goes through the whole pool.
+            if renamed and set(rows.tolist()) <= set(names):
+                row = renamed[0]
+                return f"the row at position {row} is called {show(names[row])}"
         return None
 
 

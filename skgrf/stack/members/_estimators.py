@@ -10,6 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from skgrf._parameters import set_seeds
 from skgrf._typing import Floats, Ints
 from skgrf._warnings import warn
 from skgrf.stack.features._features import View
@@ -32,9 +33,7 @@ class UserMember(Member):
 
     def fit(self, labels: Labels, seed: int) -> None:
         self._estimator, self._labels = clone(self._estimator), labels
-        for name, value in self._estimator.get_params().items():
-            if name.rpartition("__")[2] == "random_state" and value is None:
-                self._estimator.set_params(**{name: seed})
+        set_seeds(self._estimator, seed)
         rows, y, weights = self.view.pool[labels.nodes], labels.y, labels.weights
         self._is_weighted = has_fit_parameter(self._estimator, "sample_weight")
         if np.ptp(weights) and not self._is_weighted:
