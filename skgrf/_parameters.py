@@ -45,12 +45,12 @@ def check_option(name: str, value: Any, options: Collection[str | None]) -> None
         raise ValueError(f"{name} must be one of {listed}, not {value!r}.")
 
 
-def read_sample_weight(sample_weight: Any, n: int) -> Floats:
+def read_label_weight(label_weight: Any, n: int) -> Floats:
     """Return `n` finite weights that are not negative: for None, read-only ones."""
-    if sample_weight is None:
+    if label_weight is None:
         return np.broadcast_to(1.0, n)
     weights = check_array(
-        sample_weight,
+        label_weight,
         dtype=np.float64,
         copy=True,
         ensure_all_finite=False,
@@ -59,12 +59,12 @@ def read_sample_weight(sample_weight: Any, n: int) -> Floats:
     )
     if weights.shape != (n,):
         raise ValueError(
-            f"sample_weight must have the shape ({n},), with a number for each label "
+            f"label_weight must have the shape ({n},), with a number for each label "
             f"or gap, not {weights.shape}."
         )
     if len(bad := np.flatnonzero(~np.isfinite(weights) | (weights < 0))):
         raise ValueError(
-            f"sample_weight is {weights[bad[0]]} at position {bad[0]}. Weights must be "
+            f"label_weight is {weights[bad[0]]} at position {bad[0]}. Weights must be "
             "finite and not negative. Give 0 to a row that is to count as unlabelled."
         )
     return weights

@@ -166,22 +166,26 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         super()._build_graph(X)
         self._missing_label, self._has_warned = self.missing_label, False
 
-    def _read_training_data(self, X: Any, y: Any) -> tuple[np.ndarray, Ints]:
+    def _read_training_data(
+        self, X: Any, y: Any, label_weight: Any
+    ) -> tuple[np.ndarray, Ints, Floats]:
         """Build the graph, and return the arguments of `Field.set_labels`."""
         given, y = y, as_labels(y)
         marker = resolve_missing_label(y, self.missing_label)
         classes, row_codes = encode_labels(y, marker)
         self._build_graph(X)
         self._missing_label = marker
-        nodes, known = self._labels_by_node(
-            X, given, row_codes, row_codes >= 0, "-1 or None"
+        nodes, known, known_weights = self._labels_by_node(
+            X, given, label_weight, row_codes, row_codes >= 0, "-1 or None"
         )
-        codes = np.full(len(self.nodes_), -1)
-        codes[nodes] = known
-        return classes, codes
+        codes, weights = np.full(len(self.nodes_), -1), np.zeros(len(self.nodes_))
+        weights[nodes] = known_weights
+        # A class whose labels all have the weight 0 is no class.
+        present, codes[nodes] = np.unique(known, return_inverse=True)
+        return classes[present], codes, weights
 
-    def _infer(self, classes: np.ndarray, codes: Ints) -> None:
-        self.field_.set_labels(classes, codes)
+    def _infer(self, classes: np.ndarray, codes: Ints, weights: Floats) -> None:
+        self.field_.set_labels(classes, codes, weights)
         warn_of_unreached(self.unreached_, "nodes", self._unreached_outcome)
         self._has_warned = True
 

@@ -49,10 +49,9 @@ class GRFClassifier(PoolMixin, BaseGRF):
     balance : "auto" or None, default="auto"
         "auto" stops one class from taking over when labels are few.
     class_weight : dict or "balanced", default=None
-        How many labels each label of a class counts as, which divides its noise: a
-        positive number, 1 if the dict lacks the class, or for "balanced" so that all
-        classes have the same total. With ``label_noise=0`` it multiplies the classes'
-        means too.
+        Multiplies the `label_weight` of each class's labels: by a positive number, by
+        1 if the dict lacks the class, or for "balanced" so that all classes have the
+        same total. With ``label_noise=0`` it multiplies the classes' means too.
     missing_label : object, default="auto"
         The value in y that means unlabelled, besides None, NaN and ``pd.NA``, which
         always do. "auto" is -1, unless y holds exactly -1 and 1: these are then two
@@ -125,7 +124,7 @@ class GRFClassifier(PoolMixin, BaseGRF):
         self.solver = solver
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, label_weight: Any = None) -> Self:
         """Build the graph and infer the class of every node.
 
         Parameters
@@ -134,6 +133,9 @@ class GRFClassifier(PoolMixin, BaseGRF):
             Features, node ids or affinities, as `graph` says.
         y : array-like of shape (n_samples,)
             Labels, with the unlabelled rows marked as `missing_label` says.
+        label_weight : array-like of shape (n_samples,), default=None
+            How many labels each one counts as. It divides the label's noise, and 0
+            means unlabelled: the row stays in the graph.
 
         Returns
         -------
@@ -141,11 +143,11 @@ class GRFClassifier(PoolMixin, BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            classes, codes = self._read_training_data(X, y)
+            classes, codes, weights = self._read_training_data(X, y, label_weight)
             if isinstance(self.class_weight, dict):
                 _check_keys(self.class_weight, classes.tolist())
             self.field_ = self._new_field(len(classes))
-            self._infer(classes, codes)
+            self._infer(classes, codes, weights)
         return self
 
     def _new_field(self, n_solves: int) -> Field:

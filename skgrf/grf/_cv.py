@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from skgrf._parameters import check_number, is_auto, restored_on_error
-from skgrf._typing import Ints
+from skgrf._typing import Floats, Ints
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._estimator import enough_to_leave_out
 from skgrf.grf.fields._classes import Field
@@ -81,7 +81,7 @@ class GRFClassifierCV(BaseGRF):
         self.solver = solver
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, label_weight: Any = None) -> Self:
         """Build the graph, choose the setting, and infer the class of every node.
 
         Parameters
@@ -90,6 +90,8 @@ class GRFClassifierCV(BaseGRF):
             Features, node ids or affinities, as `graph` says.
         y : array-like of shape (n_samples,)
             Labels, at least two, with the unlabelled rows marked.
+        label_weight : array-like of shape (n_samples,), default=None
+            As for `GRFClassifier.fit`. It weighs the scores of the settings too.
 
         Returns
         -------
@@ -97,12 +99,12 @@ class GRFClassifierCV(BaseGRF):
         """
         with restored_on_error(self):
             self._check_parameters()
-            labels = self._read_training_data(X, y)
+            labels = self._read_training_data(X, y, label_weight)
             self._search(*labels)
             self._infer(*labels)
         return self
 
-    def _search(self, classes: np.ndarray, codes: Ints) -> None:
+    def _search(self, classes: np.ndarray, codes: Ints, weights: Floats) -> None:
         nodes = enough_to_leave_out(np.flatnonzero(codes >= 0))
         truth = np.eye(len(classes))[codes[nodes]]
         columns = "beta", "delta", "brier_score", "accuracy"
@@ -113,11 +115,11 @@ class GRFClassifierCV(BaseGRF):
                 Field, beta=beta, delta=delta, balance=self.balance, n_solves=len(nodes)
             )
             field.posterior.reuse_layout(like)
-            field.set_labels(classes, codes)
+            field.set_labels(classes, codes, weights)
             probabilities = field.left_out(nodes)
             errors = ((probabilities - truth) ** 2).sum(axis=1)
             hits = probabilities.argmax(axis=1) == codes[nodes]
-            loss, accuracy = np.mean([errors, hits], axis=1).tolist()
+            loss, accuracy = np.average([errors, hits], 1, weights[nodes]).tolist()
             for name, value in zip(columns, (beta, delta, loss, accuracy), strict=True):
                 self.cv_results_[name].append(value)
             if loss < lowest - 1e-9:  # more than rounding

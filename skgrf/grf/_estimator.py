@@ -15,6 +15,7 @@ from skgrf._parameters import (
     check_count,
     check_number,
     check_option,
+    read_label_weight,
     restored_on_error,
 )
 from skgrf._typing import Floats, Ints, Mask
@@ -156,10 +157,17 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         return Rows(weights, self._inputs.copies, label_weights, familiarity)
 
     def _labels_by_node(
-        self, X: Any, y: Any, labels: np.ndarray, known: Mask, gap: str
-    ) -> tuple[Ints, np.ndarray]:
-        """Return the nodes of the `known` rows, and their `labels` as read from `y`."""
+        self,
+        X: Any,
+        y: Any,
+        label_weight: Any,
+        labels: np.ndarray,
+        known: Mask,
+        gap: str,
+    ) -> tuple[Ints, np.ndarray, Floats]:
+        """Return the `known` rows' nodes, `labels` as read from `y`, and weights."""
         check_same_order("y", y, X, self._inputs.ids)
+        check_same_order("label_weight", label_weight, X, self._inputs.ids, y)
         if len(self._inputs.nodes) != len(labels):
             raise ValueError(
                 f"X has {len(self._inputs.nodes)} rows and y has {len(labels)}. Give "
@@ -169,6 +177,12 @@ class GraphEstimator(BaseEstimator, Generic[F]):
             raise ValueError(
                 "y has no labelled row. Label at least one, or use ActiveLearner, "
                 "which starts from none and says which to label."
+            )
+        row_weights = read_label_weight(label_weight, len(labels))
+        if not (known := known & (row_weights > 0)).any():
+            raise ValueError(
+                "label_weight is zero for every labelled row, and zero means "
+                "unlabelled. Give at least one label a positive weight."
             )
         labels, of_rows = labels[known], self._inputs.nodes[known]
         nodes, first, inverse = np.unique(
@@ -180,7 +194,9 @@ class GraphEstimator(BaseEstimator, Generic[F]):
                 f"Node {show(self.nodes_[of_rows[clashes[0]]])} is in X more than "
                 "once, with different labels. Keep one of them."
             )
-        return nodes, labels[first]
+        weights = np.zeros(len(nodes))
+        np.maximum.at(weights, inverse, row_weights[known])  # a repeat counts once
+        return nodes, labels[first], weights
 
 
 class PoolMixin:

@@ -74,7 +74,7 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
 
     _field_class, _combiner_class = TagField, TagCombiner
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, label_weight: Any = None) -> Self:
         """Build the graph and infer the tags of every node.
 
         Parameters
@@ -86,6 +86,8 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
             of -1 or NaN is unlabelled. Or a set of tags for each row, and None where
             unlabelled. A vector of classes means one tag for each row, and `predict`
             then gives such a vector too.
+        label_weight : array-like of shape (n_samples,), default=None
+            As for `GRFClassifier.fit`.
 
         Returns
         -------
@@ -99,10 +101,10 @@ class MultiLabelGRFClassifier(ClassifierMixin, TargetEstimator[TagField]):
                 check_single_tags(names)
                 targets = 1.0 * (codes[:, None] == np.arange(max(len(names), 1)))
                 targets[codes < 0] = np.nan
-                self._fit_targets(X, y, targets, names)
+                self._fit_targets(X, y, label_weight, targets, names)
                 self._is_exclusive = True
             else:
-                self._fit_targets(X, y, *as_indicators(y))
+                self._fit_targets(X, y, label_weight, *as_indicators(y))
         return self
 
     def predict(self, X: Any) -> np.ndarray:

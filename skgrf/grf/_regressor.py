@@ -61,7 +61,7 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
 
     _field_class, _combiner_class = RegressionField, NumberCombiner
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, label_weight: Any = None) -> Self:
         """Build the graph and fit the trend and the field.
 
         Parameters
@@ -70,13 +70,15 @@ class GRFRegressor(RegressorMixin, TargetEstimator[RegressionField]):
             Features, node ids or affinities, as `graph` says.
         y : array-like of shape (n_samples,)
             Measurements. NaN, None and ``pd.NA`` mean unlabelled, and -1 is a value.
+        label_weight : array-like of shape (n_samples,), default=None
+            As for `GRFClassifier.fit`.
 
         Returns
         -------
         self : GRFRegressor
         """
         with restored_on_error(self):
-            self._fit_targets(X, y, as_numbers(y)[:, None])
+            self._fit_targets(X, y, label_weight, as_numbers(y)[:, None])
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:

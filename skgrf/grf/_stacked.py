@@ -33,8 +33,8 @@ class StackedGRFClassifier(GRFClassifier):
     n_neighbors, beta, delta, label_noise, balance, missing_label, solver, gamma
         As for `GRFClassifier`. They set the field, and no other member.
     class_weight : dict or "balanced", default=None
-        As for `GRFClassifier`. It applies to every member, and to the choice of their
-        weights.
+        As for `GRFClassifier`. Like `label_weight`, it applies to every member, and to
+        the choice of their weights.
     node_features : array-like or sparse matrix of shape (n_nodes, n_features), \
 default=None
         For a network: a row for each node, in the graph's order. The rows of a
@@ -145,8 +145,8 @@ default=None
             n_solves=n_solves + self._stack.n_validated,
         )
 
-    def _infer(self, classes: np.ndarray, codes: Any) -> None:
-        super()._infer(classes, codes)
+    def _infer(self, classes: np.ndarray, codes: Any, weights: Floats) -> None:
+        super()._infer(classes, codes, weights)
         self._node_probabilities()  # so that a member's error comes from fit
 
     def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:

@@ -76,15 +76,22 @@ class TargetEstimator(PoolMixin, GraphEstimator[F]):
         )
 
     def _fit_targets(
-        self, X: Any, y: Any, targets: Floats, names: np.ndarray | None = None
+        self,
+        X: Any,
+        y: Any,
+        label_weight: Any,
+        targets: Floats,
+        names: np.ndarray | None = None,
     ) -> None:
         """Fit to `targets`, which were read from `y` and are NaN where unlabelled."""
         self._check_parameters()
         self._build_graph(X)
         self.field_ = self._new_field(targets.shape[1])
         known = ~np.isnan(targets[:, 0])
-        nodes, targets = self._labels_by_node(X, y, targets, known, "NaN")
-        self.field_.set_targets(nodes, targets, names)
+        nodes, targets, weights = self._labels_by_node(
+            X, y, label_weight, targets, known, "NaN"
+        )
+        self.field_.set_targets(nodes, targets, names, weights)
         self.field_.weights  # noqa: B018  # so that a member's error comes from fit
 
     def _labeled_field(self) -> F:

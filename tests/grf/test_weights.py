@@ -1,18 +1,23 @@
-"""Weights of labels in the fields, and class_weight."""
+"""label_weight and class_weight."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.utils.class_weight import compute_sample_weight
 
 from skgrf import (
     ActiveLearner,
     Field,
     GRFClassifier,
+    GRFClassifierCV,
     GRFRegressor,
     MultiLabelGRFClassifier,
     StackedGRFClassifier,
@@ -31,6 +36,7 @@ TWO = GRFClassifier, StackedGRFClassifier
 # Each estimator, its truth at any rows, and its mark for no label.
 TASKS = [
     (GRFClassifier(), lambda X: 1 * (X[:, 0] > 0), -1),
+    (GRFClassifierCV(betas=[1, 10], deltas=["auto"]), lambda X: 1 * (X[:, 0] > 0), -1),
     (StackedGRFClassifier(), lambda X: 1 * (X[:, 0] > 0), -1),
     (GRFRegressor(), lambda X: X[:, 0] + np.sin(X[:, 1]), np.nan),
     (MultiLabelGRFClassifier(), lambda X: 1 * (X[:, :2] > 0), -1),
@@ -40,17 +46,6 @@ every_task = pytest.mark.parametrize(
 )
 
 
-def weighted(model, y, weights, X=X):
-    """Return a clone whose field has the labels `y`, with these weights."""
-    model = clone(model).fit_pool(X)
-    if isinstance(model.field_, Field):
-        model.field_.set_labels(np.unique(y[y >= 0]), y, weights)
-    else:
-        names = np.arange(y.shape[1]) if y.ndim == 2 else None
-        model.field_.set_targets(np.arange(len(y)), np.c_[y], names, weights)
-    return model
-
-
 def outputs(model):
     return getattr(model, "predict_proba", model.predict)(np.r_[X, NEW])
 
@@ -58,17 +53,17 @@ def outputs(model):
 @every_task
 def test_zero_means_unlabelled_and_one_means_no_weight(model, truth, gap):
     y = truth(X)
-    ours = weighted(model, y, KNOWN)
+    weighted = clone(model).fit(X, y, label_weight=KNOWN)
     y[~KNOWN] = gap
-    assert_array_equal(outputs(ours), outputs(clone(model).fit(X, y)))
-    assert_array_equal(ours.leave_one_out().nodes, np.arange(40))
+    assert_array_equal(outputs(weighted), outputs(clone(model).fit(X, y)))
+    assert_array_equal(weighted.leave_one_out().nodes, np.arange(40))
 
 
 @every_task
 def test_light_wrong_labels_do_little_harm(model, truth, gap):
     y = truth(np.where(KNOWN[:, None], X, -X))
     clean, light, full = (
-        weighted(model, y, np.where(KNOWN, 1, weight)) for weight in (0, 1e-6, 1)
+        clone(model).fit(X, y, np.where(KNOWN, 1, weight)) for weight in (0, 1e-6, 1)
     )
     for rows in X, NEW:
         assert light.score(rows, truth(rows)) > clean.score(rows, truth(rows)) - 0.05
@@ -78,7 +73,7 @@ def test_light_wrong_labels_do_little_harm(model, truth, gap):
 @every_task
 @pytest.mark.parametrize("scale", [1e-9, 1e6])
 def test_weights_of_any_size_give_numbers(model, truth, gap, scale):
-    fitted = weighted(model, truth(X), KNOWN * scale * WEIGHTS**3)
+    fitted = clone(model).fit(X, truth(X), KNOWN * scale * WEIGHTS**3)
     assert np.isfinite(outputs(fitted)).all()
 
 
@@ -92,16 +87,22 @@ def test_weights_of_any_size_give_numbers(model, truth, gap, scale):
         (np.ones(40), r"shape \(120,\)"),
         (np.ones((120, 1)), r"shape \(120,\)"),
         (2.0, r"shape \(120,\)"),
+        (np.zeros(120), "zero for every labelled row"),
+        (~KNOWN, "zero for every labelled row"),
+        (pd.Series(WEIGHTS)[::-1], "label_weight lists the same rows in another"),
     ],
 )
 def test_bad_weights_are_refused(model, truth, gap, weights, message):
+    model, y = clone(model), truth(X)
+    y[~KNOWN] = gap
     with pytest.raises(ValueError, match=message):
-        weighted(model, truth(X), weights)
+        model.fit(pd.DataFrame(X), y, weights)
+    assert not hasattr(model, "field_")
 
 
 def test_the_classifier_equals_the_dense_twin():
     model = GRFClassifier(beta=2, delta=0.1, label_noise=0.5, balance=None)
-    model = weighted(model, Y, WEIGHTS)
+    model.fit(X, Y, WEIGHTS)
     precisions = np.diag(KNOWN * WEIGHTS / 0.5)
     C = np.linalg.inv(dense.precision(model.graph_, 2, 0.1) + precisions)
     mean = C @ precisions @ np.eye(3)[Y]
@@ -113,15 +114,19 @@ def test_the_classifier_equals_the_dense_twin():
 @pytest.mark.parametrize("settings", [{}, {"balance": None}, {"label_noise": 0}])
 def test_leaving_out_equals_a_weight_of_zero(solver, settings):
     model = GRFClassifier(class_weight={2: 3}, solver=solver, **settings)
-    left_out = weighted(model, Y, WEIGHTS).leave_one_out().probabilities
+    left_out = model.fit(X, Y, WEIGHTS).leave_one_out().probabilities
     for node in range(0, 40, 5):
-        model = weighted(model, Y, WEIGHTS * (np.arange(120) != node))
+        model.fit(X, Y, WEIGHTS * (np.arange(120) != node))
         assert_allclose(left_out[node], model.predict_proba(X)[node], atol=1e-6)
+
+
+def test_a_class_with_no_weight_is_no_class():
+    assert GRFClassifier().fit(X, Y, Y != 1).classes_.tolist() == [0, 2]
 
 
 def test_equal_rows_get_the_weighted_mean_of_their_labels():
     y = np.r_[X[:, 0], 10]
-    model = weighted(GRFRegressor(), y, np.r_[np.ones(120), 3], np.r_[X, X[:1]])
+    model = GRFRegressor().fit(np.r_[X, X[:1]], y, np.r_[np.ones(120), 3])
     assert_allclose(model.predict(X[:1]), (y[0] + 30) / 4)
 
 
@@ -138,11 +143,11 @@ def test_class_weight_is_scikit_learns(kind, class_weight):
     weights = np.ones(120)
     weights[KNOWN] = compute_sample_weight(class_weight, Y[KNOWN])
     model = kind(class_weight=class_weight).fit(X, Y)
-    assert_allclose(outputs(model), outputs(weighted(kind(), Y, weights)), atol=1e-6)
+    assert_allclose(outputs(model), outputs(kind().fit(X, Y, weights)), atol=1e-6)
 
 
 def test_balanced_classes_have_equal_total_weights():
-    field = weighted(GRFClassifier(class_weight="balanced"), Y, WEIGHTS).field_
+    field = GRFClassifier(class_weight="balanced").fit(X, Y, WEIGHTS).field_
     assert_allclose(field.weighted_counts, WEIGHTS[KNOWN].sum() / 3)
 
 
@@ -175,24 +180,31 @@ def test_a_learner_equals_a_refit(kind, class_weight):
     y, model = np.array(["c", "b", "a"])[CLASSES], kind(class_weight=class_weight)
     learner = ActiveLearner(model).fit(X)
     learner.run(y.__getitem__, 14, batch_size=2, progress=False)
-    refit = clone(model).fit(
-        X, np.where(np.isin(np.arange(120), learner.labeled_), y, None)
-    )
+    refit = clone(model).fit(X, y, np.isin(np.arange(120), learner.labeled_))
     assert_allclose(learner.predict_proba(NEW), refit.predict_proba(NEW), atol=1e-5)
 
 
 def test_the_users_members_get_the_weights_or_a_warning():
     model = StackedGRFClassifier(estimators=[("own", LogisticRegression())])
-    member = weighted(model, Y, WEIGHTS).field_.fitted.members["own"]
+    member = model.fit(X, Y, WEIGHTS).field_.fitted.members["own"]
     alone = LogisticRegression().fit(X[KNOWN], Y[KNOWN], WEIGHTS[KNOWN])
     assert_allclose(member.predict(NEW), alone.predict_proba(NEW))
     with pytest.warns(UserWarning, match="KNeighborsClassifier.fit takes no sample"):
-        model.set_params(estimators=[KNeighborsClassifier()], class_weight={0: 2}).fit(
-            X, Y
-        )
+        model.set_params(estimators=[KNeighborsClassifier()]).fit(X, Y, WEIGHTS)
 
 
-def test_a_search_over_class_weight():
-    grid = {"class_weight": [{0: 1e-4}, None]}
-    search = GridSearchCV(GRFClassifier(), grid, cv=SemiSupervisedSplit(2)).fit(X, Y)
-    assert search.best_params_ == {"class_weight": None}
+def test_pipelines_and_searches_pass_the_weights_on():
+    expected = GRFClassifier().fit(StandardScaler().fit_transform(X), Y, WEIGHTS)
+    pipeline = make_pipeline(StandardScaler(), GRFClassifier())
+    pipeline.fit(X, Y, grfclassifier__label_weight=WEIGHTS)
+    assert_allclose(pipeline[-1].label_distributions_, expected.label_distributions_)
+    for is_routed in False, True:
+        with config_context(enable_metadata_routing=is_routed):
+            model = GRFClassifier()
+            if is_routed:
+                model.set_fit_request(label_weight=True)
+                model.set_score_request(sample_weight="label_weight")
+            grid = {"class_weight": [None, {0: 1e-4}]}
+            search = GridSearchCV(model, grid, cv=SemiSupervisedSplit(2))
+            search.fit(X, Y, label_weight=WEIGHTS)
+        assert_allclose(search.best_estimator_.field_.label_weights, KNOWN * WEIGHTS)

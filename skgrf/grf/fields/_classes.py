@@ -5,7 +5,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from skgrf._parameters import check_class_weight, check_option, read_sample_weight
+from skgrf._parameters import check_class_weight, check_option, read_label_weight
 from skgrf._runtime import in_blocks, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
@@ -93,12 +93,12 @@ class Field(BaseField):
         self.classes: np.ndarray = np.empty(0)
         self.codes: Ints = np.full(len(self.prior.delta), -1)
         self._smoother = Smoother(self.prior.weights) if balance else None
-        self._sample_weight = read_sample_weight(None, len(self.codes))
+        self._given_weights = read_label_weight(None, len(self.codes))
         self._class_weight = class_weight
         if isinstance(class_weight, dict):
             self.reads_class_names = True
 
-    def set_labels(self, classes: Any, codes: Any, sample_weight: Any = None) -> None:
+    def set_labels(self, classes: Any, codes: Any, label_weight: Any = None) -> None:
         """Replace all the labels. New ones will cost a rank-one update each.
 
         Parameters
@@ -107,7 +107,7 @@ class Field(BaseField):
             The classes, sorted.
         codes : array-like of shape (n_nodes,)
             The position in `classes` of each node's label, or -1.
-        sample_weight : array-like of shape (n_nodes,), default=None
+        label_weight : array-like of shape (n_nodes,), default=None
             What divides each label's noise, and 0 means unlabelled. A change in the
             weight of an earlier label costs a new factorisation.
         """
@@ -121,11 +121,11 @@ class Field(BaseField):
                 f"codes must hold an integer from -1 to {len(classes) - 1} for each of "
                 f"the graph's {len(self.codes):,} nodes."
             )
-        weights = read_sample_weight(sample_weight, len(codes))
-        if sample_weight is not None:
+        weights = read_label_weight(label_weight, len(codes))
+        if label_weight is not None:
             codes[weights == 0] = -1
         self.classes, self.codes, self._cache = classes, codes, {}
-        self._sample_weight = weights
+        self._given_weights = weights
 
     @property
     def probabilities(self) -> Floats:
@@ -175,7 +175,7 @@ class Field(BaseField):
 
     @property
     def label_weights(self) -> Floats:
-        """Each node's `sample_weight` times its class's, or 0 where it has no label."""
+        """Each node's `label_weight` times its class's, or 0 where it has no label."""
         return self._cached("weights", self._weigh)[0]
 
     @property
@@ -227,7 +227,7 @@ class Field(BaseField):
         node : int
             A position in the graph.
         """
-        codes, weights = self.codes.copy(), self._sample_weight.copy()
+        codes, weights = self.codes.copy(), self._given_weights.copy()
         codes[node], weights[node] = self.probabilities[node].argmax(), 1
         self.set_labels(self.classes, codes, weights)
 
@@ -312,7 +312,7 @@ class Field(BaseField):
     def _weigh(self) -> tuple[Floats, Floats, Floats]:
         """Return `label_weights`, `weighted_counts` and the weight of each class."""
         labeled, weights = np.flatnonzero(self.codes >= 0), np.zeros(len(self.codes))
-        codes, given = self.codes[labeled], self._sample_weight[labeled]
+        codes, given = self.codes[labeled], self._given_weights[labeled]
         totals = np.bincount(codes, given, len(self.classes))
         of_classes, seen = np.ones(len(totals)), totals > 0
         if isinstance(self._class_weight, dict):

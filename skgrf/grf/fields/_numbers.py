@@ -39,7 +39,7 @@ class RegressionField(TargetField):
 
     @property
     def level(self) -> Floats:
-        return np.average(self._residuals(self._trend), 0, self._sample_weight)
+        return np.average(self._residuals(self._trend), 0, self._given_weights)
 
     @property
     def unit(self) -> float:
@@ -67,7 +67,7 @@ class RegressionField(TargetField):
     @property
     def _labels(self) -> Labels:
         y = self.targets
-        labels = Labels(self.labeled, y, y[:, 0], self.names, self._sample_weight)
+        labels = Labels(self.labeled, y, y[:, 0], self.names, self._given_weights)
         mean, std = labels.moments
         # Rounded, or the last bits of a rescaled y would break the trees' ties.
         standard = np.round((y - mean) / std, 8) if np.ptp(y) else 0 * y
@@ -80,7 +80,7 @@ class RegressionField(TargetField):
     def _set_targets(self) -> None:
         # The residuals all change with every label, so there is no mean to update.
         self._posterior.set_targets(
-            self.labeled, self.targets[:, :0], self._sample_weight
+            self.labeled, self.targets[:, :0], self._given_weights
         )
 
     def _means(self) -> Floats:
@@ -107,7 +107,7 @@ class RegressionField(TargetField):
             return trend
         # The links may know more than the features, which then only add noise.
         left_out, truth = self._validation, self._labels.targets
-        roots = np.sqrt(self._sample_weight[left_out.positions, None])
+        roots = np.sqrt(self._given_weights[left_out.positions, None])
         return min(
             (trend, None),
             key=lambda each: np.linalg.norm(

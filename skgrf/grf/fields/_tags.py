@@ -16,7 +16,7 @@ class TagField(TargetField):
         """The probability above which a tag is predicted."""
         left_out = self._validation
         at = left_out.positions
-        labels = self.targets[at], self._sample_weight[at]
+        labels = self.targets[at], self._given_weights[at]
         return self._cached(
             "threshold", lambda: fit_threshold(self._predict(left_out), *labels)
         )
@@ -37,7 +37,7 @@ class TagField(TargetField):
         # The column of ones tells how much of a mean is left to the tags' shares. To
         # subtract those here would change every target with every label.
         targets = np.c_[self.targets, np.ones(len(self.labeled))]
-        self._posterior.set_targets(self.labeled, targets, self._sample_weight)
+        self._posterior.set_targets(self.labeled, targets, self._given_weights)
 
     def _means(self) -> Floats:
         mean = self.posterior.mean
@@ -50,6 +50,6 @@ class TagField(TargetField):
         unlabeled = np.delete(self.means, self.labeled, axis=0)
         means = np.vstack([unlabeled, self._left_out_means(self._validation)])
         labels = Labels(
-            self.labeled, self.targets, self.targets, self.names, self._sample_weight
+            self.labeled, self.targets, self.targets, self.names, self._given_weights
         )
         return TagCombiner(labels, np.sqrt(np.mean((means - self.level) ** 2)))

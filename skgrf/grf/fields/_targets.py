@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._parameters import read_sample_weight
+from skgrf._parameters import read_label_weight
 from skgrf._typing import Floats, Mask
 from skgrf.grf.fields._base import BaseField
 from skgrf.posterior import LeftOut
@@ -35,7 +35,7 @@ class TargetField(BaseField):
         self.set_targets(np.empty(0, np.intp), np.empty((0, 0)))
 
     def set_targets(
-        self, nodes: Any, targets: Any, names: Any = None, sample_weight: Any = None
+        self, nodes: Any, targets: Any, names: Any = None, label_weight: Any = None
     ) -> None:
         """Replace all the labels. New ones will cost a rank-one update each.
 
@@ -47,7 +47,7 @@ class TargetField(BaseField):
             Finite numbers.
         names : array-like of shape (n_columns,), default=None
             What the columns stand for. By default they are numbered.
-        sample_weight : array-like of shape (n_labeled,), default=None
+        label_weight : array-like of shape (n_labeled,), default=None
             What divides each label's noise, and 0 means unlabelled.
         """
         nodes, targets = np.asarray(nodes, np.intp), np.asarray(targets, np.float64)
@@ -56,11 +56,11 @@ class TargetField(BaseField):
                 f"targets must have a row for each of the {len(nodes)} nodes, but has "
                 f"shape {targets.shape}."
             )
-        weights, order = read_sample_weight(sample_weight, len(nodes)), nodes.argsort()
+        weights, order = read_label_weight(label_weight, len(nodes)), nodes.argsort()
         order = order[weights[order] > 0]
         self.names = np.arange(targets.shape[1]) if names is None else np.asarray(names)
         self.labeled, self.targets, self._cache = nodes[order], targets[order], {}
-        self._sample_weight = weights[order]
+        self._given_weights = weights[order]
 
     @property
     def is_labeled(self) -> Mask:
@@ -71,7 +71,7 @@ class TargetField(BaseField):
     def label_weights(self) -> Floats:
         """What divides the noise of each node's label, or 0 where there is none."""
         weights = np.zeros(len(self.prior.delta))
-        weights[self.labeled] = self._sample_weight
+        weights[self.labeled] = self._given_weights
         return weights
 
     @property
@@ -80,7 +80,7 @@ class TargetField(BaseField):
 
         :meta private:
         """
-        return np.average(self.targets, 0, self._sample_weight)
+        return np.average(self.targets, 0, self._given_weights)
 
     @property
     def fitted(self) -> FittedStack:
