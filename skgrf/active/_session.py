@@ -22,6 +22,7 @@ from skgrf.active.ledger import (
     Closing,
     Draw,
     Event,
+    JobStep,
     Ledger,
     Step,
     Update,
@@ -173,6 +174,12 @@ class Session:
         """End an audit at the first `size` of its rows."""
         with _atomic():
             self._record(Closing(self.ledger.n_steps, draw.number, size, pending))
+
+    def certify(self, *steps: JobStep) -> None:
+        """Take steps of a certification, which get their numbers here."""
+        with _atomic():
+            for step in steps:
+                self._record(replace(step, number=self.ledger.n_steps))
 
     def _prepare(
         self, action: str, rows: list[int], labels: list | None, columns: tuple = ()

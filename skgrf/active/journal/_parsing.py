@@ -9,13 +9,14 @@ import numpy as np
 
 from skgrf._warnings import warn
 from skgrf.active.identity import DIGEST, RowsById
+from skgrf.active.journal._jobs import read_job_step
 from skgrf.active.journal._lines import OPENING, VERSION, from_json, split, unsealed
 from skgrf.active.ledger import ACTIONS, Closing, Draw, Ledger, Step
 from skgrf.exceptions import JournalError
 from skgrf.labels import KINDS, Classes, LabelKind, Sequences
 
 # Version 3 has room for these. Passing over one would change what the labels mean.
-_RESERVED_ACTIONS, _RESERVED_KEYS = ("rename", "certify"), {"by"}
+_RESERVED_ACTIONS, _RESERVED_KEYS = ("rename",), {"by"}
 
 
 class _UnsupportedError(Exception):
@@ -157,9 +158,13 @@ def _play(record: dict[str, Any], contents: Contents, rows: RowsById) -> None:
         record["rows"] = [rows[key] for key in from_json(record["ids"])]
     if number != ledger.n_steps:
         raise ValueError(f"it holds step {number}, where step {ledger.n_steps} is due")
-    if not _are_positions(record["rows"], len(contents.keys or range(ledger.n_rows))):
+    is_job = action == "certify" and version > 2
+    n_rows = len(contents.keys or range(ledger.n_rows))
+    if not (_are_positions(record["rows"], n_rows) or (is_job and not record["rows"])):
         raise ValueError("its rows are not rows of the pool")
-    if action == "audit" and version > 1:
+    if is_job:
+        ledger.take(read_job_step(record, ledger, contents.kind))
+    elif action == "audit" and version > 1:
         ledger.take(_read_draw(record))
     elif action == "close" and version > 2:
         ledger.take(_read_closing(record, ledger))

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from skgrf.active.identity import PoolIdentity, sample_rows
+from skgrf.active.journal._jobs import job_record
 from skgrf.active.journal._lines import VERSION, sealed, to_json
 from skgrf.active.journal._parsing import Contents, digested_rows
-from skgrf.active.ledger import Closing, Draw, Event
+from skgrf.active.ledger import Closing, Draw, Event, JobStep
 
 # Besides the labelled rows, this many show whether the pool has been renumbered.
 _SAMPLE_SIZE = 32
@@ -45,6 +46,8 @@ def step_line(step: Event, pool: PoolIdentity, keys: list | None) -> bytes:
     elif isinstance(step, Closing):
         record = {"action": "close", "audit": step.audit, "size": step.size}
         record |= {"rows": step.rows, "labels": [None] * len(step.rows)}
+    elif isinstance(step, JobStep):
+        record = job_record(step)
     else:
         record = {"action": step.action, "rows": step.rows}
         model = pool.model

@@ -3,4 +3,14 @@
 from skgrf.active.ledger._answers import Answers
 from skgrf.active.ledger._cache import AnswerCache, Update
 from skgrf.active.ledger._ledger import Ledger, Record
-from skgrf.active.ledger._steps import ACTIONS, Closing, Draw, Event, Step
+from skgrf.active.ledger._steps import (
+    ACTIONS,
+    Closing,
+    Draw,
+    Event,
+    Freeze,
+    Goal,
+    JobStep,
+    Round,
+    Step,
+)

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from skgrf._values import plain
-from skgrf.active.ledger._steps import Closing, Draw, Event, Step
+from skgrf.active.ledger._steps import Closing, Draw, Event, Freeze, Goal, Round, Step
 
 Record = dict[str, Any]  # an entry of `history_`
 
@@ -30,6 +30,8 @@ class Ledger:
         self.absent: dict[int, Entry] = {}
         self.draws: list[Draw] = []
         self.closed: dict[int, int] = {}  # the size of each closed audit, by its number
+        # Each certification's goal and later steps, by the goal's number.
+        self.jobs: dict[int, tuple[Goal, list[Freeze | Round]]] = {}
         self.history: list[Record] = []
         self.latest: dict[int, Record] = {}  # each row's last record
         self.n_steps = 0
@@ -95,6 +97,10 @@ class Ledger:
             self.draws.append(step)
         elif isinstance(step, Closing):
             self.closed[step.audit] = step.size
+        elif isinstance(step, Goal):
+            self.jobs[step.number] = step, []
+        elif isinstance(step, Freeze | Round):
+            self.jobs[step.job][1].append(step)
         else:
             self._change_labels(step)
         self.n_steps += 1

@@ -49,4 +49,44 @@ class Closing:
     time: str = field(default_factory=_now)
 
 
-Event = Step | Draw | Closing
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """The start of a certification. None of a certification's steps is ever undone."""
+
+    number: int
+    rows: list[int]  # the whole pool
+    measure: str  # "accuracy" or "recall"
+    share: float  # the least accuracy or recall
+    confidence: float
+    target: Any = None  # the class whose recall it is
+    time: str = field(default_factory=_now)
+
+
+@dataclass(frozen=True, eq=False)
+class Freeze:
+    """The predictions that a certification of accuracy tests from now on."""
+
+    number: int
+    job: int  # the number of its `Goal`
+    labels: list[Any]  # each distinct prediction
+    predictions: list[int]  # positions in `labels`, for the goal's rows
+    probabilities: list[float]  # the model's, that each prediction is right
+    time: str = field(default_factory=_now)
+
+
+@dataclass(frozen=True, eq=False)
+class Round:
+    """Rows that a certification needs answered. No later round draws them."""
+
+    number: int
+    job: int
+    rows: list[int]
+    inclusion: list[float]  # the probability with which each was drawn
+    chances: list[float | None]  # the model's, that each is an error, if it had one
+    stake: float  # on each error that the round does not draw
+    forecast: int  # of the labels that the job needed, these rows included
+    time: str = field(default_factory=_now)
+
+
+JobStep = Goal | Freeze | Round
+Event = Step | Draw | Closing | JobStep
