@@ -125,3 +125,19 @@ def test_the_pure_field_and_a_given_gamma_take_the_units_as_they_are():
     pure = GRFClassifier("rbf", gamma=0.01).fit_pool(X).graph_.toarray()
     assert_allclose(pure[0, 1], np.exp(-0.01 * np.sum((X[0] - X[1]) ** 2)))
     assert_allclose(GRFRegressor("rbf", gamma=0.01).fit_pool(X).graph_.toarray(), pure)
+
+
+def test_a_rare_category_that_leaks_into_other_rows_is_not_enlarged():
+    # As an SVD of a column of strings encodes it.
+    rare = 1e-7 * NOISE[:, 20]
+    rare[7] = 1
+    X = np.c_[NOISE[:, :20], rare]
+    assert Units(X).convert(X) is X
+
+
+def test_an_enlarged_column_has_no_wild_cell():
+    faint = 1e-9 * NOISE[:, 20]
+    faint[7] = 1e-4
+    X = np.c_[NOISE[:, :20], faint]
+    spreads = Units(X).convert(X).std(axis=0)
+    assert 0.3 < spreads[-1] / spreads[0] < 3

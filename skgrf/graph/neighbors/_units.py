@@ -49,18 +49,22 @@ class Units:
         varies = reach > _ROUNDING * np.abs(find_origin(sample, median=True))
         if not varies.any():
             return
-        usual = _usual(reach[varies])
-        is_wild = _peaks(self._centre(X)) > _WILD * np.maximum(reach, usual)
+        usual, peaks = _usual(reach[varies]), _peaks(self._centre(X))
+        is_wild = peaks > _WILD * np.maximum(reach, usual)
         self._bounds = np.where(is_wild, np.where(varies, reach, usual), np.inf)
         rows.data = _draw_in(rows.data, self._bounds[rows.indices])
         rows.data /= reach[rows.indices]  # or their squares might overflow
         spreads = varies * reach * np.sqrt(rows.power(2).mean(axis=0))
         is_real = varies & (reach > _ROUNDING * usual)
-        is_small = is_real & (_SMALLER * reach < _usual(spreads[varies]))
+        # An encoded rare category is faint in most rows, and of full size in a few.
+        sizes = np.where(is_wild, reach, np.maximum(reach, peaks / _WILD))
+        is_small = is_real & (_SMALLER * sizes < _usual(spreads[varies]))
         is_stray = is_small | (spreads > _LARGER * usual)
         unit = spreads[~is_stray].max(initial=0) or usual
         if is_stray.sum() > max(_MAX_STRAY * varies.sum(), 1):
             is_stray = is_real
+        # Enlarging a column must not make its far cells wild.
+        self._bounds = np.where(is_stray & (peaks > _WILD * reach), reach, self._bounds)
         # Half the reach is about a standard deviation, but not tiny in a rare column.
         self._units = np.where(is_stray, reach / 2, unit)
         self._is_needed = bool((is_wild | is_stray).any() or unit < _MIN_UNIT)
