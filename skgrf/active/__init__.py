@@ -16,4 +16,5 @@ from skgrf.active.adapters import Adapter, last_step
 from skgrf.active.evaluation import Audit
 from skgrf.active.identity import item_getter, positions_of
 from skgrf.active.journal import offer_journal, read_journal, take_over_journal
-from skgrf.active.ledger import Record
+from skgrf.active.ledger import Person, Record
+from skgrf.active.people import read_person

@@ -14,6 +14,7 @@ from skgrf.active._results import make_results
 from skgrf.active._session import Session
 from skgrf.active.adapters import last_step, transformers
 from skgrf.active.evaluation import rank_suspects
+from skgrf.active.people import annotator_table, rank_disagreements, vote_table
 from skgrf.grf import StackedGRFClassifier
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]
@@ -135,17 +136,59 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         Returns
         -------
         results : pandas.DataFrame
-            In the pool's order, with the columns "label", "source" ("taught" or
-            "predicted") and "probability". That is 1 for a taught label, and else the
-            estimator's own, or NaN if it has none or all labels are alike. The index is
-            the `ids` of `fit`, or else the node ids, the index of a pandas X, or the
-            row numbers.
+            In the pool's order, with the columns "label", "source" ("taught", "voted"
+            or "predicted") and "probability". That is 1 for a taught label, the
+            consensus's for a voted one, and else the estimator's own, or NaN if it has
+            none or all labels are alike. The index is the `ids` of `fit`, or else the
+            node ids, the index of a pandas X, or the row numbers.
 
             A regression has "std" for "probability", which is 0 for a taught value.
             With tags, a label is a list, and each tag has a "probability_<tag>".
         """
         self._fitted().refresh()
         return make_results(self._session)
+
+    def annotators(self) -> Any:
+        """Return how each person who has voted compares. This needs pandas.
+
+        Returns
+        -------
+        annotators : pandas.DataFrame
+            By name, the most reliable first. "answers" counts their votes. "agreement"
+            is how often one equals another answer to its row, the owner's included.
+            "accuracy" is a rough estimate of the share that is right, or for tags and
+            sequences, of single tags and positions. Both are NaN until a vote can be
+            compared. A regression has the mean "difference" from other answers, and
+            the "std" of the person's errors.
+        """
+        self._fitted().refresh()
+        return annotator_table(self._session)
+
+    def disagreements(self) -> Ints:
+        """Return the rows whose votes differ, the most contested first.
+
+        To settle one, `teach` it without `by`. It then leaves this list.
+
+        Returns
+        -------
+        rows : ndarray of shape (n_rows,)
+            Row numbers of the pool, the least certain consensus first, or in a
+            regression the widest votes.
+        """
+        self._fitted().refresh()
+        return rank_disagreements(self._session)
+
+    def vote_table(self) -> Any:
+        """Return who has said what. This needs pandas.
+
+        Returns
+        -------
+        votes : pandas.DataFrame
+            A line for each row that has a vote, by row number, and a column for each
+            person, with None where they have none.
+        """
+        self._fitted().refresh()
+        return vote_table(self._session)
 
     def history_table(self) -> Any:
         """Return `history_` as a table. This needs pandas.
@@ -156,12 +199,14 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
             One line for each row of each step. Labels keep their types, times are in
             UTC, and a pool of node ids adds the column "node". With `ids`, there is
             the column "id", and "row" is empty for an id that has left the pool.
+            With votes, there is the column "by".
         """
         import pandas as pd
 
         self._fitted().refresh()
         history, has_ids = self.history_, self._session.pool.ids is not None
-        table = pd.DataFrame(history, columns=_HISTORY, dtype=object)
+        columns = _HISTORY + ["by"] * bool(self._session.ledger.people)
+        table = pd.DataFrame(history, columns=columns, dtype=object)
         row_type = "Int64" if has_ids else int
         table = table.astype({"step": int, "action": str, "row": row_type})
         table["time"] = pd.to_datetime(table["time"], utc=True)
@@ -194,7 +239,8 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     @property
     def labels_(self) -> np.ndarray:
         """The label of each row in `labeled_`."""
-        return self._fitted().answers.y
+        session = self._fitted()
+        return (session.model.consensus if session.ledger.poll else session.answers).y
 
     @property
     def skipped_(self) -> Ints:

@@ -1,7 +1,7 @@
 """The active learning loop."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from typing import Any, Self
 
@@ -10,17 +10,27 @@ from sklearn.base import clone
 from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
+from skgrf._frames import check_same_order
 from skgrf._parameters import check_count, restored_on_error
 from skgrf._runtime import hidden
 from skgrf._typing import Floats, Ints
 from skgrf._values import plain
 from skgrf._warnings import warn
 from skgrf.active._base import BaseLearner
+from skgrf.active._renaming import read_names
 from skgrf.active._session import Session
 from skgrf.active._stopping import as_rules, first_to_stop
 from skgrf.active.adapters import Adapter, adapt, checked_clone
 from skgrf.active.evaluation import Audit, audits_of, start_audit
 from skgrf.active.journal import Journal
+from skgrf.active.ledger import Person
+from skgrf.active.people import (
+    deal,
+    read_people,
+    read_person,
+    rows_left_for,
+    with_second_opinions,
+)
 from skgrf.active.sheets import make_sheet, read_file, read_sheet
 from skgrf.labels import marker_among
 from skgrf.query import ActiveSearchQuery, QueryState, QueryStrategy, checked_scores
@@ -72,14 +82,16 @@ class ActiveLearner(BaseLearner):
     labeled_ : ndarray of shape (n_labeled,)
         The labelled rows, in the order first taught.
     labels_ : ndarray of shape (n_labeled,) or (n_labeled, n_tags)
-        Their labels. Tags are indicators here, and lists in `history_`.
+        Their labels, or the consensus of their votes. Tags are indicators here, and
+        lists in `history_`.
     skipped_ : ndarray of shape (n_skipped,)
         The rows that are set aside.
     history_ : list of dict
         One record for each row of each step, with the keys "step", "action" ("teach",
-        "skip", "forget" or "undo"), "row", "label" (after the step, or None),
+        "skip", "forget", "rename" or "undo"), "row", "label" (after the step, or None),
         "previous" (before it) and "time". With `ids` there is also "id", and "row" is
-        None for an id that has left the pool.
+        None for an id that has left the pool. With votes there is "by", which is None
+        for the owner, and the labels are that person's own.
     audits_ : list of Audit
         The audits so far, also those of a journal's earlier sessions, the latest last.
     stopped_by_ : {"budget", "pool"}, callable or None
@@ -191,13 +203,17 @@ class ActiveLearner(BaseLearner):
                 self.strategy_ = _clone_strategy(self.strategy, self._session.model)
         return self
 
-    def query(self, n_rows: int = 1) -> Ints:
+    def query(self, n_rows: int = 1, *, by: Any = None) -> Ints:
         """Return the rows to label next. Asking again gives the same rows.
 
         Parameters
         ----------
         n_rows : int, default=1
             How many. Each pick is conditioned on the ones before it.
+        by : str or int, default=None
+            The person to ask. They get no row that they have answered. They do get
+            rows that others have voted on, if a second opinion gains more than a new
+            row would.
 
         Returns
         -------
@@ -206,11 +222,15 @@ class ActiveLearner(BaseLearner):
             remain.
         """
         check_count("n_rows", n_rows, 0)
-        self._fitted().model.warn_if_unsuited()
-        state = self._state()
+        session = self._fitted()
+        person = read_person(by, session.ledger)
+        session.model.warn_if_unsuited()
+        state = self._state(person)
         rows = self.strategy_.select_batch(state, min(n_rows, len(state.candidates)))
-        self._session.model.prepare()
-        return rows
+        session.model.prepare()
+        if person is None:
+            return rows
+        return with_second_opinions(session, rows, n_rows, person)
 
     def scores(self) -> Floats:
         """Return each row's utility to the strategy, higher being better.
@@ -226,7 +246,9 @@ class ActiveLearner(BaseLearner):
             scores[state.candidates] = checked_scores(self.strategy_, state)
         return scores
 
-    def teach(self, rows: Any, labels: Any, *, new_classes: Any = None) -> Self:
+    def teach(
+        self, rows: Any, labels: Any, *, by: Any = None, new_classes: Any = None
+    ) -> Self:
         """Add labels, or correct earlier ones.
 
         Either every label is taken or, after an error, none is. With a journal, they
@@ -241,9 +263,13 @@ class ActiveLearner(BaseLearner):
             label for each position, with unknown ones marked as in `fit`. A regression
             takes finite numbers. Tags are a set for each row, which may be empty, or
             indicators: an array, a sparse matrix or a DataFrame.
+        by : str, int or array-like of shape (n_rows,), default=None
+            Who gave the labels, or each of them. They are then votes, which replace
+            only that person's earlier ones, and a row's label is their consensus.
+            Without it they are the owner's decision, which overrules any votes.
         new_classes : list, default=None
-            New classes or tags that differ from another only in case or spacing, and
-            are meant to. Unless it is listed, such a label is refused.
+            New classes or tags that differ from another only in case or spacing, or
+            that were renamed away. Unless it is listed, such a label is refused.
 
         Returns
         -------
@@ -251,7 +277,9 @@ class ActiveLearner(BaseLearner):
         """
         session = self._fitted()
         rows = session.pool.check_rows(rows, labels)
-        session.teach(rows, labels, _listed(new_classes), self._sought)
+        check_same_order("by", by, labels)
+        people = read_people(by, len(rows), session.ledger)
+        session.teach(rows, labels, _listed(new_classes), self._sought, people)
         if self.journal is not None and session.journal is None and self._is_clone:
             warn(
                 "This learner is a clone that was fitted with a y, so its labels are "
@@ -260,13 +288,16 @@ class ActiveLearner(BaseLearner):
             )
         return self
 
-    def skip(self, rows: Any) -> Self:
+    def skip(self, rows: Any, *, by: Any = None) -> Self:
         """Set rows aside without a label. They are still predicted, but not asked for.
 
         Parameters
         ----------
         rows : int or array-like of shape (n_rows,)
             Unlabelled rows. They can be taught later, or put back with `forget`.
+        by : str or int, default=None
+            The person who cannot answer them. Others may still be asked, or may have
+            voted already.
 
         Returns
         -------
@@ -274,34 +305,63 @@ class ActiveLearner(BaseLearner):
         """
         rows = self._check_rows(rows)
         ledger = self._session.ledger
-        labeled = [row for row in rows.tolist() if ledger.label_of(row) is not None]
+        person = read_person(by, ledger)
+        labeled = [row for row in rows.tolist() if ledger.has_label(row, person)]
         if labeled:
             raise ValueError(
                 f"Row {min(labeled)} has a label. To set it aside, first call forget."
             )
-        new = [row for row in dict.fromkeys(rows.tolist()) if row not in ledger.entries]
-        self._session.take("skip", new)
+        new = [
+            k for k in dict.fromkeys(rows.tolist()) if not ledger.has_skip(k, person)
+        ]
+        self._session.take("skip", new, by=read_people(person, len(new), ledger))
         return self
 
-    def forget(self, rows: Any) -> Self:
+    def forget(self, rows: Any, *, by: Any = None) -> Self:
         """Take away the labels or skips of rows, so that they can be asked for again.
 
         Parameters
         ----------
         rows : int or array-like of shape (n_rows,)
             Row numbers of the pool, such as `skipped_`.
+        by : str or int, default=None
+            The person whose votes and skips to take away. By default, everyone's go.
 
         Returns
         -------
         self : ActiveLearner
         """
         rows = dict.fromkeys(self._check_rows(rows).tolist())
-        entries = self._session.ledger.entries
-        self._session.take("forget", [row for row in rows if row in entries])
+        ledger = self._session.ledger
+        person = read_person(by, ledger)
+        known = [row for row in rows if row in ledger.entries]
+        if person is not None:
+            known = [row for row in known if person in ledger.entries[row].votes]
+        self._session.take("forget", known, by=read_people(person, len(known), ledger))
+        return self
+
+    def rename_classes(self, names: Mapping) -> Self:
+        """Give classes or tags other names, which merges those that get the same one.
+
+        It is one step, which `undo` takes back. Labels, votes, `classes`, hints, frozen
+        predictions and the sheets that are still out all follow it.
+
+        Parameters
+        ----------
+        names : dict
+            The new name for each present one that changes. All apply at once, so two
+            names can be swapped.
+
+        Returns
+        -------
+        self : ActiveLearner
+        """
+        session = self._fitted()
+        session.rename(read_names(session, names, self._sought))
         return self
 
     def undo(self) -> Ints:
-        """Take back the last `teach`, `skip` or `forget` that is still in force.
+        """Take back the last `teach`, `skip`, `forget` or `rename_classes` in force.
 
         It can be repeated, also into the earlier sessions of a journal.
 
@@ -342,7 +402,7 @@ class ActiveLearner(BaseLearner):
         """The audits so far, the latest last."""
         return audits_of(self._fitted)
 
-    def query_table(self, n_rows: int, items: Any = None) -> Any:
+    def query_table(self, n_rows: int, items: Any = None, *, by: Any = None) -> Any:
         """Return the next rows as a table to fill in. This needs pandas.
 
         Parameters
@@ -351,6 +411,8 @@ class ActiveLearner(BaseLearner):
             As for `query`.
         items : array-like, DataFrame, dict or callable, default=None
             What to show of each row of the pool, or a function of a row number.
+        by : str or int, default=None
+            As for `query`. The table then names that person in a column "voted by".
 
         Returns
         -------
@@ -358,12 +420,44 @@ class ActiveLearner(BaseLearner):
             The columns are "row", those of the item, a "key" that `teach_table`
             checks, and an empty "label". A sequence has a line for each "position".
         """
-        return make_sheet(self._fitted(), self.query(n_rows), items)
+        person = read_person(by, self._fitted().ledger)
+        rows = self.query(n_rows) if by is None else self.query(n_rows, by=person)
+        return make_sheet(self._session, rows, items, person)
+
+    def query_tables(
+        self, people: Any, n_rows: int, items: Any = None, *, overlap: float = 0.2
+    ) -> dict:
+        """Return a table for each of several people to fill in. This needs pandas.
+
+        `teach_table` takes them back as votes: in any order, twice, or in part.
+
+        Parameters
+        ----------
+        people : list of str or int
+            Their names.
+        n_rows : int
+            How many rows each gets, second opinions included, as from `query`.
+        items : array-like, DataFrame, dict or callable, default=None
+            As for `query_table`.
+        overlap : float, default=0.2
+            The share of a table's rows that is in all of them, by which the people are
+            compared. No other row is in two.
+
+        Returns
+        -------
+        tables : dict of pandas.DataFrame
+            By name, each as from `query_table`.
+        """
+        session = self._fitted()
+        check_count("n_rows", n_rows, 0)
+        hands = deal(session, self.query, people, n_rows, overlap)
+        return {by: make_sheet(session, rows, items, by) for by, rows in hands.items()}
 
     def teach_table(
         self,
         table: Any,
         *,
+        by: Any = None,
         new_classes: Any = None,
         overwrite: bool = False,
         accept_predictions: bool = False,
@@ -383,14 +477,18 @@ class ActiveLearner(BaseLearner):
         table : pandas.DataFrame, str or path-like
             With the columns "row" and "label", as `query_table` makes it, or a CSV or
             Excel file of it. Its lines may come in any order.
+        by : str or int, default=None
+            Who filled it in, as for `teach`. By default, those whom its column "voted
+            by" names, or else the owner.
         new_classes : list, default=None
             The classes or tags that the table may add, as they are to be spelt.
         overwrite : bool, default=False
-            Whether the table may change a row's label, or bring back one that was
-            forgotten. By default the learner's stands, with a warning.
+            Whether the table may change a row's label or a person's own vote, or bring
+            back one that was forgotten. By default the learner's stands, with a
+            warning.
         accept_predictions : bool, default=False
-            Whether to take the lines of `results` whose source is "predicted" as your
-            own labels. By default such a table is refused.
+            Whether to take the lines of `results` whose source is "predicted" or
+            "voted" as your own labels. By default such a table is refused.
         decimal : {".", ","}, default=None
             The decimal mark of a regression's numbers. It is needed only if a cell
             such as 1,234 or 1.234 can be read in two ways.
@@ -407,15 +505,18 @@ class ActiveLearner(BaseLearner):
         session = self._fitted()
         if isinstance(table, str | os.PathLike):
             table = read_file(table, sep, encoding)
-        labels = read_sheet(
+        labels, people = read_sheet(
             session,
             table,
             _listed(new_classes),
             self._sought,
+            by=read_person(by, session.ledger),
             decimal=decimal,
             overwrite=overwrite,
             accept_predictions=accept_predictions,
         )
+        if people is not None:
+            return self.teach(labels.rows, labels, by=people)
         return self.teach(labels.rows, labels) if labels.rows else self
 
     def run(
@@ -503,10 +604,12 @@ class ActiveLearner(BaseLearner):
     def _check_rows(self, rows: Any) -> Ints:
         return self._fitted().pool.check_rows(rows)
 
-    def _state(self) -> QueryState:
+    def _state(self, person: Person | None = None) -> QueryState:
         session = self._fitted()
         model, answers = session.model, session.answers
         taken = np.concatenate([answers.rows, answers.skipped])
+        if person is not None:
+            taken = np.setdiff1d(taken, rows_left_for(session, person))
         if model.kind.lengths is not None:  # an empty sentence has nothing to label
             taken = np.union1d(taken, np.flatnonzero(model.kind.lengths == 0))
         return QueryState(

@@ -15,6 +15,7 @@ from skgrf._typing import Ints
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
 from skgrf.active.adapters import FieldAdapter
+from skgrf.active.ledger import Person
 from skgrf.grf import Field
 from skgrf.stack import unseen_share
 
@@ -44,8 +45,8 @@ class Lookahead:
     so it takes that one's place. The thread sees neither the session nor the journal.
     """
 
-    def __init__(self, learner: ActiveLearner) -> None:
-        self._learner = learner
+    def __init__(self, learner: ActiveLearner, by: Person | None = None) -> None:
+        self._learner, self._by = learner, by
         self._guesses: _Guesses | None = None
         self._seconds = np.inf  # that the last step took, in either thread
         _lookaheads.add(self)
@@ -55,7 +56,7 @@ class Lookahead:
         if self._guesses is not None and self._guesses.is_for(self._learner, row):
             return
         self.stop()
-        if self._seconds >= _QUICK_SECONDS and _can_guess(self._learner, row):
+        if self._seconds >= _QUICK_SECONDS and _can_guess(self._learner, row, self._by):
             with suppress(MemoryError):
                 self._guesses = _Guesses(self._learner, row)
 
@@ -65,7 +66,9 @@ class Lookahead:
         if outcome is None:
             self.stop()
             start = monotonic()
-            rows = self._learner.query()
+            # A subclass's own query may know nothing of people.
+            query = self._learner.query
+            rows = query() if self._by is None else query(by=self._by)
             self._seconds = monotonic() - start
             return rows
         model = session_of(self._learner).model
@@ -120,7 +123,10 @@ class _Guesses:
 
     def outcome(self, learner: ActiveLearner) -> _Outcome | None:
         """Return the outcome of the learner's last step, if it was guessed."""
-        if self._n_steps_since(learner) != 1:
+        if (
+            self._n_steps_since(learner) != 1
+            or len(session_of(learner).ledger.people) > 1
+        ):
             return None
         field = session_of(learner).model.field()
         if (code := self._answer_in(field)) is None:
@@ -194,9 +200,12 @@ class _Guesses:
         return _Outcome(field, rows, monotonic() - start)
 
 
-def _can_guess(learner: ActiveLearner, row: int) -> bool:
+def _can_guess(learner: ActiveLearner, row: int, by: Person | None) -> bool:
     session = session_of(learner)
     model = session.model
+    # Among several people, each vote changes the weights of all the labels.
+    if len((session.ledger.people | {by}) - {None}) > 1:
+        return False
     if not isinstance(model, FieldAdapter) or row in session.ledger.entries:
         return False
     return (

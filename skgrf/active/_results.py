@@ -13,7 +13,7 @@ def make_results(session: Session) -> Any:
     """Return a DataFrame of each row's label, its source and how sure it is."""
     import pandas as pd
 
-    model, kind, answers = session.model, session.kind, session.answers
+    model, kind, answers = session.model, session.kind, session.model.consensus
     require_whole_rows(kind, "results")
     y, spread = (
         model.predict_std(model.X) if model.has_std else (model.predict(model.X), None)
@@ -28,6 +28,14 @@ def make_results(session: Session) -> Any:
         y[answers.rows] = taught
     sources = np.full(model.n_rows, "predicted")
     sources[answers.rows] = "taught"
+    if answers.poll is not None:
+        poll = answers.poll
+        is_voted = poll.is_open & (poll.rows < model.n_rows)
+        given = poll.spread_for(answers.known.classes)
+        shape = model.n_rows, *given.shape[1:]
+        spread = np.full(shape, np.nan) if spread is None else np.array(spread, float)
+        spread[poll.rows[is_voted]] = given[is_voted]
+        sources[poll.rows[is_voted]] = "voted"
     if session.pool.ids is not None:
         index = pd.Index(session.pool.ids, name="id", tupleize_cols=False)
     elif model.ids is not None:
@@ -39,5 +47,6 @@ def make_results(session: Session) -> Any:
     else:
         index = pd.RangeIndex(model.n_rows, name="row")
     columns = {"label": kind.from_y(y, answers.classes), "source": sources}
-    columns |= kind.result_columns(y, spread, answers.rows, answers.classes)
+    decided = np.flatnonzero(sources == "taught")
+    columns |= kind.result_columns(y, spread, decided, answers.classes)
     return pd.DataFrame(columns, index)

@@ -26,6 +26,7 @@ from skgrf.active.ledger import (
     Ledger,
     Step,
     Update,
+    poll_type,
 )
 from skgrf.labels import KnownClasses, Labels, check_spellings
 
@@ -52,7 +53,7 @@ class Session:
         self.pool, self._trust_ids = PoolIdentity(model, ids), trust_ids
         # The ids as a journal stores them, and then those that have left the pool.
         self.keys = self.pool.keys
-        self.ledger = Ledger(model.n_rows)
+        self.ledger = Ledger(model.n_rows, self.kind)
         self.journal: Journal | None = None
         # The classes of `classes`, of a frozen estimator, or of the columns of y.
         self._start = self.kind.declare(classes, model.trained_classes)
@@ -61,7 +62,7 @@ class Session:
 
     @property
     def answers(self) -> Answers:
-        """The current labels and skips."""
+        """The current labels and skips. The model has no voice in merging votes."""
         return self._cache.answers
 
     @property
@@ -73,6 +74,17 @@ class Session:
     def counts(self) -> dict[Any, int]:
         """How often each class or tag is in a label."""
         return self._cache.counts
+
+    @property
+    def retired(self) -> dict:
+        """The present name of each class that has been renamed, and is not in use."""
+        present = set(self.known.classes)
+        return {
+            old: self.ledger.renames.follow(old, step.number)
+            for step in self.ledger.renames.steps
+            for old in step.names
+            if old not in present
+        }
 
     def start(self, y: Any, journal: Journal | None, sought: tuple = ()) -> None:
         """Play or create any journal, and take the labels of `y` that it lacks.
@@ -87,7 +99,7 @@ class Session:
             # A wrong guess at what y means would stay in the journal.
             rows, labels, _ = self._unheard(y, sought, strict=True)
             if contents.header is None and self.kind.keeps_class_order:
-                self.ledger = Ledger(self.model.n_rows, self.known.declared)
+                self.ledger = Ledger(self.model.n_rows, self.kind, self.known.declared)
             first = self._prepare("teach", rows, labels) if rows else None
             journal.begin(contents, self.pool, self.ledger.columns)
             self.journal = journal
@@ -113,28 +125,40 @@ class Session:
                 self.journal.follow(contents)
 
     def teach(
-        self, rows: Ints, labels: Any, new_classes: tuple = (), sought: tuple = ()
+        self,
+        rows: Ints,
+        labels: Any,
+        new_classes: tuple = (),
+        sought: tuple = (),
+        by: list | None = None,
     ) -> None:
         """Take labels as one step, and read them first unless they are `Labels`."""
         with _atomic():
             if isinstance(labels, Labels):
-                self.take("teach", *labels)
+                self.take("teach", *labels, by=by)
                 return
             read = self.kind.read_answers(labels, rows, self.known)
-            given: dict[int, Any] = {}
-            for row, label in zip(read.rows, read.labels, strict=True):
-                if given.setdefault(row, label) != label:
+            given: dict[tuple, Any] = {}
+            people = by or [None] * len(rows)
+            for row, person, label in zip(read.rows, people, read.labels, strict=True):
+                if given.setdefault((row, person), label) != label:
                     raise ValueError(
-                        f"Row {row} is given twice, as {show(given[row])} and as "
-                        f"{show(label)}. Keep one."
+                        f"Row {row} is given twice, as {show(given[row, person])} and "
+                        f"as {show(label)}. Keep one."
                     )
             if not given:
                 return
-            step, update = self._prepare("teach", *read)
+            step, update = self._prepare("teach", *read, by=by)
             listed = {*new_classes, *sought, *read.columns}
             new = {e: row for e, row in update.arrivals.items() if e not in listed}
             others = [each for each in update.known.classes if each not in new]
             check_spellings(new, [*others, *listed], self.kind.noun)
+            for old in new.keys() & self.retired if new else ():
+                raise ValueError(
+                    f"The label {show(old)} of row {new[old]} has been renamed to "
+                    f"{show(self.retired[old])}. Give that, or to bring the old "
+                    f"{self.kind.noun} back, list it in new_classes."
+                )
             self._commit(step, update)
 
     def take(
@@ -143,11 +167,20 @@ class Session:
         rows: list[int],
         labels: list | None = None,
         columns: tuple = (),
+        by: list | None = None,
     ) -> None:
         """Take a step whose rows and labels have been read."""
         with _atomic():
             if rows:
-                self._commit(*self._prepare(action, rows, labels, columns))
+                self._commit(*self._prepare(action, rows, labels, columns, by))
+
+    def rename(self, names: dict) -> None:
+        """Give classes other `names`, which have been read, as one step."""
+        with _atomic():
+            if names:
+                listed = self.known.classes if self.known.fixed else ()
+                step = self.ledger.propose_rename(names, listed)
+                self._commit(step, self._check(step))
 
     def undo(self) -> list[int]:
         """Take back the last step in force, and return its rows in the pool."""
@@ -160,7 +193,8 @@ class Session:
                     f"in the pool now, such as {self.keys[absent[0]]!r}. It is taken "
                     "back for them too."
                 )
-            self.take("undo", rows)
+            if self.ledger.in_force:
+                self._commit(*self._prepare("undo", rows, None))
         return [row for row in rows if row < self.model.n_rows]
 
     def draw(self, rows: Ints, classes: list, predictions: Ints, sample: Ints) -> Draw:
@@ -182,25 +216,44 @@ class Session:
                 self._record(replace(step, number=self.ledger.n_steps))
 
     def _prepare(
-        self, action: str, rows: list[int], labels: list | None, columns: tuple = ()
+        self,
+        action: str,
+        rows: list[int],
+        labels: list | None,
+        columns: tuple = (),
+        by: list | None = None,
     ) -> tuple[Step, Update]:
         ledger = self.ledger
-        step = ledger.propose(action, rows, labels)
+        if by is not None:
+            poll_type(self.kind)  # refuses a kind whose votes cannot be merged
+        step = ledger.propose(action, rows, labels, by)
         if action == "teach" and self.kind.keeps_class_order:
-            columns = self._declared(ledger.columns + columns)
+            columns = self._declared(ledger.columns + columns, ledger.renames.steps)
             step = replace(step, columns=None if columns == ledger.columns else columns)
-        declared = self._declared(ledger.columns_after(step))
-        return step, self._cache.prepare(ledger.changes(step), ledger.entries, declared)
+        return step, self._check(step)
 
-    def _declared(self, columns: tuple) -> tuple:
+    def _check(self, step: Step) -> Update:
+        ledger = self.ledger
+        declared = self._declared(
+            ledger.columns_after(step), ledger.renames_after(step)
+        )
+        return self._cache.prepare(ledger.changes(step), ledger.entries, declared)
+
+    def _declared(self, columns: tuple, renames: list[Step]) -> tuple:
         """Return the classes that need no label, given the ledger's `columns`."""
-        if self._start.fixed or not columns:
-            return self._start.declared
-        return tuple(dict.fromkeys(self._start.declared + columns))
+        declared, fixed = self._start.declared, self._start.fixed
+        for step in renames:
+            # A list of classes that the user has changed since then stands as it is.
+            if not fixed or set(declared) == set(step.listed):
+                renamed = tuple(dict.fromkeys(step.names.get(e, e) for e in declared))
+                declared = tuple(self.kind.arrange(renamed, ()))
+        if fixed or not columns:
+            return declared
+        return tuple(dict.fromkeys(declared + columns))
 
     def _commit(self, step: Step, update: Update) -> None:
         self._record(step)
-        self._cache.commit(update)
+        self._cache.commit(update, self.ledger.poll)
         self.model.follow(self._cache)
 
     def _record(self, step: Event) -> None:
@@ -217,8 +270,9 @@ class Session:
             contents.ledger,
             AnswerCache(Answers.empty(self.kind, self._start)),
         )
-        declared = self._declared(ledger.columns)
-        cache.commit(cache.prepare(dict(ledger.entries), {}, declared))
+        ledger.kind = self.kind
+        declared = self._declared(ledger.columns, ledger.renames.steps)
+        cache.commit(cache.prepare(dict(ledger.entries), {}, declared), ledger.poll)
         self.ledger, self._cache = ledger, cache
         self.keys = contents.keys or self.pool.keys
         self.model.follow(cache)
@@ -229,12 +283,11 @@ class Session:
             return Labels([], [])
         check_same_order("y", y, self.model.X)
         self.pool.check_order("y", y, np.arange(self.model.n_rows))
-        known = self.known._replace(classes=self.known.classes + sought)
-        rows, labels, columns = self.kind.read_y(y, self.model.n_rows, known, strict)
-        if columns and not known.fixed:
+        rows, labels, columns = self._read_y(y, sought, strict)
+        if columns and not self.known.fixed:
             self._start = KnownClasses(columns, columns)
-            declared = self._declared(self.ledger.columns)
-            self._cache.commit(self._cache.prepare({}, {}, declared))
+            declared = self._declared(self.ledger.columns, self.ledger.renames.steps)
+            self._cache.commit(self._cache.prepare({}, {}, declared), self.ledger.poll)
             self.model.follow(self._cache)
         past: dict[int, list] = {}
         for record in self.ledger.history:
@@ -248,4 +301,19 @@ class Session:
                 "the journal. The journal stands. Use teach to change a label."
             )
         rows = [row for row in given if row not in past]
-        return Labels(rows, [given[row] for row in rows])
+        labels = [given[row] for row in rows]
+        if retired := self.retired:
+            labels = [self.kind.renamed(label, retired) for label in labels]
+        return Labels(rows, labels)
+
+    def _read_y(self, y: Any, sought: tuple, strict: bool) -> Labels:
+        """Read a y that has the present names, or those from before any rename."""
+        known = self.known._replace(classes=self.known.classes + sought)
+        try:
+            return self.kind.read_y(y, self.model.n_rows, known, strict)
+        except ValueError:
+            if not self.ledger.renames.steps:
+                raise
+        first = self.ledger.first_columns
+        known = self._start if known.fixed else KnownClasses(first, first)
+        return self.kind.read_y(y, self.model.n_rows, known, strict)

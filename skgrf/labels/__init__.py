@@ -18,6 +18,7 @@ from skgrf.labels._new_classes import (
     HOW_TO_READ,
     HOW_TO_TYPE,
     check_spellings,
+    misspellings,
     new_class,
 )
 from skgrf.labels._numbers import Numbers, as_numbers

@@ -67,6 +67,11 @@ class Classes(LabelKind):
     def classes_in(self, label: Any) -> list:
         return [label]
 
+    def renamed(self, label: Any, names: dict) -> Any:
+        if isinstance(label, list):  # a journal does not say that it holds sequences
+            return [names.get(each, each) for each in label]
+        return names.get(label, label)
+
     def arrange(self, declared: tuple, used: Iterable) -> list:
         distinct = as_objects(dict.fromkeys([*declared, *used]))
         return distinct[np.argsort(encode_classes(distinct)[1])].tolist()

@@ -142,6 +142,10 @@ class LabelKind(ABC):
         """Return the classes or tags that a label holds."""
         return []
 
+    def renamed(self, label: Any, names: dict) -> Any:
+        """Return a label with the new `names` of any of its classes or tags."""
+        return label
+
     def arrange(self, declared: tuple, used: Iterable) -> list:
         """Return the classes in order, or raise ValueError if they cannot be mixed."""
         return []

@@ -107,6 +107,9 @@ class TagSets(LabelKind):
     def classes_in(self, label: Any) -> list:
         return label
 
+    def renamed(self, label: Any, names: dict) -> list:
+        return _checked((names.get(tag, tag) for tag in label), "the new names")
+
     def arrange(self, declared: tuple, used: Iterable) -> list:
         """Return the `declared` tags in their order, and then the others sorted."""
         columns = _as_tags(declared, "classes")

@@ -62,12 +62,11 @@ class ClassConsensus(Consensus):
         # Rounded, so that a tie goes to the first class on every machine.
         self.values = np.where(crowd.is_possible, q.round(9), -1).argmax(axis=1)
         self.spread, self.certainty = q, q[np.arange(len(q)), self.values]
-        accuracy, self._mean_accuracy = crowd.accuracies(q, strengths)
-        self.reliability, self._shares = {"accuracy": accuracy}, crowd.shares
+        self.reliability, self._mean_accuracy = crowd.accuracies(q, strengths)
+        self._shares = crowd.shares
 
     def gains(self, spread: Floats, person: int | None) -> Floats:
-        known = self.reliability["accuracy"]
-        accuracy = self._mean_accuracy if person is None else known[person]
+        accuracy = self._mean_accuracy if person is None else self.reliability[person]
         confusion = _guessing(_competence(accuracy, self._shares), self._shares)
         after = (spread**2 @ confusion**2 / (spread @ confusion)).sum(axis=1)
         return after - (spread**2).sum(axis=1)
@@ -144,7 +143,7 @@ class _Crowd:
         hits = own[np.arange(len(own)), self.said]
         mean = self._crowd_accuracy(hits)
         chances, diagonal = self._crowd_confusions(own, mean)
-        # The person's odds of being right, over the crowd's on rows of the same classes.
+        # The person's odds of being right, over the crowd's on the same classes.
         pseudo = 2**strengths.accuracy
         n_votes = self._others(self.is_checked) + pseudo
         right = self._others(hits) + pseudo * mean
@@ -180,7 +179,7 @@ def _guessing(competence: float, shares: Floats) -> Floats:
 
 
 def _competence(accuracy: float, shares: Floats) -> float:
-    chance = min(shares @ shares, 1 - 1e-6)
+    chance = min(float(shares @ shares), 1 - 1e-6)
     return float(np.clip((accuracy - chance) / (1 - chance), 0.01, 1 - 1e-6))
 
 

@@ -42,14 +42,14 @@ class Consensus(ABC):
         From 0 to 1.
     spread : ndarray
         The probabilities of each row's classes or tags, or its standard deviation.
-    reliability : dict of ndarray of shape (n_people,)
-        Each person's estimated "accuracy", or the "std" of their errors.
+    reliability : ndarray of shape (n_people,)
+        Each person's estimated accuracy, or the standard deviation of their errors.
     """
 
     values: np.ndarray
     certainty: Floats
     spread: Floats
-    reliability: dict[str, Floats]
+    reliability: Floats
 
     @property
     def weights(self) -> Floats:
@@ -66,7 +66,7 @@ class Consensus(ABC):
 
 
 def fixed_point(update: Callable[[Floats], Floats], x: Floats, tol: float) -> Floats:
-    """Iterate from non-negative `x` until `update` moves no entry by more than `tol`."""
+    """Iterate from `x` until `update` moves no entry by more than `tol`."""
     for _ in range(_MAX_ITER):
         new = update(x)
         if np.abs(new - x).max(initial=0) <= tol:

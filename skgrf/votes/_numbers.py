@@ -26,9 +26,8 @@ class NumberConsensus(Consensus):
         n_rows, unit = rows.max() + 1, values.std() or 1.0
         decided = np.full(n_rows, np.nan) if decided is None else decided
         guesses = np.full(n_rows, np.nan) if guesses is None else guesses
-        noise, self._mean_noise = (
-            unit**2 * each for each in _noises(votes, decided, guesses, unit)
-        )
+        noise, mean_noise = _noises(votes, decided, guesses, unit)
+        noise, self._mean_noise = unit**2 * noise, unit**2 * mean_noise
         precisions = 1 / noise[people]
         total, is_open = np.bincount(rows, precisions), np.isnan(decided)
         # Measured from a row's first vote, so that equal votes give just that number.
@@ -37,11 +36,10 @@ class NumberConsensus(Consensus):
         self.values = np.where(is_open, means, decided)
         self.spread = is_open / np.sqrt(total)
         self.certainty = unit**2 / (unit**2 + self.spread**2)
-        self.reliability = {"std": np.sqrt(noise)}
+        self.reliability = np.sqrt(noise)
 
     def gains(self, spread: Floats, person: int | None) -> Floats:
-        known = self.reliability["std"] ** 2
-        noise = self._mean_noise if person is None else known[person]
+        noise = self._mean_noise if person is None else self.reliability[person] ** 2
         return spread**4 / (spread**2 + noise)
 
 

@@ -109,12 +109,20 @@ def test_a_version_3_journal_opens_with_the_digests_that_it_has(path):
     assert repr(learner.audits_) == "[<Audit of 2 rows, 0 pending>]"
 
 
-@pytest.mark.parametrize("change", [{"by": "ann"}, {"action": "rename"}])
-def test_steps_that_version_3_reserves_are_not_passed_over(path, change):
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"by": None},
+        {"by": ["ann", "bo"]},
+        {"action": "rename"},
+        {"action": "rename", "names": [["cat", "dog"]], "classes": []},
+    ],
+)
+def test_votes_and_renames_that_do_not_fit_are_not_passed_over(path, change):
     start(path).teach(0, "cat")
     header, step = path.read_bytes().splitlines(keepends=True)
     path.write_bytes(header + sealed(unsealed(step.strip()) | change))
-    with pytest.raises(JournalError, match=r"Line 2 .* Upgrade"):
+    with pytest.raises(JournalError, match=r"Line 2 .* damaged"):
         read_journal(path)
 
 

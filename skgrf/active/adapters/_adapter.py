@@ -89,6 +89,11 @@ class Adapter(ABC):
         return self._cache.labeled
 
     @property
+    def consensus(self) -> Answers:
+        """The `answers`, with any voice that the estimator has in merging votes."""
+        return self.answers
+
+    @property
     def labels_differ(self) -> bool:
         """Whether the estimator has learnt two different labels."""
         encoded = self.answers.encoded

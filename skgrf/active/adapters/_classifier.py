@@ -122,16 +122,15 @@ class ClassifierAdapter(RefitAdapter):
         names = self.answers.classes if isinstance(self._last, _NUMBERED) else None
         # Other estimators' warm starts assume that the classes stay as they are.
         is_warm = isinstance(self._last, KernelCRF) and self._last.warm_start
+        start = self._fit[1] if self._fit and is_warm else self._fresh()
         try:
-            fitted = (self._fit[1] if self._fit and is_warm else self._fresh()).fit(
-                X, y
-            )
+            fitted = self._fit_to(start, X, y)
         except ValueError:
             if not self._may_need_numbers():
                 raise
             # Some, such as XGBoost's, take only 0 to k - 1, and no tag says so.
             names, numbers = np.unique(y, return_inverse=True)
-            fitted = self._fresh().fit(X, numbers)
+            fitted = self._fit_to(self._fresh(), X, numbers)
         self._names = names
         return fitted
 

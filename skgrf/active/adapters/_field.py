@@ -4,7 +4,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf._warnings import warn
 from skgrf.active.adapters._adapter import Adapter
@@ -16,17 +16,23 @@ from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import Field, FieldEstimator, TargetField, warm_up
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
+# A left-out prediction costs a solve. So the model has a voice on at most
+# _WORK / n_rows rows, or _MIN_GUESSES: those whose votes leave the most doubt.
+_WORK, _MIN_GUESSES = 6_000_000, 50
 
 
 class FieldAdapter(Adapter):
     """The estimator and the strategies share one field of classes."""
+
+    has_voice = True  # in the merging of votes
 
     def __init__(self, estimator: Any, X: Any, seed: int) -> None:
         super().__init__(estimator, X, seed)
         self._last: FieldEstimator = last_step(estimator)
         inputs = fit_transformers(estimator, X)
         self._last.fit_pool(inputs)
-        self._given = self.answers  # those that the field has
+        # The answers that the field has caught up with, and its merge of their votes.
+        self._given = self._consensus = self.answers
         self._is_shared = self._is_prepared = False
         self.nodes, self.network = self.field().nodes, self.field().network
         counts = np.bincount(self.nodes)
@@ -41,6 +47,11 @@ class FieldAdapter(Adapter):
             graph = getattr(self._last, "graph", None)
             has_features = isinstance(graph, str) and graph in _OF_FEATURES
             self._check = GraphCheck(inputs if has_features else None)
+
+    @property
+    def consensus(self) -> Answers:
+        self._catch_up()
+        return self._consensus
 
     def follow(self, cache: AnswerCache) -> None:
         super().follow(cache)
@@ -78,16 +89,46 @@ class FieldAdapter(Adapter):
     def _catch_up(self) -> None:
         if self._given is not (answers := self.answers):
             self._give(answers)
-            self._given = answers
+            consensus = self._with_own_voice(answers)
+            if consensus is not answers:
+                self._give(consensus)
+            self._given, self._consensus = answers, consensus
+
+    def _with_own_voice(self, answers: Answers) -> Answers:
+        """Merge the votes again, with the field's predictions from the other rows."""
+        weights, poll = answers.weights, answers.poll
+        if (
+            weights is None
+            or poll is None
+            or not (self.has_voice and self.labels_differ)
+        ):
+            return answers
+        places = answers.voted
+        places = places[np.lexsort((answers.rows[places], weights[places]))]
+        places = places[: max(_WORK // self.n_rows, _MIN_GUESSES)]
+        if not len(places):
+            return answers
+        rows, classes = answers.rows[places], answers.known.classes
+        outputs = self._last.field_.left_out(self.nodes[rows])
+        # Without its only label, a class or a tag is unknown, which is no evidence.
+        outputs[self._is_only_label(answers)[places]] = np.nan
+        return answers.merged(poll.with_guesses(rows, outputs, classes))
+
+    def _is_only_label(self, answers: Answers) -> Mask:
+        return np.bincount(answers.codes)[answers.codes] == 1
 
     def _give(self, answers: Answers) -> None:
         field = self._last.field_
         codes = np.full(len(field.codes), -1)
         codes[self.nodes[answers.rows]] = answers.codes
         # For labels with no classes, the field knows only where they are.
-        field.set_labels(
-            answers.classes if answers.kind.has_classes else np.zeros(1), codes
-        )
+        classes = answers.classes if answers.kind.has_classes else np.zeros(1)
+        if (given := answers.weights) is None:
+            field.set_labels(classes, codes)
+            return
+        weights = np.ones(len(codes))
+        weights[self.nodes[answers.rows]] = given
+        field.set_labels(classes, codes, weights)
 
 
 class TargetFieldAdapter(FieldAdapter):
@@ -113,13 +154,17 @@ class TargetFieldAdapter(FieldAdapter):
         return self._target_field().outputs[self.nodes[rows]]
 
     def left_out(self) -> Floats:
-        field, nodes = self._target_field(), self.nodes[self.answers.rows]
-        return field.left_out()[np.searchsorted(field.labeled, nodes)]
+        return self._target_field().left_out(self.nodes[self.answers.rows])
 
     @property
     def _has_no_column(self) -> bool:
         """Whether there are labels, and none of them holds a tag."""
         return len(self.answers.rows) > 0 and not self.answers.encoded.size
+
+    def _is_only_label(self, answers: Answers) -> Mask:
+        if not answers.kind.has_classes:
+            return np.zeros(len(answers.rows), bool)
+        return answers.encoded.sum(axis=0) == answers.encoded
 
     def _target_field(self) -> TargetField:
         return cast(TargetField, self.field())
@@ -127,4 +172,5 @@ class TargetFieldAdapter(FieldAdapter):
     def _give(self, answers: Answers) -> None:
         names = answers.classes if answers.kind.has_classes else None
         field = cast(TargetField, self._last.field_)
-        field.set_targets(self.nodes[answers.rows], np.c_[answers.encoded], names)
+        nodes, targets = self.nodes[answers.rows], np.c_[answers.encoded]
+        field.set_targets(nodes, targets, names, answers.weights)

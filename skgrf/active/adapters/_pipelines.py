@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
 
 from skgrf._frames import advice_on_text
 from skgrf._warnings import warn
@@ -24,6 +25,20 @@ def transformers(estimator: Any) -> list[Any]:
         return []
     own = [step for _, step in estimator.steps[:-1] if hasattr(step, "transform")]
     return own + transformers(estimator[-1])
+
+
+def weight_parameter(estimator: Any) -> str | None:
+    """Return the argument of `fit` that takes a weight for each label, if any does."""
+    if isinstance(estimator, Pipeline):
+        inner = weight_parameter(estimator[-1])
+        return inner and f"{estimator.steps[-1][0]}__{inner}"
+    # An ensemble or a wrapper may have the argument, and members that refuse it.
+    parts = [estimator, *estimator.get_params().values()]
+    parts = [each for each in parts if hasattr(each, "fit")]
+    for name in ("label_weight", "sample_weight"):
+        if all(has_fit_parameter(each, name) for each in parts):
+            return name
+    return None
 
 
 def check_steps(estimator: Any, is_refitted: bool) -> None:

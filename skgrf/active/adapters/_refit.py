@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
@@ -17,6 +18,7 @@ from skgrf.active.adapters._field import FieldAdapter
 from skgrf.active.adapters._pipelines import (
     fit_transformers,
     last_step,
+    weight_parameter,
 )
 from skgrf.active.adapters._rows import count_rows, take_rows
 from skgrf.active.adapters._wrappers import (
@@ -98,7 +100,19 @@ class RefitAdapter(Adapter):
         return self.estimator()
 
     def _refit(self) -> Any:
-        return self._fresh().fit(*self._training_data())
+        return self._fit_to(self._fresh(), *self._training_data())
+
+    def _fit_to(self, estimator: Any, X: Any, y: Any) -> Any:
+        """Fit to `_training_data`, with the weights of votes if `fit` takes any."""
+        weights, name = self.answers.weights, weight_parameter(estimator)
+        if weights is None or name is None:
+            return estimator.fit(X, y)
+        by_row = np.ones(self.n_rows)
+        by_row[self.answers.rows] = weights
+        if len(y) < self.n_rows:
+            by_row = by_row[np.sort(self.answers.rows)]
+        with config_context(enable_metadata_routing=False):
+            return estimator.fit(X, y, **{name: by_row})
 
     def _fresh(self) -> Any:
         """Return a clone that draws by the learner's seed unless it has its own."""
@@ -135,7 +149,7 @@ class RefitAdapter(Adapter):
             own = self._inner.get_params(deep=False)
             estimator.set_params(**{name: own[name] for name in _SHARED & own.keys()})
         try:
-            return self._field_adapter(estimator, self._features(), self.seed)
+            adapter = self._field_adapter(estimator, self._features(), self.seed)
         except (TypeError, ValueError) as error:
             error.add_note(
                 "The strategy needs a graph of the pool, which is built from numeric "
@@ -143,6 +157,10 @@ class RefitAdapter(Adapter):
                 "UncertaintyQuery or RandomQuery, which need no graph."
             )
             raise
+        adapter.has_voice = (
+            False  # the strategies see the labels that the estimator has
+        )
+        return adapter
 
     def _features(self) -> Any:
         """Return what the graph is built from."""

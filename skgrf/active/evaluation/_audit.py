@@ -25,6 +25,9 @@ class Audit:
     rows through the learner. The results follow those labels, corrections included,
     and their guarantees hold for any estimator and any size of sample.
 
+    The right answer for a row is the owner's label, or else the consensus of its votes
+    with no voice for the model. The frozen predictions follow `rename_classes`.
+
     There is no result while rows are pending, since one that is watched until it looks
     good has no guarantee. Answer them all, or `close` the audit. A skipped row counts
     against every bound.
@@ -216,11 +219,12 @@ class Audit:
         _warn_of_changed_classes(session, draw)
         rows = np.r_[draw.rows[drawn], draw.rows[len(draw.predictions) :]]
         labels = [session.ledger.label_of(row) for row in rows.tolist()]
-        names = dict.fromkeys([*session.known.classes, *draw.classes, *labels])
+        frozen = [session.ledger.renamed(each, draw.number) for each in draw.classes]
+        names = dict.fromkeys([*session.known.classes, *frozen, *labels])
         names.pop(None, None)
         classes, codes = encode_classes(as_objects(names))
         code_of = dict(zip(names, codes.tolist(), strict=True)) | {None: UNKNOWN}
-        predictions = np.array([code_of[each] for each in draw.classes])
+        predictions = np.array([code_of[each] for each in frozen])
         given, others = np.split(np.array([code_of[k] for k in labels]), [len(drawn)])
         sample = FrozenSample(predictions[draw.predictions], drawn, given)
         return sample, others, classes
@@ -269,18 +273,31 @@ def start_audit(
 
 def _warn_of_changed_classes(session: Session, draw: Draw) -> None:
     """Warn if a predicted class has been merged or split since `draw`."""
-    before: dict[int, Any] = {}
+    ledger = session.ledger
+    frozen = {ledger.renamed(each, draw.number) for each in draw.classes}
+    for each in frozen.intersection(ledger.renames.split_since(draw.number)):
+        warn(
+            f"The classes have changed since this audit was drawn: the merge into "
+            f"{each!r} has been undone, and its frozen predictions still say so. Draw "
+            "a new audit for the classes as they are now."
+        )
+        return
+    before: dict[tuple, Any] = {}
     changes = []
-    for records in session.ledger.in_force:
-        for record in records:
-            row, old, new = record["row"], record["previous"], record["label"]
-            if record["step"] < draw.number:
-                before[row] = new
-            elif old in draw.classes and new not in (old, None):
-                changes.append((row, old, new))
-    known = {*before.values(), *draw.classes, *session.known.declared}
-    for row, old, new in changes:
-        is_split = before.get(row) == old and new not in known and new in session.counts
+    for record in (e for step in ledger.in_force for e in step):
+        if record["action"] == "rename":
+            continue
+        answer, number = (record["row"], record.get("by")), record["step"]
+        old, new = (ledger.renamed(record[k], number) for k in ("previous", "label"))
+        if number < draw.number:
+            before[answer] = new
+        elif old in frozen and new not in (old, None):
+            changes.append((answer, old, new))
+    known = {*before.values(), *frozen, *session.known.declared}
+    for answer, old, new in changes:
+        is_split = (
+            before.get(answer) == old and new not in known and new in session.counts
+        )
         if is_split or old not in session.counts:
             warn(
                 f"The classes have changed since this audit was drawn: rows of {old!r} "

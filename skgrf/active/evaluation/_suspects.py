@@ -14,7 +14,7 @@ _N_FOLDS = 10
 def rank_suspects(model: Adapter) -> Ints:
     """Return the labelled rows, the most doubtful label first."""
     require_whole_rows(model.kind, "suspects")
-    answers = model.answers
+    answers = model.consensus
     if not (len(answers.rows) and model.labels_differ):  # none speaks against another
         return answers.rows.copy()
     held_out = model.left_out()

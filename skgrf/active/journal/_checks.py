@@ -29,8 +29,8 @@ def check_journal(
         _check_same_ids(contents, header, pool, path)
     for row, entry in contents.ledger.entries.items():
         try:
-            if entry.label is not None:
-                kind.check(row, entry.label)
+            for label in entry.labels:
+                kind.check(row, label)
         except ValueError as error:
             raise JournalError(
                 f"A label in the journal {path} does not fit this pool and estimator. "
@@ -72,8 +72,8 @@ def _check_same_ids(
             "as when its nodes are numbered anew. Give each node the id that it had. "
             "If each does have it, pass trust_ids=True."
         )
-    absent = [row for row, entry in ledger.absent.items() if entry.label is not None]
-    n_kept = sum(entry.label is not None for entry in ledger.entries.values())
+    absent = [row for row, entry in ledger.absent.items() if entry.labels]
+    n_kept = sum(bool(entry.labels) for entry in ledger.entries.values())
     pool.warn_of_left(keys, {row: contents.digests[row] for row in absent}, n_kept)
 
 

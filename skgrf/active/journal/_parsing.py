@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,9 @@ from skgrf._warnings import warn
 from skgrf.active.identity import DIGEST, RowsById
 from skgrf.active.journal._jobs import read_job_step
 from skgrf.active.journal._lines import OPENING, VERSION, from_json, split, unsealed
-from skgrf.active.ledger import ACTIONS, Closing, Draw, Ledger, Step
+from skgrf.active.ledger import ACTIONS, Closing, Draw, Ledger, Step, is_person
 from skgrf.exceptions import JournalError
 from skgrf.labels import KINDS, Classes, LabelKind, Sequences
-
-# Version 3 has room for these. Passing over one would change what the labels mean.
-_RESERVED_ACTIONS, _RESERVED_KEYS = ("rename",), {"by"}
 
 
 class _UnsupportedError(Exception):
@@ -31,7 +28,7 @@ class Contents:
     torn: bytes  # the start of a line that was never finished
     header: dict[str, Any] | None = None  # None until the first line is whole
     kind: LabelKind = field(default_factory=Classes)
-    ledger: Ledger = field(default_factory=lambda: Ledger(0))
+    ledger: Ledger = field(default_factory=lambda: Ledger(0, Classes()))
     # The steps' records, each with "rows" also if it has ids.
     records: list[dict[str, Any]] = field(default_factory=list)
     # If it knows rows by id: the pool's ids, and then those that have left it.
@@ -57,7 +54,8 @@ def parse(data: bytes, path: str, keys: list | None = None) -> Contents:
         contents.kind = KINDS[header["task"]]()
         contents.keys = rows.keys if header["ids"] else None
         n_rows = len(rows.keys) if header["ids"] else header["n_rows"]
-        contents.ledger = Ledger(n_rows, _read_columns(header, contents.kind) or ())
+        columns = _read_columns(header, contents.kind) or ()
+        contents.ledger = Ledger(n_rows, contents.kind, columns)
         for number in numbers:
             _play(unsealed(lines[number]), contents, rows)
         number = next(iter(lines))
@@ -76,7 +74,7 @@ def parse(data: bytes, path: str, keys: list | None = None) -> Contents:
         ) from None
     labels = (record["label"] for record in contents.ledger.history)
     if contents.kind.one_class_a_row and list in map(type, labels):
-        contents.kind = Sequences()
+        contents.kind = contents.ledger.kind = Sequences()
     return contents
 
 
@@ -152,15 +150,14 @@ def _play(record: dict[str, Any], contents: Contents, rows: RowsById) -> None:
     assert contents.header is not None
     ledger, action, number = contents.ledger, record["action"], record["step"]
     version = contents.header["version"]
-    if version > 2 and (action in _RESERVED_ACTIONS or _RESERVED_KEYS & record.keys()):
-        raise _UnsupportedError(f"a kind of {action!r} step")
     if contents.keys is not None:
         record["rows"] = [rows[key] for key in from_json(record["ids"])]
     if number != ledger.n_steps:
         raise ValueError(f"it holds step {number}, where step {ledger.n_steps} is due")
     is_job = action == "certify" and version > 2
     n_rows = len(contents.keys or range(ledger.n_rows))
-    if not (_are_positions(record["rows"], n_rows) or (is_job and not record["rows"])):
+    is_idle = action in ("certify", "rename", "undo") and record["rows"] == []
+    if not (_are_positions(record["rows"], n_rows) or is_idle):
         raise ValueError("its rows are not rows of the pool")
     if is_job:
         ledger.take(read_job_step(record, ledger, contents.kind))
@@ -168,6 +165,8 @@ def _play(record: dict[str, Any], contents: Contents, rows: RowsById) -> None:
         ledger.take(_read_draw(record))
     elif action == "close" and version > 2:
         ledger.take(_read_closing(record, ledger))
+    elif action == "rename":
+        ledger.take(_read_rename(record, ledger))
     else:
         ledger.take(_read_step(record, ledger, contents.kind))
     if "nodes" in record:
@@ -187,7 +186,7 @@ def _read_step(record: dict[str, Any], ledger: Ledger, kind: LabelKind) -> Step:
     if action not in ACTIONS:
         raise ValueError(f"{action!r} is not an action")
     labels = [from_json(label) for label in record["labels"]]
-    if action == "undo" and rows != ledger.last_rows:
+    if action == "undo" and (rows != ledger.last_rows or not ledger.in_force):
         raise ValueError("it does not undo the step before")
     if action == "teach":
         fits = len(labels) == len(rows) and all(map(kind.is_valid, labels))
@@ -196,7 +195,27 @@ def _read_step(record: dict[str, Any], ledger: Ledger, kind: LabelKind) -> Step:
     if not fits:
         raise ValueError("its labels do not go with its rows")
     columns = _read_columns(record, kind)
-    return Step(record["step"], action, rows, labels, record["time"], columns)
+    by = _read_people(record)
+    return Step(record["step"], action, rows, labels, record["time"], columns, by)
+
+
+def _read_people(record: dict[str, Any]) -> list | None:
+    if "by" not in record:
+        return None
+    by, n_rows = record["by"], len(record["rows"])
+    by = by if isinstance(by, list) else [by] * n_rows
+    if len(by) != n_rows or not all(map(is_person, by)) or record["action"] == "undo":
+        raise ValueError("its people do not go with its rows")
+    return by
+
+
+def _read_rename(record: dict[str, Any], ledger: Ledger) -> Step:
+    names = dict(from_json(record["names"]))
+    step = ledger.propose_rename(names, tuple(from_json(record["classes"])))
+    given = record["rows"], from_json(record["labels"])
+    if None in names.values() or given != (step.rows, step.labels):
+        raise ValueError("its labels do not go with its names")
+    return replace(step, time=record["time"])
 
 
 def _read_draw(record: dict[str, Any]) -> Draw:

@@ -27,7 +27,8 @@ def read_journal(path: str | os.PathLike) -> Bunch:
         attributes of `ActiveLearner`, and ``n_rows``, the size of the pool. For a pool
         of node ids, ``nodes`` lists the ids of ``labeled``; otherwise it is None.
         ``task`` is "classification", "regression" or "multilabel". ``classes`` lists
-        the classes that have a label, or the tags of the columns of ``labels``.
+        the classes that have a label, or the tags of the columns of ``labels``. Votes
+        are merged as for an audit, with no voice for a model.
 
         A journal that knows rows by id has no row numbers, so ``labeled``,
         ``skipped`` and ``n_rows`` are None. It has ``ids``, which go with ``labels``,
@@ -48,7 +49,8 @@ def read_journal(path: str | os.PathLike) -> Bunch:
     warn_of_torn(contents.torn, str(path))
     ledger, nodes, keys = contents.ledger, contents.nodes, contents.keys
     cache = AnswerCache(Answers.empty(contents.kind, KnownClasses()))
-    cache.commit(cache.prepare({**ledger.entries, **ledger.absent}, {}, ledger.columns))
+    update = cache.prepare({**ledger.entries, **ledger.absent}, {}, ledger.columns)
+    cache.commit(update, ledger.poll)
     answers = cache.answers
     journal = Bunch(
         labeled=answers.rows,

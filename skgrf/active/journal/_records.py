@@ -51,11 +51,17 @@ def step_line(step: Event, pool: PoolIdentity, keys: list | None) -> bytes:
     else:
         record = {"action": step.action, "rows": step.rows}
         model = pool.model
-        if model.network is not None and max(step.rows) < model.n_rows:
+        is_in_pool = bool(step.rows) and max(step.rows) < model.n_rows
+        if model.network is not None and is_in_pool:
             record["nodes"] = list(map(_node_to_json, model.table(np.array(step.rows))))
         record["labels"] = to_json(step.labels)
         if step.columns is not None:
             record["tags"] = list(step.columns)
+        if step.by is not None:
+            record["by"] = step.by if len(set(step.by)) > 1 else step.by[0]
+        if step.action == "rename":
+            record["names"] = to_json([list(pair) for pair in step.names.items()])
+            record["classes"] = to_json(list(step.listed))
     return _line({"step": step.number} | record | {"time": step.time}, pool, keys)
 
 

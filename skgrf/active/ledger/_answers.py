@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from skgrf._typing import Ints
+from skgrf._typing import Floats, Ints
 from skgrf._values import as_objects
-from skgrf.active.ledger._ledger import Changes
+from skgrf.active.ledger._entry import Changes
+from skgrf.active.ledger._polls import Poll
 from skgrf.labels import KnownClasses, LabelKind, as_classes
 
 
@@ -24,6 +25,7 @@ class Answers:
     skipped: Ints
     ranks: Ints  # the ledger's, of `rows`
     skipped_ranks: Ints
+    poll: Poll | None = None  # from which the rows with votes have their labels
 
     @classmethod
     def empty(cls, kind: LabelKind, known: KnownClasses) -> Self:
@@ -46,17 +48,48 @@ class Answers:
         """The labels of `rows`, as an estimator takes them."""
         return self.kind.to_y(self.labels, self.encoded, self.classes)
 
+    @property
+    def weights(self) -> Floats | None:
+        """What each label is worth, or None while there are no two people to weigh."""
+        if self.poll is None or len(self.poll.people) < 2:
+            return None
+        weights, places = np.ones(len(self.rows)), self.voted
+        weights[places] = self.poll.weights[
+            self.poll.rows.searchsorted(self.rows[places])
+        ]
+        return weights
+
+    @property
+    def voted(self) -> Ints:
+        """The positions in `rows` of those that have a vote."""
+        rows = () if self.poll is None else self.poll.rows
+        return np.flatnonzero(np.isin(self.rows, rows))
+
+    def merged(self, poll: Poll | None) -> Self:
+        """Return the answers in which the rows with votes have the labels of `poll`."""
+        answers = replace(self, poll=poll)
+        if poll is None:
+            return answers
+        places, labels, encoded = answers.voted, self.labels.copy(), self.encoded.copy()
+        given = [poll.labels[row] for row in self.rows[places].tolist()]
+        labels[places] = as_objects(given)
+        encoded[places] = self.kind.encode(given, self.classes)
+        return replace(answers, labels=labels, encoded=encoded)
+
     def changed(self, changes: Changes, known: KnownClasses) -> Self:
-        """Return the answers after `changes`, which leave the `known` classes."""
+        """Return the answers after `changes`, which leave the `known` classes.
+
+        A row has its first vote as its label until the answers are `merged`.
+        """
         touched = np.fromiter(changes, np.intp, len(changes))
         entries = {row: entry for row, entry in changes.items() if entry is not None}
-        taught = {row: e.rank for row, e in entries.items() if e.label is not None}
-        skips = {row: e.rank for row, e in entries.items() if e.label is None}
+        taught = {row: e.rank for row, e in entries.items() if e.labels}
+        skips = {row: e.rank for row, e in entries.items() if row not in taught}
         rows, ranks, places = _merged(self.rows, self.ranks, touched, taught)
         skipped, skipped_ranks, _ = _merged(
             self.skipped, self.skipped_ranks, touched, skips
         )
-        new = [entries[row].label for row in taught]
+        new = [entries[row].labels[0] for row in taught]
         labels = np.concatenate([self.labels, as_objects(new)])[places]
         if known.classes == self.known.classes:  # the usual step reads only its own
             added = self.kind.encode(new, self.classes)

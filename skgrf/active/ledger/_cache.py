@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from skgrf._runtime import interrupts_deferred
 from skgrf._values import show
 from skgrf.active.ledger._answers import Answers
-from skgrf.active.ledger._ledger import Changes, Entry
+from skgrf.active.ledger._entry import Changes, Entry
+from skgrf.active.ledger._polls import Poll
 from skgrf.labels import KnownClasses
 
 # The answers may be read in one thread while a step is taken in another.
@@ -33,6 +34,7 @@ class AnswerCache:
         self._answers = self._labeled = answers
         self._pending: Changes = {}
         self._has_new_labels = False
+        self._poll = answers.poll
 
     @property
     def answers(self) -> Answers:
@@ -40,9 +42,10 @@ class AnswerCache:
         if self._pending or self._has_new_labels:
             # A Ctrl-C could leave the lock held, and every other thread waiting.
             with interrupts_deferred(), _LOCK:
-                self._answers = self._answers.changed(self._pending, self.known)
+                answers = self._answers.changed(self._pending, self.known)
                 if self._has_new_labels:
-                    self._labeled = self._answers
+                    self._labeled = answers = answers.merged(self._poll)
+                self._answers = answers
                 self._pending, self._has_new_labels = {}, False
         return self._answers
 
@@ -55,13 +58,15 @@ class AnswerCache:
         self, changes: Changes, entries: dict[int, Entry], declared: tuple
     ) -> Update:
         """Check `changes` to the ledger's `entries`, and the classes now `declared`."""
-        old = [entries[row].label for row in changes if row in entries]
-        old = [label for label in old if label is not None]
-        new = {row: e.label for row, e in changes.items() if e and e.label is not None}
-        known, before = self.known, set(self.known.classes)
+        old = [k for row in changes if row in entries for k in entries[row].labels]
+        new = [(row, label) for row, e in changes.items() if e for label in e.labels]
+        known = self.known
+        if known.fixed and declared != known.declared:  # they have been renamed
+            known = self.kind.declare(declared)
+        before = set(known.classes)
         counts: Counter = Counter()
         arrivals: dict[Any, int] = {}
-        for row, label in new.items():
+        for row, label in new:
             for each in self.kind.classes_in(label):
                 counts[each] += 1
                 if each not in before:
@@ -83,8 +88,8 @@ class AnswerCache:
         has_labels = bool(old or new) or known != self.known
         return Update(changes, counts, known, arrivals, has_labels)
 
-    def commit(self, update: Update) -> None:
-        """Take what `prepare` returned."""
+    def commit(self, update: Update, poll: Poll | None) -> None:
+        """Take what `prepare` returned, and the votes as it leaves them."""
         with interrupts_deferred(), _LOCK:
             for each, n in update.counts.items():
                 self.counts[each] += n
@@ -92,7 +97,8 @@ class AnswerCache:
                     del self.counts[each]
             self._pending.update(update.changes)
             self.known = update.known
-            self._has_new_labels |= update.has_labels
+            self._has_new_labels |= update.has_labels or poll is not self._poll
+            self._poll = poll
 
     def _sum(self, gains: Counter) -> Counter:
         total = self.counts.copy()

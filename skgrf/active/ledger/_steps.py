@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from skgrf._typing import Ints
+from skgrf.active.ledger._entry import Person
 
-ACTIONS = ("teach", "skip", "forget", "undo")
+ACTIONS = ("teach", "skip", "forget", "rename", "undo")
 
 
 def _now() -> str:
@@ -20,9 +21,17 @@ class Step:
     number: int
     action: str
     rows: list[int]
-    labels: list[Any]  # each row's after the step, or None
+    labels: list[Any]  # the owner's or the person's after the step, or None
     time: str = field(default_factory=_now)
     columns: tuple | None = None  # the tags that have a column from now on, if new
+    by: list[Person] | None = None  # who answered each row, unless the owner did
+    names: dict = field(default_factory=dict)  # a rename's, from old to new
+    listed: tuple = ()  # at a rename, the only classes that were accepted, if any
+
+    @property
+    def people(self) -> list:
+        """Who answered each row, with None for the owner."""
+        return [None] * len(self.rows) if self.by is None else self.by
 
 
 @dataclass(frozen=True, eq=False)

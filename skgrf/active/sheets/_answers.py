@@ -6,13 +6,18 @@ from skgrf._parameters import check_option
 from skgrf._values import plain, some
 from skgrf._warnings import warn
 from skgrf.active._session import Session
+from skgrf.active.ledger import Person
 from skgrf.active.sheets._lines import Line, answered_lines, column
 from skgrf.active.sheets._lost_labels import (
     check_gaps,
     unguarded,
     warn_of_lost_formulas,
 )
-from skgrf.labels import Cell, KnownClasses, Labels, is_blank, normalized
+from skgrf.active.sheets._voters import with_voters
+from skgrf.labels import Cell, KnownClasses, Labels, is_blank, matching, normalized
+
+# A row, and who answered it: a person, or None for the owner.
+_Answer = tuple[int, Person | None]
 
 
 def read_sheet(
@@ -21,11 +26,12 @@ def read_sheet(
     new_classes: tuple,
     sought: tuple,
     *,
+    by: Person | None,
     decimal: str | None,
     overwrite: bool,
     accept_predictions: bool,
-) -> Labels:
-    """Return the labels that a table adds or, with `overwrite`, changes."""
+) -> tuple[Labels, list | None]:
+    """Return the labels that a table adds or changes, and for votes who gave each."""
     if not hasattr(table, "columns"):
         raise TypeError(
             "table must be a DataFrame, or the path of a CSV or an Excel file, not "
@@ -38,9 +44,8 @@ def read_sheet(
         _refuse_predictions(table)
     known = _known(session, new_classes, sought)
     check_gaps(column(table, "label"), known.classes)
-    lines = answered_lines(session, table)
-    cells = [Cell(line.row, unguarded(line.label, known.classes)) for line in lines]
-    labels = _by_row(session, lines, session.kind.parse_column(cells, known, decimal))
+    lines = with_voters(session, answered_lines(session, table), by)
+    labels = _by_row(session, lines, _parse(session, lines, known, decimal))
     if not getattr(table, "attrs", {}).get("as_typed"):
         warn_of_lost_formulas(table, known.classes)
     if len(table) and not lines:
@@ -48,22 +53,40 @@ def read_sheet(
             "The table's column 'label' is empty, so nothing was taught. If the "
             "answers are in another column, rename that one."
         )
-    new = {
-        k: label for k, label in labels.items() if label != session.ledger.label_of(k)
-    }
-    made = {line.row: line.key.step if line.key else 0 for line in lines}
+    ledger = session.ledger
+    new = {k: label for k, label in labels.items() if label != ledger.answer_of(*k)}
+    made = {(line.row, line.by): line.key.step if line.key else 0 for line in lines}
     kept = [
         k for k in new if not overwrite and _overwrites(session, k, new[k], made[k])
     ]
     if kept:
         warn(
             f"The table disagrees with the learner on these rows, which keep the label "
-            f"that they have, or stay forgotten: {some(kept)}. If the table is right, "
-            "read it again with overwrite=True."
+            f"that they have, or stay forgotten: {some([row for row, _ in kept])}. If "
+            "the table is right, read it again with overwrite=True."
         )
-    for row in kept:
-        del new[row]
-    return Labels(list(new), list(new.values()))
+    for answer in kept:
+        del new[answer]
+    people = [person for _, person in new if person is not None]
+    return Labels([row for row, _ in new], list(new.values())), people or None
+
+
+def _parse(
+    session: Session, lines: list[Line], known: KnownClasses, decimal: str | None
+) -> list:
+    """Return each line's label in the present names, which may be newer than it."""
+    kind, ledger = session.kind, session.ledger
+    made = [line.key.step if line.key else ledger.n_steps for line in lines]
+    retired = {k: new for k, new in session.retired.items() if k not in known.classes}
+    since = [names for step in set(made) for names in ledger.renames.since(step)]
+    older = dict.fromkeys(name for names in [retired, *since] for name in names)
+    classes = (*known.classes, *(e for e in older if not matching(e, known.classes)))
+    cells = [Cell(line.row, unguarded(line.label, classes)) for line in lines]
+    labels = kind.parse_column(cells, known._replace(classes=classes), decimal)
+    if not older:
+        return labels
+    pairs = zip(labels, made, strict=True)
+    return [kind.renamed(ledger.renamed(label, k), retired) for label, k in pairs]
 
 
 def _known(session: Session, new_classes: tuple, sought: tuple) -> KnownClasses:
@@ -93,39 +116,46 @@ def _refuse_predictions(table: Any) -> None:
     if sources is None or column(table, "key", required=False):
         return
     pairs = zip(sources, column(table, "label") or [], strict=True)
-    if n := sum(normalized(a) == "predicted" and not is_blank(b) for a, b in pairs):
+    if n := sum(
+        normalized(a) in ("predicted", "voted") and not is_blank(b) for a, b in pairs
+    ):
         raise ValueError(
-            f"{n:,} labels of the table have the source 'predicted', as from "
-            "results(), and would be taught as if a person had given them. Keep only "
-            "the lines that were checked, and pass accept_predictions=True."
+            f"{n:,} labels of the table have the source 'predicted' or 'voted', as "
+            "from results(), and would be taught as if a person had given them. Keep "
+            "only the lines that were checked, and pass accept_predictions=True."
         )
 
 
-def _by_row(session: Session, lines: list[Line], read: list) -> dict[int, Any]:
-    """Return each row's label, which for a sequence is put together from its lines."""
-    parts: dict[tuple[int, int], Any] = {}
+def _by_row(session: Session, lines: list[Line], read: list) -> dict[_Answer, Any]:
+    """Return each answer's label. A sequence's is put together from its lines."""
+    parts: dict[tuple[_Answer, int], Any] = {}
     for line, label in zip(lines, read, strict=True):
-        if (first := parts.setdefault((line.row, line.position), label)) != label:
+        first = parts.setdefault(((line.row, line.by), line.position), label)
+        if first != label:
             raise ValueError(
                 f"Row {line.row} is in the table twice, as {first!r} and as {label!r}. "
                 "Keep one."
             )
     lengths = session.kind.lengths
     if lengths is None:
-        return {row: label for (row, _), label in parts.items()}
-    labels: dict[int, list] = {}
-    for (row, position), label in parts.items():
-        if row not in labels:  # a blank cell leaves an earlier label as it is
-            labels[row] = plain(session.ledger.label_of(row)) or [None] * lengths[row]
-        labels[row][position] = label
+        return {answer: label for (answer, _), label in parts.items()}
+    labels: dict[_Answer, list] = {}
+    for (answer, position), label in parts.items():
+        if answer not in labels:  # a blank cell leaves an earlier label as it is
+            earlier = plain(session.ledger.answer_of(*answer))
+            labels[answer] = earlier or [None] * lengths[answer[0]]
+        labels[answer][position] = label
     return labels
 
 
-def _overwrites(session: Session, row: int, label: Any, made: int) -> bool:
+def _overwrites(session: Session, answer: _Answer, label: Any, made: int) -> bool:
     """Tell whether a label from a sheet `made` at that step undoes later work."""
-    last = session.ledger.latest.get(row)
+    ledger = session.ledger
+    last = ledger.latest.get(answer)
     if last is None or last["label"] is not None:
         return last is not None and session.kind.overwrites(last["label"], label)
     if last["action"] != "forget" or last["step"] < made:
         return False
-    return any(e["row"] == row and e["label"] == label for e in session.ledger.history)
+    past = (e for e in ledger.history if (e["row"], e.get("by")) == answer)
+    given = (e for e in past if e["label"] is not None)
+    return any(ledger.renamed(e["label"], e["step"] + 1) == label for e in given)

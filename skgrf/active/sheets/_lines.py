@@ -7,7 +7,7 @@ from skgrf._values import plain, some
 from skgrf._warnings import warn
 from skgrf.active._session import Session
 from skgrf.active.sheets._keys import Key, check_keys, id_codes, row_code
-from skgrf.active.sheets._writing import as_cell
+from skgrf.active.sheets._writing import VOTER, as_cell
 from skgrf.labels import is_blank, normalized, whole_number
 
 
@@ -18,6 +18,7 @@ class Line(NamedTuple):
     position: int
     label: Any
     key: Key | None
+    by: Any  # the cell that names a person, or None if there is no such column
 
 
 def answered_lines(session: Session, table: Any) -> list[Line]:
@@ -29,9 +30,12 @@ def answered_lines(session: Session, table: Any) -> list[Line]:
     rows = column(table, "row", required=ids is None)
     keys = column(table, "key", required=False)
     places = [0] * len(labels) if lengths is None else column(table, "position")
-    columns = (cells or gaps for cells in (rows, ids, keys, places))
+    voters = [
+        "" if is_blank(cell) else cell for cell in column(table, VOTER, False) or []
+    ]
+    columns = (cells or gaps for cells in (rows, ids, keys, places, voters))
     lines, absent = [], []
-    for label, cell, name, text, place in zip(labels, *columns, strict=True):
+    for label, cell, name, text, place, by in zip(labels, *columns, strict=True):
         if is_blank(label):
             continue
         key = None if is_blank(text) else Key.read(text)
@@ -45,7 +49,8 @@ def answered_lines(session: Session, table: Any) -> list[Line]:
             absent.append(text if is_blank(name) else name)
             continue
         length = 1 if lengths is None else lengths[row]
-        lines.append(Line(row, _number(place, "position", length, label), label, key))
+        position = _number(place, "position", length, label)
+        lines.append(Line(row, position, label, key, by))
     check_keys(session, {line.row: line.key for line in lines if line.key})
     if absent:
         _tell_of_absent(list(dict.fromkeys(absent)), bool(lines))

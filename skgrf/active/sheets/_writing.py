@@ -11,17 +11,21 @@ from skgrf._typing import Ints
 from skgrf._values import as_values, is_gap, plain
 from skgrf.active._session import Session
 from skgrf.active.identity import item_getter, positions_of
+from skgrf.active.ledger import Person
 from skgrf.active.sheets._keys import Key
 from skgrf.labels import FORMULA, is_error, normalized
 
-_OWN_COLUMNS = "row", "position", "label", "key"
+VOTER = "voted by"  # the heading over the name of the person whose sheet it is
+_OWN_COLUMNS = "row", "position", "label", "key", VOTER
 # Characters that end a CSV's line, or that an Excel file cannot hold.
 _BREAKS = re.compile("\r\n|[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MAX_LENGTH, _MAX_EXACT = 32_767, 10**15  # of a cell's text and number in Excel
 
 
-def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
+def make_sheet(
+    session: Session, rows: Ints, items: Any, by: Person | None = None
+) -> Any:
     """Return a DataFrame with a line, and an empty label, for each row or position."""
     import pandas as pd
 
@@ -34,6 +38,8 @@ def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
             names["id"] = as_cell(session.keys[row])
         if model.ids is not None:
             names["node"] = as_cell(model.ids[row])
+        if by is not None:
+            names[VOTER] = as_cell(by)
         # The key stands between the item and its label, so no sort can leave it out.
         ends = {"key": str(Key.of(session, row)), "label": None}
         item = None if get_item is None else get_item(row)
@@ -44,7 +50,7 @@ def make_sheet(session: Session, rows: Ints, items: Any) -> Any:
             lines.append(names | {"position": position} | _cells(part, names) | ends)
     if lines:
         return pd.DataFrame(lines)
-    optional = {"id": session.keys, "node": model.ids, "position": lengths}
+    optional = {"id": session.keys, "node": model.ids, VOTER: by, "position": lengths}
     used = [name for name, values in optional.items() if values is not None]
     return pd.DataFrame(columns=["row", *used, "key", "label"])
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from skgrf._parameters import read_label_weight
-from skgrf._typing import Floats, Mask
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.fields._base import BaseField
 from skgrf.posterior import LeftOut
 from skgrf.stack import Combiner, FittedStack, Stack
@@ -136,9 +136,20 @@ class TargetField(BaseField):
         """
         return self.fitted.predict_rows(means, X)
 
-    def left_out(self) -> Floats:
-        """Return the `outputs` at each of `labeled`, were its label left out."""
-        return self._predict(LeftOut(self.posterior, np.arange(len(self.labeled))))
+    def left_out(self, nodes: Ints | None = None) -> Floats:
+        """Return the `outputs` at each labelled node, were its label left out.
+
+        Parameters
+        ----------
+        nodes : ndarray of shape (n,), default=None
+            Positions in the graph. By default, all of `labeled`.
+
+        Returns
+        -------
+        outputs : ndarray of shape (n, n_columns)
+        """
+        positions = self.labeled.searchsorted(self.labeled if nodes is None else nodes)
+        return self._predict(LeftOut(self.posterior, positions))
 
     @property
     def _validation(self) -> LeftOut:
