@@ -31,6 +31,8 @@ class Removal:
         Of each label in the prediction.
     precision : float
         Of the prediction, label noise included.
+    pull : ndarray of shape (n_columns,)
+        What the prior mean adds to the prediction, through the current that leaks.
     """
 
     def __init__(
@@ -44,6 +46,10 @@ class Removal:
         total = flows.sum() + np.einsum("n,n", influence, posterior.prior.delta)
         self.weights = flows / total if total > 0 else flows
         self.precision = posterior.prior.beta * total
+        self.pull = np.zeros(posterior.labels.targets.shape[1])
+        if posterior.prior_mean is not None and total > 0:
+            leaks = influence * posterior.prior.delta / total
+            self.pull = np.einsum("n,nk", leaks, posterior.prior_mean)
 
     def apply(self, mean: Floats, at: Ints | slice = slice(None)) -> Floats:
         """Return the new mean `at` some nodes, given the old there, one class a row.
@@ -52,7 +58,8 @@ class Removal:
         """
         targets, influence = self._posterior.labels.targets, self._influence[at]
         code = targets[self._position].argmax()
-        result = np.einsum("l,lk", self.weights, targets)[:, None] * influence
+        prediction = np.einsum("l,lk", self.weights, targets) + self.pull
+        result = prediction[:, None] * influence
         if self._is_dominant:
             own = result[code] + self._class_mean_without[at]
         else:
@@ -69,6 +76,8 @@ class Removal:
         component = posterior.prior.components == posterior.prior.components[node]
         others = nodes[(targets[:, code] > 0) & component[nodes] & (nodes != node)]
         rest = np.where(component, 0, posterior.mean[:, code])
+        if posterior.prior_mean is not None:
+            rest[component] = posterior.pull[component, code]
         if len(others):
             rest += posterior.mean_given(others, np.ones((len(others), 1)))[:, 0]
         return rest

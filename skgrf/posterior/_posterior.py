@@ -46,6 +46,8 @@ class Posterior:
     labels : tuple
         The labelled `nodes` in ascending order, their `targets`, and the `weights`
         that divide their noise.
+    prior_mean : ndarray of shape (n_nodes, n_columns) or None
+        What delta pulls each node towards. It is not negative, and None means 0.
     """
 
     def __init__(self, prior: Prior, method: str = "auto", n_solves: int = 1) -> None:
@@ -54,6 +56,8 @@ class Posterior:
         self._like: Solver | None = None
         self.labels = _Labels(np.empty(0, np.intp), np.empty((0, 0)), np.empty(0))
         self._state: tuple[GraphCovariance, _Means | None, _Labels] | None = None
+        self.prior_mean: Floats | None = None
+        self._pull: Floats | None = None
         self.buffers = Buffers()
 
     def reuse_layout(self, like: Solver | None) -> None:
@@ -61,11 +65,16 @@ class Posterior:
         self._like = like
 
     def set_targets(
-        self, nodes: Ints, targets: Floats, weights: Floats | float = 1.0
+        self,
+        nodes: Ints,
+        targets: Floats,
+        weights: Floats | float = 1.0,
+        prior_mean: Floats | None = None,
     ) -> None:
         """Give all the labelled `nodes`, with real `targets` and positive `weights`."""
         order = np.argsort(nodes)
         targets, weights = np.asarray(targets, float), np.full(len(nodes), weights)
+        self.prior_mean, self._pull = prior_mean, None
         self.labels = _Labels(nodes[order], targets[order], weights[order])
 
     @property
@@ -75,8 +84,21 @@ class Posterior:
 
     @property
     def mean(self) -> Floats:
-        """The mean, of shape (n_nodes, n_columns): zero where no label reaches."""
-        return self._means().of_targets
+        """The mean, of shape (n_nodes, n_columns): zero where nothing reaches."""
+        of_targets = self._means().of_targets
+        return of_targets if self.prior_mean is None else of_targets + self.pull
+
+    @property
+    def pull(self) -> Floats:
+        """The part of `mean` that comes from a `prior_mean`, by one solve a column."""
+        assert self.prior_mean is not None
+        if self._pull is None:
+            covariance = self.covariance
+            rhs = self.prior.delta[:, None] * self.prior_mean
+            pull = np.maximum(covariance.solver.solve(rhs), 0)
+            covariance.solver.sharpen(pull, covariance.observed | rhs.any(axis=1))
+            self._pull = pull
+        return self._pull
 
     def influences(self, nodes: Ints) -> list[Floats]:
         """Return the mean for a target of 1 at each of some labelled `nodes` alone.
