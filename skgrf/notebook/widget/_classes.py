@@ -19,6 +19,7 @@ def listed_classes(classes: Any, learner: ActiveLearner) -> list:
     kind, known, given = session.kind, session.known, _as_list(classes)
     if given and not kind.has_classes:
         raise ValueError(f"classes does not apply to {kind.description}. Leave it out.")
+    given = [session.retired.get(each, each) for each in given]
     for label in given:
         if known.fixed and label not in known.classes:
             raise ValueError(
@@ -28,7 +29,9 @@ def listed_classes(classes: Any, learner: ActiveLearner) -> list:
     kind.arrange(known.classes, given)  # refuses numbers beside text
     if isinstance(learner.strategy_, ActiveSearchQuery) and not known.fixed:
         given += _answers_to_search(plain(learner.strategy_.target), given, session)
-    return list(dict.fromkeys([*given, *_as_list(learner.classes), *known.declared]))
+    own = [session.retired.get(each, each) for each in _as_list(learner.classes)]
+    own = [each for each in own if each in known.classes]
+    return list(dict.fromkeys([*given, *own, *known.declared]))
 
 
 def _as_list(classes: Any) -> list:
@@ -58,11 +61,15 @@ def classes_with_keys(
     The keys follow the order of the history, which no correction or restart changes.
     """
     kind, ledger = session.kind, session.ledger
-    labels = (record["label"] for step in ledger.in_force for record in step)
-    used = [c for each in labels if each is not None for c in kind.classes_in(each)]
+    used = []
+    for records in filter(None, ledger.in_force):
+        labels = (each["label"] for each in records if each["label"] is not None)
+        if ledger.renames.steps:  # a class keeps its key under a new name
+            labels = (ledger.renamed(e, records[0]["step"] + 1) for e in list(labels))
+        used += [each for label in labels for each in kind.classes_in(label)]
     current = [*listed, *session.known.classes]
     for entry in () if session.known.fixed else ledger.absent.values():
-        current += [] if entry.label is None else kind.classes_in(plain(entry.label))
+        current += [c for label in entry.labels for c in kind.classes_in(plain(label))]
     order = list(dict.fromkeys(rename(dict.fromkeys([*listed, *used, *current]))))
     keys = _keys(order, n_first=len(set(rename(listed))) or 1)
     shown = set(rename(current))  # a class whose labels were all corrected has gone

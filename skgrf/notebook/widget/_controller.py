@@ -7,7 +7,14 @@ import numpy as np
 
 from skgrf._parameters import check_count
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, Lookahead, Record, session_of, take_over_journal
+from skgrf.active import (
+    ActiveLearner,
+    Lookahead,
+    Person,
+    Record,
+    session_of,
+    take_over_journal,
+)
 from skgrf.labels import Labels, TagSets
 from skgrf.notebook.widget._classes import listed_classes
 from skgrf.notebook.widget._content import error_text
@@ -18,6 +25,7 @@ from skgrf.notebook.widget._modes import (
     Mode,
     QueryMode,
     is_unfinished,
+    label_for,
     modes_for,
     pending_rows,
 )
@@ -31,12 +39,20 @@ class Controller:
     """
 
     def __init__(
-        self, learner: ActiveLearner, view: ItemView, classes: Any, suggest: bool
+        self,
+        learner: ActiveLearner,
+        view: ItemView,
+        classes: Any,
+        suggest: bool,
+        by: Person | None,
     ) -> None:
         self.learner, self.view, self._suggest = learner, view, suggest
         self._classes = list(classes) if hasattr(classes, "__next__") else classes
-        self.session, self.lookahead = session_of(learner), Lookahead(learner)
-        self.mode: Mode = QueryMode(learner, self.lookahead)
+        self.session, self.lookahead = session_of(learner), Lookahead(learner, by)
+        self.by = by
+        # A subclass's own methods may know nothing of people.
+        self._voter = {} if by is None else {"by": by}
+        self.mode: Mode = QueryMode(learner, self.lookahead, by)
         self._n_audits = 0
         self.n_opened = 0  # counts up whenever the page needs a new question
         self.open(None)
@@ -49,9 +65,11 @@ class Controller:
 
     @property
     def undoable(self) -> Record | None:
-        """The last step, if it is of one row. One key must not wipe out a batch."""
-        ledger = self.session.ledger
-        return ledger.in_force[-1][0] if len(ledger.undoable) == 1 else None
+        """The last step, if it is one's own and of one row: no key undoes a batch."""
+        ledger, step = self.session.ledger, self.session.ledger.last_step
+        if step is None or step.action == "rename" or len(ledger.undoable) != 1:
+            return None
+        return ledger.in_force[-1][0] if set(step.people) == {self.by} else None
 
     @property
     def undo_text(self) -> str:
@@ -63,8 +81,7 @@ class Controller:
     @property
     def label(self) -> Any:
         """The open row's saved label, or None."""
-        ledger = self.session.ledger
-        return None if self.row is None else plain(ledger.label_of(self.row))
+        return None if self.row is None else label_for(self.session, self.row, self.by)
 
     def start(self, mode: str | None = None) -> None:
         """Catch up with the learner, and go to a tab: by default to any new audit."""
@@ -74,12 +91,12 @@ class Controller:
         self.view = self.view.of_session(session)
         self._listed = listed_classes(self._classes, self.learner)
         self.session, modes = session, modes_for(session.kind)
-        self.history = History(session, self.view, self._editor_type())
+        self.history = History(session, self.view, self._editor_type(), self.by)
         if len(session.ledger.draws) > self._n_audits and pending_rows(self.learner):
             mode = mode or "audit"
         self._n_audits = len(session.ledger.draws)
         mode_type = modes.get(mode or self.mode.name, QueryMode)
-        self.mode = mode_type(self.learner, self.lookahead)
+        self.mode = mode_type(self.learner, self.lookahead, self.by)
         self._advance()
 
     def open(self, row: int | None, draft: Any = None) -> None:
@@ -94,7 +111,7 @@ class Controller:
         editor, label = self.history.editor, self.label
         label = draft if label is None else label
         words = self.view.words(row)
-        question = Question(self.session, self._listed, row, words, label)
+        question = Question(self.session, self._listed, row, words, label, by=self.by)
         if editor.takes_guess and self._may_suggest(row, label):
             question = self._with_suggestion(question)
         self.editor, self.is_stuck = editor(question), False
@@ -125,7 +142,7 @@ class Controller:
         """Save the open row's label, and move on. A review also saves a kept one."""
         assert self.row is not None
         if label != self.label or self.mode.name == "review":
-            self.learner.teach([self.row], Labels([self.row], [label]))
+            self.learner.teach([self.row], Labels([self.row], [label]), **self._voter)
         self._advance()
 
     def skip(self) -> None:
@@ -133,12 +150,12 @@ class Controller:
         if self.label is not None:
             self.answer(self.label)
         else:
-            self.learner.skip(self.row)
+            self.learner.skip(self.row, **self._voter)
             self._advance()
 
     def forget(self, row: int) -> None:
         """Take a row's label away, and ask for it again."""
-        self.learner.forget(row)
+        self.learner.forget(row, **self._voter)
         self.open(row)
 
     def undo(self) -> str:
@@ -149,8 +166,8 @@ class Controller:
             if not self.session.ledger.in_force:
                 return "There is nothing to undo."
             return (
-                "The last step was of several rows, or of one that has left the pool. "
-                "Only learner.undo() in a cell takes it back."
+                "The last step was of several rows, of one that has left the pool, or "
+                "someone else's. Only learner.undo() in a cell takes it back."
             )
         self.learner.undo()
         self.open(record["row"], record["label"])  # most of it may have been right
@@ -199,12 +216,14 @@ class Controller:
         self.open(rows[0] if rows else None)
 
     def _may_suggest(self, row: int, label: Any) -> bool:
-        """Tell whether a guess could help, and would sway no audit and no review."""
+        """Tell whether a guess could help, and would sway no audit, review or vote."""
         return (
             self._suggest
             and self._is_shown
             and self.mode.name == "query"
             and (label is None or is_unfinished(self.session, label))
+            # The model has learnt from another's answer, and would give it away.
+            and (label is not None or not self.session.ledger.has_label(row))
             and self.session.model.labels_differ
             and not any(row in audit.rows for audit in self.learner.audits_)
         )

@@ -7,7 +7,7 @@ it, and None until then. They refuse a mistake with a ValueError in plain words.
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from skgrf.active import Session
+from skgrf.active import Person, Session
 from skgrf.labels import KnownClasses, LabelKind, matching, new_class, split_tags, tidy
 from skgrf.notebook.widget._classes import classes_with_keys, find_classes
 from skgrf.notebook.widget._content import as_text
@@ -26,6 +26,7 @@ class Question(NamedTuple):
     label: Any = None  # that the person gave before
     guess: Any = None  # the model's label, if it may be suggested
     ranking: tuple = ()  # the classes, the likeliest first
+    by: Person | None = None  # who is asked, unless the owner is
 
 
 class Editor:
@@ -41,7 +42,7 @@ class Editor:
         self.text = ""  # in the field
         self.mistake = ""  # that holds up the draft until the person has seen it
         self.edits: list[tuple[str, Any]] = []  # each in words, with the draft before
-        has_label = question.session.ledger.label_of(question.row) is not None
+        has_label = question.session.ledger.has_label(question.row, question.by)
         self._skip = "Keep" if has_label else "Skip"  # as its button reads
 
     @staticmethod

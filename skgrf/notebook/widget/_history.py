@@ -3,27 +3,32 @@
 from typing import Any
 
 from skgrf._values import plain
-from skgrf.active import Record, Session
+from skgrf.active import Person, Record, Session
 from skgrf.notebook.widget._content import as_text
 from skgrf.notebook.widget._editors import Editor
 from skgrf.notebook.widget._items import ItemView
-from skgrf.notebook.widget._modes import is_unfinished
+from skgrf.notebook.widget._modes import is_unfinished, label_for
 
 _PAGE = 30
 _EXCERPT, _NAME = 200, 40  # characters of an item in the list, and on Undo's button
 
 
 class History:
-    """Describes the steps of a session."""
+    """Describes the steps of a session. A person sees only their own answers."""
 
-    def __init__(self, session: Session, view: ItemView, editor: type[Editor]) -> None:
-        self._session, self._view, self.editor = session, view, editor
+    def __init__(
+        self, session: Session, view: ItemView, editor: type[Editor], by: Person | None
+    ) -> None:
+        self._session, self._view, self.editor, self._by = session, view, editor, by
 
     def page(self, search: str, page: int) -> dict[str, Any]:
         """Return a page of the rows that have an answer, the last answered first."""
         ledger, wanted = self._session.ledger, " ".join(search.casefold().split())
-        latest = (record["row"] for step in ledger.in_force[::-1] for record in step)
+        records = (record for step in ledger.in_force[::-1] for record in step)
+        latest = (record["row"] for record in records if record["action"] != "rename")
         rows = [row for row in dict.fromkeys(latest) if row in ledger.entries]
+        if self._by is not None:
+            rows = [row for row in rows if self._by in ledger.entries[row].votes]
         if wanted:
             rows = [row for row in rows if wanted in self._searched_text(row)]
         n_pages = max(-(-len(rows) // _PAGE), 1)
@@ -39,6 +44,16 @@ class History:
             return "(skipped)"
         text = self.editor.describe(self._session.kind, label, self._view.words(row))
         return as_text("(unfinished) " * is_unfinished(self._session, label) + text)
+
+    def votes_text(self, row: int) -> str:
+        """Return who has said what of a row, in words."""
+        entry = self._session.ledger.entries.get(row)
+        voters: dict[str, list[str]] = {}
+        for person in sorted(entry.votes if entry else (), key=str):
+            vote = self._session.ledger.answer_of(row, person)
+            voters.setdefault(self.label_text(row, plain(vote)), []).append(str(person))
+        parts = (f"{', '.join(people)}: {label}" for label, people in voters.items())
+        return as_text(" · ".join(parts))
 
     def describe(self, record: Record) -> str:
         """Return in words what a step did, and to which item."""
@@ -65,7 +80,7 @@ class History:
         return " ".join((self._view.summary(row) or {}).get("text", "").split())
 
     def _label(self, row: int) -> str:
-        return self.label_text(row, plain(self._session.ledger.label_of(row)))
+        return self.label_text(row, label_for(self._session, row, self._by))
 
     def _searched_text(self, row: int) -> str:
         parts = self._view.name_of(row), self._label(row), self._text(row)

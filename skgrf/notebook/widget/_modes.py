@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, Audit, Lookahead, Session, session_of
+from skgrf.active import ActiveLearner, Audit, Lookahead, Person, Session, session_of
 from skgrf.labels import LabelKind
 from skgrf.notebook.widget._content import Content, as_text
 from skgrf.query import ActiveSearchQuery
@@ -16,9 +16,11 @@ class Mode(ABC):
 
     name: str
 
-    def __init__(self, learner: ActiveLearner, lookahead: Lookahead) -> None:
+    def __init__(
+        self, learner: ActiveLearner, lookahead: Lookahead, by: Person | None
+    ) -> None:
         self.learner, self.session = learner, session_of(learner)
-        self.lookahead = lookahead
+        self.lookahead, self.by = lookahead, by
 
     @abstractmethod
     def next_rows(self) -> list[int]:
@@ -42,10 +44,17 @@ class QueryMode(Mode):
         return self.lookahead.query().tolist()
 
     def progress(self, budget: int | None) -> tuple[int, int, str]:
-        done, goal = count_labeled(self.session), budget or self.session.model.n_rows
-        n_skipped = len(self.session.answers.skipped)
+        done = count_labeled(self.session, self.by)
+        goal, n_skipped = budget or self.session.model.n_rows, self._n_skipped()
         skipped = f", {n_skipped:,} skipped" if n_skipped else ""
-        return done, int(goal), f"{done:,} of {goal:,} labelled{skipped}"
+        by = "" if self.by is None else as_text(f" by {self.by}")
+        return done, int(goal), f"{done:,} of {goal:,} labelled{by}{skipped}"
+
+    def _n_skipped(self) -> int:
+        if self.by is None:
+            return len(self.session.answers.skipped)
+        entries = self.session.ledger.entries.values()
+        return sum(entry.votes.get(self.by, "") is None for entry in entries)
 
     def page(self, row: int | None) -> dict[str, Any]:
         is_done = len(self.session.ledger.entries) == self.session.model.n_rows
@@ -123,29 +132,45 @@ class AuditMode(Mode):
 
 
 class ReviewMode(Mode):
-    """The labels that have had no second look, the most doubtful first."""
+    """The labels that have had no second look, the most doubtful first.
+
+    The owner starts with the disagreements. A person gets only their own votes.
+    """
 
     name = "review"
 
-    def __init__(self, learner: ActiveLearner, lookahead: Lookahead) -> None:
-        super().__init__(learner, lookahead)
+    def __init__(
+        self, learner: ActiveLearner, lookahead: Lookahead, by: Person | None
+    ) -> None:
+        super().__init__(learner, lookahead, by)
+        self._contested = learner.disagreements().tolist() if by is None else []
         # Ranked once, since for most estimators it takes ten fits. No other label can
         # bear out a class's only one, so its rank says nothing.
         self._suspects = sorted(learner.suspects().tolist(), key=self._is_only_label)
 
     def next_rows(self) -> list[int]:
-        seen, label_of = self._second_looks(), self.session.ledger.label_of
-        return [k for k in self._suspects if k not in seen and label_of(k) is not None]
+        seen, rows = self._second_looks(), self._contested + self._suspects
+        return [row for row in self._labeled(rows) if row not in seen]
 
     def progress(self, budget: int | None) -> tuple[int, int, str]:
-        seen, rows = self._second_looks(), self.session.answers.rows.tolist()
+        seen, rows = self._second_looks(), self._labeled(self._suspects)
         changes = [seen[row] for row in rows if row in seen]
         done, goal = len(changes), len(rows)
-        return done, goal, f"{done:,} of {goal:,} reviewed, {sum(changes):,} changed"
+        text = f"{done:,} of {goal:,} reviewed, {sum(changes):,} changed"
+        if self._contested:
+            n_settled = sum(row in seen for row in self._contested)
+            text += f", {n_settled:,} of {len(self._contested):,} disagreements settled"
+        return done, goal, text
 
     def page(self, row: int | None) -> dict[str, Any]:
         if row is None:
             return {"title": "No label is left to review"}
+        if row in self._contested:
+            return {
+                "mark": "the votes differ",
+                "advice": "The most contested rows come first. Your answer overrules "
+                "the votes, and Keep makes their consensus your answer.",
+            }
         if self._is_only_label(row):
             noun = self.session.kind.noun
             return {
@@ -155,6 +180,9 @@ class ReviewMode(Mode):
             }
         return {"advice": "The labels that the others bear out least come first."}
 
+    def _labeled(self, rows: list[int]) -> list[int]:
+        return [row for row in rows if self.session.ledger.has_label(row, self.by)]
+
     def _is_only_label(self, row: int) -> bool:
         session, label = self.session, self.session.ledger.label_of(row)
         classes = [] if label is None else session.kind.classes_in(label)
@@ -163,9 +191,18 @@ class ReviewMode(Mode):
     def _second_looks(self) -> dict[int, bool]:
         """Return the rows that were taught again alone, and if that changed them."""
         seen: dict[int, bool] = {}
-        for step in self.session.ledger.in_force:
+        ledger = self.session.ledger
+        for step in ledger.in_force:
             for record in step:
+                if record.get("by") != self.by or record["action"] == "rename":
+                    continue
                 row, new, old = record["row"], record["label"], record["previous"]
+                if old is None and self.by is None and row in ledger.entries:
+                    # To settle a row is a change if no one had voted so.
+                    votes = [
+                        e for e in ledger.entries[row].votes.values() if e is not None
+                    ]
+                    old = new if new in votes else next(iter(votes), None)
                 if len(step) == 1 and new is not None and old is not None:
                     seen[row] = seen.get(row, False) or new != old
                 elif new != old:
@@ -186,15 +223,27 @@ def is_unfinished(session: Session, label: Any) -> bool:
     return session.kind.lengths is not None and label is not None and label[-1] is None
 
 
-def unfinished_rows(session: Session) -> list[int]:
-    """Return the sequences whose ends are still to be tagged."""
+def label_for(session: Session, row: int, by: Person | None) -> Any:
+    """Return a person's own vote on a row, or for the owner the row's label."""
+    ledger = session.ledger
+    return plain(ledger.label_of(row) if by is None else ledger.answer_of(row, by))
+
+
+def unfinished_rows(session: Session, by: Person | None) -> list[int]:
+    """Return the sequences whose ends the owner or a person has still to tag."""
     entries = session.ledger.entries.items()
-    return [row for row, entry in entries if is_unfinished(session, entry.label)]
+    return [
+        row for row, entry in entries if is_unfinished(session, entry.answer_of(by))
+    ]
 
 
-def count_labeled(session: Session) -> int:
-    """Return the number of labelled rows, without sequences that are unfinished."""
-    return len(session.answers.rows) - len(unfinished_rows(session))
+def count_labeled(session: Session, by: Person | None = None) -> int:
+    """Return the number of finished labels, or of a person's finished votes."""
+    if by is None:
+        n_labeled = len(session.answers.rows)
+    else:
+        n_labeled = sum(session.ledger.has_label(k, by) for k in session.ledger.entries)
+    return n_labeled - len(unfinished_rows(session, by))
 
 
 def pending_rows(learner: ActiveLearner) -> list[int]:

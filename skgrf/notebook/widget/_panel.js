@@ -197,6 +197,7 @@ function render({ model, el }) {
   const heading = add(root, "div", "skgrf-heading");
   const title = add(heading, "span", "skgrf-title");
   const mark = add(heading, "span", "skgrf-mark");
+  const votes = add(heading, "span", "skgrf-votes");
   add(heading, "span", "skgrf-hint", "Click here to use the keys");
   const showWords = addWords(root, (selection) => send({ action: "select", ...selection }));
   const item = add(root, "div", "skgrf-item");
@@ -326,6 +327,7 @@ function render({ model, el }) {
     setButton(skip, shown.has_label ? "Keep" : "Skip", `${CONTROL} ↓`);
     title.textContent = shown.title;
     mark.textContent = shown.mark ?? "";
+    votes.textContent = shown.votes ?? "";
     audit.hidden = !shown.can_audit;
     classes.scrollTop = 0;
     if (field.value) send({ action: "type" });

@@ -14,6 +14,7 @@ from skgrf.active import (
     as_rules,
     first_to_stop,
     offer_journal,
+    read_person,
     session_of,
     stop_lookaheads,
 )
@@ -71,18 +72,24 @@ class LabelingWidget(ipywidgets.VBox):
         A string is shown as text, and a table's row or a dict as a table. A 2-D or
         3-D array, a Pillow image, the `pathlib.Path` or the bytes of an image file
         are shown as a picture.
+    by : str or int, default=None
+        Who is answering. The answers are then that person's votes, and no one else's
+        are shown. Without it they are the owner's, who sees the votes and can settle
+        them in the Review tab.
     classes : list, default=None
         Classes or tags to offer from the start, in the order of their keys. More can
         be added, unless the learner's own `classes` forbids it.
     budget : int, default=None
-        The number of labels in all that the progress bar aims at.
+        The number of labels in all, or of votes `by` the person, that the progress bar
+        aims at.
     stop : callable or list of callable, default=None
         Rules as for `ActiveLearner.run`. The widget says when one of them or the
         budget is met, and lets the person go on.
     mode : {"query", "audit", "review"}, default=None
         The tab to start in: the learner's queries, the rows of its latest audit, or
-        its `suspects`. By default the audit if it has pending rows, else the queries.
-        Numbers and tags have no audit, and sequences have only the queries.
+        its `disagreements` and `suspects`. By default the audit if it has pending rows,
+        else the queries. Numbers and tags have no audit, and sequences have only the
+        queries.
     suggest : bool, default=True
         Whether to put the likeliest classes first, and to fill in predicted tags and
         entities for the person to confirm. Rows drawn for an audit never get any.
@@ -103,6 +110,7 @@ class LabelingWidget(ipywidgets.VBox):
         learner: ActiveLearner,
         items: Any = None,
         *,
+        by: Any = None,
         classes: Any = None,
         budget: int | None = None,
         stop: Any = None,
@@ -121,7 +129,8 @@ class LabelingWidget(ipywidgets.VBox):
         self._budget, self._rules = budget, as_rules(stop)
         self._panel, output = _Panel(), ipywidgets.Output()
         view = ItemView(items, session, output)
-        self._controller = Controller(learner, view, classes, suggest)
+        person = read_person(by, session.ledger)
+        self._controller = Controller(learner, view, classes, suggest, person)
         self._controller.start(mode)
         self._search: list | None = None  # the text and page of an open history
         # Each message names the version of the page that the person had before them.
@@ -311,11 +320,13 @@ class LabelingWidget(ipywidgets.VBox):
             offer_journal(journal.path)
         if row is not None:
             title = "R" + controller.view.name_of(row)[1:]
-            if label is None and row in session.ledger.entries:
+            if label is None and session.ledger.has_skip(row, controller.by):
                 title += ", now skipped"
             elif label is not None and session.kind.lengths is None:
                 title += f", now labelled {controller.history.label_text(row, label)}"
             page["title"] = title
+            if controller.by is None and (votes := controller.history.votes_text(row)):
+                page["votes"] = votes
         done, goal, progress = controller.mode.progress(self._budget)
         return page | {
             "number": controller.n_opened,
@@ -326,7 +337,9 @@ class LabelingWidget(ipywidgets.VBox):
             "done": done,
             "goal": goal,
             "progress": progress,
-            "unfinished": [each for each in unfinished_rows(session) if each != row],
+            "unfinished": [
+                each for each in unfinished_rows(session, controller.by) if each != row
+            ],
             "journal": journal and as_text(Path(journal.path).name),
         }
 
@@ -338,7 +351,10 @@ class LabelingWidget(ipywidgets.VBox):
         controller = self._controller
         if controller.mode.name != "query":
             return ""
-        if self._budget and count_labeled(controller.session) >= self._budget:
+        if (
+            self._budget
+            and count_labeled(controller.session, controller.by) >= self._budget
+        ):
             return "The budget is used up."
         try:
             rule = first_to_stop(self._rules, controller.learner)
