@@ -3,6 +3,7 @@
 from skgrf.active import (
     ActiveLearner,
     Audit,
+    Certification,
     RiskReductionStop,
     StablePredictionsStop,
     compare_strategies,
@@ -53,6 +54,7 @@ __all__ = [
     "ActiveSearchQuery",
     "AdaptiveSigmaQuery",
     "Audit",
+    "Certification",
     "Covariance",
     "ExpectedErrorQuery",
     "Field",

@@ -38,6 +38,21 @@ def check_count(name: str, value: Any, minimum: int) -> None:
         )
 
 
+def check_confidence(confidence: Any) -> None:
+    """Require a probability that is neither 0 nor 1."""
+    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
+        raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")
+
+
+def check_oracle(oracle: Any) -> None:
+    """Require a function."""
+    if not callable(oracle):
+        raise TypeError(
+            "oracle must be a function from row numbers to labels, such as "
+            "lambda rows: y[rows]."
+        )
+
+
 def check_option(name: str, value: Any, options: Collection[str | None]) -> None:
     """Require one of a few fixed values."""
     if not isinstance(value, str | None) or value not in options:

@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from skgrf._frames import check_same_order
-from skgrf._parameters import check_count, restored_on_error
+from skgrf._parameters import check_count, check_oracle, restored_on_error
 from skgrf._runtime import hidden
 from skgrf._typing import Floats, Ints
 from skgrf._values import plain
@@ -21,6 +21,11 @@ from skgrf.active._renaming import read_names
 from skgrf.active._session import Session
 from skgrf.active._stopping import as_rules, first_to_stop
 from skgrf.active.adapters import Adapter, adapt, checked_clone
+from skgrf.active.certification import (
+    Certification,
+    certifications_of,
+    start_certification,
+)
 from skgrf.active.evaluation import Audit, audits_of, start_audit
 from skgrf.active.journal import Journal
 from skgrf.active.ledger import Person
@@ -94,6 +99,8 @@ class ActiveLearner(BaseLearner):
         for the owner, and the labels are that person's own.
     audits_ : list of Audit
         The audits so far, also those of a journal's earlier sessions, the latest last.
+    certifications_ : list of Certification
+        The same for the jobs of `certify`.
     stopped_by_ : {"budget", "pool"}, callable or None
         What ended the last `run`.
     n_features_in_ : int
@@ -402,6 +409,48 @@ class ActiveLearner(BaseLearner):
         """The audits so far, the latest last."""
         return audits_of(self._fitted)
 
+    def certify(
+        self,
+        *,
+        accuracy: float | None = None,
+        recall: float | None = None,
+        target: Any = None,
+        confidence: float = 0.9,
+    ) -> Certification:
+        """Start a job that asks for labels until the whole pool can be signed for.
+
+        The job chooses its own rows, whatever the `strategy`. If the latest job has the
+        same arguments and pool, that one is returned, so a cell can be run again.
+
+        Parameters
+        ----------
+        accuracy : float, default=None
+            The least share of all the pool's labels in the job's ``results()`` that
+            must be right. A person's label counts as right, and a row of tags is right
+            if all of them are.
+        recall : float, default=None
+            Instead, the least share of the pool's targets that must have been labelled.
+        target : label, default=None
+            The class whose `recall` it is. By default, that of the learner's
+            `ActiveSearchQuery`.
+        confidence : float, default=0.9
+            The least probability that the promise is kept.
+
+        Returns
+        -------
+        job : Certification
+            Teach the rows of its ``query`` until it is ``done``.
+        """
+        self._fitted()
+        if recall is not None and target is None and self._sought:
+            target = self._sought[0]
+        return start_certification(self, accuracy, recall, target, confidence)
+
+    @property
+    def certifications_(self) -> list[Certification]:
+        """The jobs of `certify` so far, the latest last."""
+        return certifications_of(self)
+
     def query_table(self, n_rows: int, items: Any = None, *, by: Any = None) -> Any:
         """Return the next rows as a table to fill in. This needs pandas.
 
@@ -556,11 +605,7 @@ class ActiveLearner(BaseLearner):
         if budget is not None or not rules:
             check_count("budget, unless there is a stop,", budget, 0)
         check_count("batch_size", batch_size, 1)
-        if not callable(oracle):
-            raise TypeError(
-                "oracle must be a function from row numbers to labels, such as "
-                "lambda rows: y[rows]."
-            )
+        check_oracle(oracle)
         total = n_left if budget is None else min(budget, n_left)
         self.stopped_by_, done = None, 0
         with (
@@ -612,9 +657,13 @@ class ActiveLearner(BaseLearner):
             taken = np.setdiff1d(taken, rows_left_for(session, person))
         if model.kind.lengths is not None:  # an empty sentence has nothing to label
             taken = np.union1d(taken, np.flatnonzero(model.kind.lengths == 0))
+        return self._state_among(np.delete(np.arange(model.n_rows), taken))
+
+    def _state_among(self, candidates: Ints) -> QueryState:
+        model, answers = self._session.model, self._session.answers
         return QueryState(
             model.X,
-            np.delete(np.arange(model.n_rows), taken),
+            candidates,
             answers.rows.copy(),
             answers.classes,
             model.field,

@@ -36,17 +36,21 @@ def make_results(session: Session) -> Any:
         spread = np.full(shape, np.nan) if spread is None else np.array(spread, float)
         spread[poll.rows[is_voted]] = given[is_voted]
         sources[poll.rows[is_voted]] = "voted"
-    if session.pool.ids is not None:
-        index = pd.Index(session.pool.ids, name="id", tupleize_cols=False)
-    elif model.ids is not None:
-        index = pd.Index(model.ids, name="node")
-    elif isinstance(model.X, pd.DataFrame | pd.Series) and not is_default(
-        model.X.index
-    ):
-        index = model.X.index
-    else:
-        index = pd.RangeIndex(model.n_rows, name="row")
     columns = {"label": kind.from_y(y, answers.classes), "source": sources}
     decided = np.flatnonzero(sources == "taught")
     columns |= kind.result_columns(y, spread, decided, answers.classes)
-    return pd.DataFrame(columns, index)
+    return pd.DataFrame(columns, pool_index(session))
+
+
+def pool_index(session: Session) -> Any:
+    """Return the rows' ids, node ids, own pandas index, or else their numbers."""
+    import pandas as pd
+
+    model = session.model
+    if session.pool.ids is not None:
+        return pd.Index(session.pool.ids, name="id", tupleize_cols=False)
+    if model.ids is not None:
+        return pd.Index(model.ids, name="node")
+    if isinstance(model.X, pd.DataFrame | pd.Series) and not is_default(model.X.index):
+        return model.X.index
+    return pd.RangeIndex(model.n_rows, name="row")

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import norm
 from sklearn.utils.validation import check_is_fitted
 
+from skgrf._parameters import check_confidence
 from skgrf._typing import Floats
 from skgrf.active._base import session_of
 from skgrf.active._learner import ActiveLearner
@@ -57,8 +58,7 @@ def estimate_class_shares(model: Any, *, confidence: float = 0.95) -> dict[str, 
     >>> bool(shares["lower"][0] <= 0.7 <= shares["upper"][0])
     True
     """
-    if not 0 < confidence < 1:
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")
+    check_confidence(confidence)
     check_is_fitted(model)
     if audit := _finished_audit(last_step(model)):
         return audit.class_shares(confidence)

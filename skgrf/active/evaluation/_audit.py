@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch, check_random_state
 
+from skgrf._parameters import check_confidence
 from skgrf._typing import Ints
 from skgrf._values import as_objects, plain
 from skgrf._warnings import warn
@@ -118,7 +119,7 @@ class Audit:
         accuracy : sklearn.utils.Bunch
             With the floats ``estimate``, ``lower`` and ``upper``.
         """
-        _check_confidence(confidence)
+        check_confidence(confidence)
         estimate, lower, upper = self._read()[0].accuracy(confidence)
         return Bunch(estimate=estimate, lower=lower, upper=upper)
 
@@ -138,7 +139,7 @@ class Audit:
         shares : dict of ndarray of shape (n_classes,)
             The columns "class", "share", "lower" and "upper", for ``pandas.DataFrame``.
         """
-        _check_confidence(confidence)
+        check_confidence(confidence)
         sample, others, classes = self._read()
         share, lower, upper = sample.class_shares(others, len(classes), confidence)
         return {"class": classes, "share": share, "lower": lower, "upper": upper}
@@ -163,7 +164,7 @@ class Audit:
             their frozen predictions as ``labels``. Both are empty if the audit is too
             small, or found too many errors, to vouch for any.
         """
-        _check_confidence(confidence)
+        check_confidence(confidence)
         if not (isinstance(precision, Real) and 0 < precision <= 1):
             raise ValueError(
                 f"precision must be above 0 and at most 1, not {precision!r}."
@@ -305,8 +306,3 @@ def _warn_of_changed_classes(session: Session, draw: Draw) -> None:
                 "as wrong there. Draw a new audit for the classes as they are now."
             )
             return
-
-
-def _check_confidence(confidence: Any) -> None:
-    if not (isinstance(confidence, Real) and 0 < float(confidence) < 1):
-        raise ValueError(f"confidence must lie between 0 and 1, not {confidence!r}.")

@@ -1,5 +1,6 @@
 """The records of a certification's steps."""
 
+from dataclasses import fields
 from math import expm1
 from typing import Any
 
@@ -21,7 +22,9 @@ def job_record(step: JobStep) -> dict[str, Any]:
         return record | {"probabilities": step.probabilities}
     record |= {"part": "round", "job": step.job, "rows": step.rows}
     record |= {"inclusion": step.inclusion, "stake": step.stake}
-    return record | {"chances": step.chances, "forecast": step.forecast}
+    record |= {"guesses": to_json(step.guesses), "chances": step.chances}
+    record |= {"n_labeled": step.n_labeled, "bound": step.bound}
+    return record | {"forecast": step.forecast}
 
 
 def read_job_step(record: dict[str, Any], ledger: Ledger, kind: LabelKind) -> JobStep:
@@ -62,10 +65,13 @@ def _read_freeze(record: dict[str, Any], goal: Goal, kind: LabelKind) -> Freeze:
 
 
 def _read_round(record: dict[str, Any]) -> Round:
-    names = "step", "job", "rows", "inclusion", "chances", "stake", "forecast", "time"
-    step = Round(*(record[name] for name in names))
+    record = record | {
+        "number": record["step"],
+        "guesses": from_json(record["guesses"]),
+    }
+    step = Round(**{field.name: record[field.name] for field in fields(Round)})
     if not (
-        len(step.rows) == len(step.inclusion) == len(step.chances)
+        len(step.rows) == len(step.inclusion) == len(step.guesses) == len(step.chances)
         and all(0 <= -expm1(-step.stake) < each <= 1 for each in step.inclusion)
     ):
         raise ValueError("its probabilities do not go with its rows and stake")

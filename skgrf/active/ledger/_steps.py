@@ -91,9 +91,13 @@ class Round:
     job: int
     rows: list[int]
     inclusion: list[float]  # the probability with which each was drawn
-    chances: list[float | None]  # the model's, that each is an error, if it had one
     stake: float  # on each error that the round does not draw
-    forecast: int  # of the labels that the job needed, these rows included
+    # The rest proves nothing. It steers later rounds, and shows the job's course.
+    guesses: list[Any]  # the prediction for each row, or None
+    chances: list[float | None]  # the model's, that each guess is an error
+    n_labeled: int
+    bound: float  # the accuracy or recall that was proved before the round
+    forecast: int  # of the labels still needed, these rows included
     time: str = field(default_factory=_now)
 
 

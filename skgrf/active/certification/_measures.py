@@ -1,0 +1,144 @@
+"""What a certification counts as an error, and how the model looks for errors."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property
+from math import floor
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+from skgrf._values import plain
+from skgrf.active._session import Session
+from skgrf.active.ledger import Goal
+from skgrf.query import ActiveSearchQuery, QueryState, QueryStrategy, UncertaintyQuery
+from skgrf.sampling import Calibration
+
+# Until there are this many labels, the default strategy looks for the classes. After
+# that, the narrowest margins both teach the model and correct it.
+_N_EXPLORING = 100
+
+
+class Opinion(NamedTuple):
+    """What the present model makes of some rows."""
+
+    guesses: list  # the label that each would be left with
+    doubts: Callable[[list], Floats]  # the chances that such labels are errors
+
+
+class Measure(ABC):
+    """Accuracy or recall. Each allows a number of errors among the unlabelled rows."""
+
+    calibration: Calibration  # before any answer
+    # The model's errors that may be left when sampling starts, per error allowed.
+    ready: float
+    freezes = True  # whether it tests the model's predictions
+
+    def __init__(self, session: Session, goal: Goal) -> None:
+        self.session, self.goal = session, goal
+        # As a float, 1 - 0.9 is a little less than 0.1.
+        self._share = Fraction(str(goal.share))
+
+    @abstractmethod
+    def outcome(self, label: Any) -> Any:
+        """Return something hashable, which differs where a prediction is an error."""
+
+    @abstractmethod
+    def allowed(self, outcomes: list) -> int:
+        """Return how many errors may be left, given the labelled rows' `outcomes`."""
+
+    @abstractmethod
+    def bound(self, outcomes: list, n_errors: int) -> float:
+        """Return the accuracy or recall if `n_errors` are left."""
+
+    @abstractmethod
+    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
+        """Ask the model about `rows`, which are among the candidates of `state`."""
+
+    @abstractmethod
+    def strategy(self) -> QueryStrategy:
+        """Return what picks the rows that teach the model."""
+
+
+class Accuracy(Measure):
+    """An error is a row whose predicted class, or set of tags, is wrong."""
+
+    calibration, ready = Calibration(0.0, 1.3, (0.4, 0.3)), 0.7
+
+    def outcome(self, label: Any) -> Any:
+        return frozenset(label) if isinstance(label, list) else label
+
+    def allowed(self, outcomes: list) -> int:
+        return floor((1 - self._share) * len(self.goal.rows))
+
+    def bound(self, outcomes: list, n_errors: int) -> float:
+        return 1 - n_errors / len(self.goal.rows)
+
+    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
+        model, kind = self.session.model, self.session.kind
+        n_labels, classes = len(state.labeled), self.session.answers.classes
+        if not (n_labels or model.labels_differ):
+            return Opinion([None] * len(rows), lambda _: np.full(len(rows), 0.5))
+        guesses = plain(list(model.guesses(rows)))
+        if not model.labels_differ:  # Laplace's rule of succession
+            return Opinion(guesses, lambda _: np.full(len(rows), 1 / (n_labels + 2)))
+        chances = model.chances(rows)
+
+        def doubts(labels: list) -> Floats:
+            columns = {each: k for k, each in enumerate(classes.tolist())}
+            # A last column stands for any class that the model no longer has.
+            marks = np.zeros((len(rows), len(classes) + 1), bool)
+            for row, label in enumerate(labels):
+                marks[row, [columns.get(e, -1) for e in kind.classes_in(label)]] = True
+            others = 1 if kind.one_class_a_row else 1 - chances
+            right = np.where(marks[:, :-1], chances, others).prod(axis=1)
+            return 1 - right * ~marks[:, -1]
+
+        return Opinion(guesses, doubts)
+
+    def strategy(self) -> QueryStrategy:
+        session = self.session
+        if len(session.answers.rows) < _N_EXPLORING or not (
+            session.kind.one_class_a_row and session.model.labels_differ
+        ):
+            return session.model.default_strategy()
+        return UncertaintyQuery()
+
+
+class Recall(Measure):
+    """An error is a target that no one has labelled: the prediction is "no target"."""
+
+    calibration, ready = Calibration(0.0, 1.3, (1.5, 0.5)), 0.7
+    freezes = False
+
+    @cached_property
+    def target(self) -> Any:
+        """The class to find, under its present name."""
+        return self.session.ledger.renamed(self.goal.target, self.goal.number)
+
+    def outcome(self, label: Any) -> bool:
+        return bool(label == self.target)
+
+    def allowed(self, outcomes: list) -> int:
+        return floor(sum(outcomes) * (1 - self._share) / self._share)
+
+    def bound(self, outcomes: list, n_errors: int) -> float:
+        n_found = sum(outcomes)
+        return n_found / (n_found + n_errors) if n_errors else 1.0
+
+    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
+        if self.session.counts.get(self.target):
+            chances = self.strategy().scores(state)[state.candidates.searchsorted(rows)]
+        else:
+            chances = np.full(len(rows), 1 / (len(state.labeled) + 2))
+        return Opinion([None] * len(rows), lambda _: chances)
+
+    def strategy(self) -> QueryStrategy:
+        return ActiveSearchQuery(self.target)
+
+
+def measure_of(session: Session, goal: Goal) -> Measure:
+    """Return the measure that `goal` names."""
+    return {"accuracy": Accuracy, "recall": Recall}[goal.measure](session, goal)
