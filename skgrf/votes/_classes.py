@@ -20,6 +20,8 @@ from skgrf.votes._consensus import Consensus, Votes, fixed_point
 _COMPETENCE, _PRIOR_VOTES = 0.8, 10.0
 # The pseudo-votes that pull the crowd's confusions of a class towards such guessing.
 _CROWD_VOTES = 80.0
+# The pseudo-rows that pull the classes' shares towards their shares of the votes.
+_SHARE_ROWS = 100.0
 # Shared among the classes, and added to the model's probabilities.
 _FLOOR = 0.02
 # Of the fit on which the strengths are chosen, and of the last.
@@ -31,7 +33,7 @@ class _Strengths(NamedTuple):
 
     confusion: float = 4  # pseudo-votes in each class of a person's confusions
     accuracy: float = 3  # pseudo-votes in a person's accuracy
-    model: float = 0  # the power of the model's probabilities
+    model: float = -6  # the power of the model's probabilities
 
 
 _GRIDS = {
@@ -56,8 +58,10 @@ class ClassConsensus(Consensus):
     ) -> None:
         crowd = _Crowd(votes.sorted(), n_classes, decided, guesses)
         strengths, q = _Strengths(), crowd.start()
-        q = fixed_point(partial(crowd.update, strengths=strengths), q, _ROUGH)
-        strengths = crowd.choose(q, strengths)
+        # The model starts silent, or one that is sure and wrong would discredit all.
+        for _ in range(1 if guesses is None else 2):
+            q = fixed_point(partial(crowd.update, strengths=strengths), q, _ROUGH)
+            strengths = crowd.choose(q, strengths)
         q = fixed_point(partial(crowd.update, strengths=strengths), q, _TOLERANCE)
         # Rounded, so that a tie goes to the first class on every machine.
         self.values = np.where(crowd.is_possible, q.round(9), -1).argmax(axis=1)
@@ -109,7 +113,7 @@ class _Crowd:
     def start(self) -> Floats:
         confusion = _guessing(_COMPETENCE, self.shares)
         likelihood = self.counts @ np.log(confusion).T
-        return softmax(self._log_prior(_Strengths()) + likelihood + self.barred, axis=1)
+        return softmax(np.log(self.shares) + likelihood + self.barred, axis=1)
 
     def update(self, q: Floats, strengths: _Strengths) -> Floats:
         return softmax(self._log_joint(q, strengths), axis=1)
@@ -129,13 +133,14 @@ class _Crowd:
         totals = self.by_person @ self.is_checked
         return (self.by_person @ hits + pseudo * mean) / (totals + pseudo), mean
 
-    def _log_prior(self, strengths: _Strengths) -> Floats:
-        logits = np.log(self.shares) + 2**strengths.model * self.voice
+    def _log_prior(self, q: Floats, strengths: _Strengths) -> Floats:
+        sizes = q.sum(axis=0) - q + _SHARE_ROWS * self.shares
+        logits = np.log(sizes) + 2**strengths.model * self.voice
         return logits - logsumexp(logits, axis=1, keepdims=True)
 
     def _log_joint(self, q: Floats, strengths: _Strengths) -> Floats:
         likelihood = self.by_row @ np.log(self._likelihoods(q, strengths))
-        return self._log_prior(strengths) + likelihood + self.barred
+        return self._log_prior(q, strengths) + likelihood + self.barred
 
     def _likelihoods(self, q: Floats, strengths: _Strengths) -> Floats:
         """Return the chance of each vote under each true class, from the other rows."""

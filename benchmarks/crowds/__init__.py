@@ -1,0 +1,1 @@
+"""Several people: merging real crowds' votes, and learning from simulated teams."""
