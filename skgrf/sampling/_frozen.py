@@ -17,7 +17,7 @@ class FrozenSample:
     """Predictions, and the labels of some that were drawn without replacement.
 
     Classes are numbers from 0. An `UNKNOWN` label counts against every bound, so that
-    it does not matter why it is missing. At least one label must be known.
+    it does not matter why it is missing. `accuracy` needs one that is known.
     """
 
     predictions: Ints  # the most confident first
@@ -45,9 +45,36 @@ class FrozenSample:
         )
         known = np.bincount(others[others != UNKNOWN], minlength=n_classes)
         size, n_unknown = len(self.predictions), len(others) - known.sum()
+        if not counts.any():  # nothing but labelled and skipped items
+            counts = known + (not known.any()) * np.ones(n_classes)
         counts *= (size + n_unknown) / counts.sum()
         bounds = np.minimum(lower, counts), np.maximum(upper + n_unknown, counts)
         return (known + np.array([counts, *bounds])) / (size + len(others))
+
+    def within(self, items: Mask) -> "FrozenSample":
+        """Return the part on some `items`, which is a random sample of them too."""
+        is_kept, positions = items[self.drawn], items.cumsum() - 1
+        drawn = positions[self.drawn[is_kept]]
+        return FrozenSample(self.predictions[items], drawn, self.labels[is_kept])
+
+    def precision_and_recall(self, code: int, confidence: float) -> Floats:
+        """Return two rows, each with an estimate and its lower and upper bound.
+
+        An estimate is NaN if the sample says nothing of it.
+        """
+        own, rest = self._strata(code)
+        alpha, found, missed = 1 - confidence, _scaled_up(own), _scaled_up(rest)
+        # Recall rises with the hits and falls with the misses, so it takes one end of
+        # each count's interval. The two counts share the risk.
+        (least, most), (fewest_missed, most_missed) = (
+            count_interval(each, alpha / 2) for each in (own, rest)
+        )
+        hits = np.array([[found, *count_interval(own, alpha)], [found, least, most]])
+        totals = [[own.size] * 3, hits[1] + [missed, most_missed, fewest_missed]]
+        with np.errstate(invalid="ignore"):
+            estimates, lower, upper = (hits / totals).T
+        lower, upper = np.nan_to_num(lower), np.nan_to_num(upper, nan=1)
+        return np.c_[estimates, np.fmin(lower, estimates), np.fmax(upper, estimates)]
 
     def accept(self, wanted: Mask, precision: float, confidence: float) -> Ints:
         """Return the positions of the `wanted`, undrawn predictions that pass."""
@@ -69,10 +96,15 @@ class FrozenSample:
 
     def _estimate(self, predicted: Sample, rest: Sample) -> float:
         """Return a class's count. A stratum with no label goes by the accuracy."""
-        is_right = self.predictions[self.drawn] == self.labels
-        defaults = is_right[self.labels != UNKNOWN].mean(), 0.0
-        count = 0.0
-        for sample, default in zip((predicted, rest), defaults, strict=True):
-            n_known = sample.n_drawn - sample.n_unknown
-            count += sample.size * (sample.n_hits / n_known if n_known else default)
-        return count
+        is_right = (self.predictions[self.drawn] == self.labels)[self.labels != UNKNOWN]
+        accuracy = is_right.mean() if len(is_right) else 1.0
+        found = np.nan_to_num(_scaled_up(predicted), nan=accuracy * predicted.size)
+        return float(found + np.nan_to_num(_scaled_up(rest)))
+
+
+def _scaled_up(sample: Sample) -> float:
+    """Estimate the population's hits. It is NaN if there is no label to go by."""
+    n_known = sample.n_drawn - sample.n_unknown
+    if not n_known:
+        return np.nan if sample.size else 0.0
+    return sample.size * sample.n_hits / n_known

@@ -12,10 +12,11 @@ from skgrf._typing import Ints
 from skgrf._values import as_objects, plain
 from skgrf._warnings import warn
 from skgrf.active._session import Session
+from skgrf.active.evaluation._groups import read_groups
 from skgrf.active.evaluation._scope import require_one_class_a_row
 from skgrf.active.ledger import Draw, Ledger
 from skgrf.active.sheets import make_sheet
-from skgrf.labels import encode_classes
+from skgrf.labels import as_classes, encode_classes
 from skgrf.sampling import UNKNOWN, FrozenSample
 
 
@@ -40,6 +41,9 @@ class Audit:
         pool, without any that have left it.
     pending : ndarray of shape (n_pending,)
         Those that are neither taught nor skipped yet. A closed audit has none.
+    predictions : pandas.Series
+        The frozen predictions, by the numbers of the rows that were neither labelled
+        nor skipped. Do not look at them before you answer.
 
     Examples
     --------
@@ -75,6 +79,17 @@ class Audit:
         if self._draw.number in self._ledger.closed:
             return rows[:0]
         return rows[~np.isin(rows, list(self._ledger.entries))]
+
+    @property
+    def predictions(self) -> Any:
+        """The frozen predictions, by row number. This needs pandas."""
+        import pandas as pd
+
+        draw, ledger = self._draw, self._ledger
+        classes = as_classes(ledger.renamed(each, draw.number) for each in draw.classes)
+        rows = pd.Index(draw.rows[: len(draw.predictions)], name="row")
+        predictions = pd.Series(classes[draw.predictions], rows, name="prediction")
+        return predictions[rows < ledger.n_rows].sort_index()
 
     def close(self) -> None:
         """End the audit early, at the last row that has a label.
@@ -123,7 +138,42 @@ class Audit:
         estimate, lower, upper = self._read()[0].accuracy(confidence)
         return Bunch(estimate=estimate, lower=lower, upper=upper)
 
-    def class_shares(self, confidence: float = 0.95) -> dict[str, np.ndarray]:
+    def report(self, confidence: float = 0.95) -> Any:
+        """Estimate each class's precision and recall. This needs pandas.
+
+        They are those of the frozen predictions, as for `accuracy`.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            The least probability, for each interval alone, that it holds its value.
+
+        Returns
+        -------
+        report : pandas.DataFrame
+            By class: "precision" and "recall", each also with "_lower" and "_upper",
+            and "support", the audited rows of the class. An estimate is NaN if no
+            audited row bears on it.
+        """
+        import pandas as pd
+
+        check_confidence(confidence)
+        sample, _, classes = self._read()
+        codes = range(len(classes))
+        report = pd.DataFrame(
+            [sample.precision_and_recall(code, confidence).ravel() for code in codes],
+            pd.Index(classes, name="class", tupleize_cols=False),
+            [
+                f"{a}{b}"
+                for a in ("precision", "recall")
+                for b in ("", "_lower", "_upper")
+            ],
+        )
+        return report.assign(support=[np.sum(sample.labels == code) for code in codes])
+
+    def class_shares(
+        self, confidence: float = 0.95, *, by: Any = None
+    ) -> dict[str, np.ndarray]:
         """Estimate each class's share of the whole pool, as it was at the draw.
 
         The better the predictions, the narrower the intervals. A class that no row
@@ -133,16 +183,31 @@ class Audit:
         ----------
         confidence : float, default=0.95
             The least probability, for each class, that its interval holds its share.
+        by : array-like, dict or callable, default=None
+            A group for each row of the pool, such as its region, given as the items of
+            `ActiveLearner.query_table` are. The shares are then those within each
+            group. Choose the groups without regard to the audit's answers.
 
         Returns
         -------
         shares : dict of ndarray of shape (n_classes,)
             The columns "class", "share", "lower" and "upper", for ``pandas.DataFrame``.
+            With `by` there is also "group", and a line for each group and class.
         """
         check_confidence(confidence)
         sample, others, classes = self._read()
-        share, lower, upper = sample.class_shares(others, len(classes), confidence)
-        return {"class": classes, "share": share, "lower": lower, "upper": upper}
+        if by is None:
+            return _shares(sample, others, classes, confidence)
+        names, groups = read_groups(by, self._session(), self._draw)
+        predicted, rest = np.split(groups, [len(sample.predictions)])
+        parts = [
+            {"group": names[[k] * len(classes)]}
+            | _shares(
+                sample.within(predicted == k), others[rest == k], classes, confidence
+            )
+            for k in range(len(names))
+        ]
+        return {name: np.concatenate([e[name] for e in parts]) for name in parts[0]}
 
     def accept(self, precision: float = 0.95, confidence: float = 0.9) -> Bunch:
         """Return as many of the frozen predictions as can be taken without review.
@@ -229,6 +294,13 @@ class Audit:
         given, others = np.split(np.array([code_of[k] for k in labels]), [len(drawn)])
         sample = FrozenSample(predictions[draw.predictions], drawn, given)
         return sample, others, classes
+
+
+def _shares(
+    sample: FrozenSample, others: Ints, classes: np.ndarray, confidence: float
+) -> dict[str, np.ndarray]:
+    share, lower, upper = sample.class_shares(others, len(classes), confidence)
+    return {"class": classes, "share": share, "lower": lower, "upper": upper}
 
 
 def audits_of(get_session: Callable[[], Session]) -> list[Audit]:
