@@ -11,6 +11,7 @@ from skgrf._frames import check_same_order
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out, warn_of_unreached
+from skgrf.grf._hints import HintedRows, check_hint_order, hint_rows
 from skgrf.grf._rows import Rows, merge_copies
 from skgrf.grf.fields._classes import Field, label_shares
 from skgrf.labels import as_labels, encode_labels, resolve_missing_label, score_labeled
@@ -25,22 +26,28 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
     _any_units = False
     _unreached_outcome = "get the labels' class shares"
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(
+        self, X: Any, *, hints: Any = None, hint_scores: Any = None
+    ) -> np.ndarray:
         """Return the most probable class of each row.
 
         Parameters
         ----------
         X : array-like or sparse matrix
             Features, node ids or affinities to the training rows, as in `fit`.
+        hints, hint_scores : array-like or DataFrame, default=None
+            As for `predict_proba`.
 
         Returns
         -------
         y : ndarray of shape (n_samples,)
         """
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+        probabilities = self.predict_proba(X, hints=hints, hint_scores=hint_scores)
+        return self.classes_[probabilities.argmax(axis=1)]
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(
+        self, X: Any, *, hints: Any = None, hint_scores: Any = None
+    ) -> Floats:
         """Return class probabilities: a node's own, or the mean of a row's neighbours.
 
         A row's result does not depend on the other rows of X. One that equals several
@@ -50,6 +57,12 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         ----------
         X : array-like or sparse matrix
             Features, node ids or affinities to the training rows, as in `fit`.
+        hints : array-like of shape (n_samples,) or (n_samples, n_sources), \
+default=None
+            Guessed labels, from the sources of `fit`. Without any, a new row has its
+            neighbours' hints. A training row always has those of `fit`.
+        hint_scores : DataFrame of shape (n_samples, n_classes), default=None
+            Scores, likewise.
 
         Returns
         -------
@@ -57,11 +70,15 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         """
         self._require_classes()
         rows = self._rows(X)
+        check_hint_order(hints, hint_scores, X)
+        hinted = hint_rows(self.field_, rows, hints, hint_scores, self._marker)
         reached = rows.without(self._merged_unreached())
         # If fit has warned of the unreached nodes, warn only of rows with no neighbour.
         is_lost = (rows if self._has_warned else reached).is_isolated
+        if hinted is not None:
+            is_lost &= ~hinted.has_own
         warn_of_unreached(is_lost, "rows", self._unreached_outcome)
-        return self._predict_rows(X, rows, reached)
+        return self._predict_rows(X, rows, reached, hinted)
 
     def leave_one_out(self) -> Bunch:
         """Predict each labelled node as a fit without its label would, in closed form.
@@ -97,7 +114,15 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
             accuracy=float(np.mean(best == codes)),
         )
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        hints: Any = None,
+        hint_scores: Any = None,
+    ) -> float:
         """Return the accuracy on the labelled rows.
 
         Parameters
@@ -108,17 +133,17 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
             The true labels. Unlabelled rows are ignored.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
+        hints, hint_scores : array-like or DataFrame, default=None
+            As for `predict_proba`.
 
         Returns
         -------
         accuracy : float
         """
-        predicted, marker = self.predict(X), self._missing_label
-        if is_auto(marker):  # after fit_pool, which has seen no y
-            marker = None if -1 in self.classes_.tolist() else -1
+        predicted = self.predict(X, hints=hints, hint_scores=hint_scores)
         check_same_order("y", y, X)
         check_same_order("sample_weight", sample_weight, X)
-        return score_labeled(predicted, y, marker, sample_weight)
+        return score_labeled(predicted, y, self._marker, sample_weight)
 
     # Properties, so that they follow an ActiveLearner's labels at no cost until read.
     @property
@@ -153,6 +178,13 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         tags = super().__sklearn_tags__()
         tags.classifier_tags.poor_score = tags.input_tags.pairwise
         return tags
+
+    @property
+    def _marker(self) -> Any:
+        """What marks a gap among labels."""
+        if is_auto(self._missing_label):  # after fit_pool, which has seen no y
+            return None if -1 in self.classes_.tolist() else -1
+        return self._missing_label
 
     def _require_classes(self) -> None:
         if not len(self.classes_):
@@ -189,10 +221,20 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         warn_of_unreached(self.unreached_, "nodes", self._unreached_outcome)
         self._has_warned = True
 
-    def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
+    def _predict_rows(
+        self, X: Any, rows: Rows, reached: Rows, hinted: HintedRows | None
+    ) -> Floats:
         """Return the probabilities of `rows`. `reached` lacks the unreached nodes."""
-        shares = label_shares(self.field_.weighted_counts)
-        return reached.average(self._node_probabilities(), shares)
+        field = self.field_
+        shares = label_shares(field.class_sizes)
+        result = reached.average(self._node_probabilities(), shares)
+        if hinted is not None:  # delta pulls a new row as it does a typical node
+            delta = field.prior.delta.mean()
+            pulls = np.where(
+                reached.is_isolated, 1, delta / (delta + field.prior.mean_degree)
+            )
+            result += (pulls * hinted.has_own)[:, None] * (hinted.prior_mean - result)
+        return result
 
     def _node_probabilities(self) -> Floats:
         """Return the field's. Only the user's noise or weights overrule a label."""

@@ -5,7 +5,9 @@ from typing import Any, Self
 from skgrf._parameters import check_class_weight, check_number, restored_on_error
 from skgrf.grf._base import BaseGRF
 from skgrf.grf._estimator import PoolMixin
+from skgrf.grf._hints import check_hint_order, with_hinted_classes
 from skgrf.grf.fields._classes import Field
+from skgrf.hints import read_hints
 
 
 class GRFClassifier(PoolMixin, BaseGRF):
@@ -41,7 +43,8 @@ class GRFClassifier(PoolMixin, BaseGRF):
         predictions when ``label_noise=0``.
     delta : float or "auto", default="auto"
         How fast a label's influence fades with distance; 0 is solved exactly. "auto"
-        gives each node a value from its degree and the size of its component.
+        gives each node a value from its degree and the size of its component. With
+        hints, it is also how hard each node is pulled towards its own.
     label_noise : float or "auto", default="auto"
         The variance of an observed label; 0 clamps the labelled nodes. "auto" is a
         small value in units of the mean degree. It shapes what spreads to other nodes,
@@ -124,7 +127,15 @@ class GRFClassifier(PoolMixin, BaseGRF):
         self.solver = solver
         self.gamma = gamma
 
-    def fit(self, X: Any, y: Any, label_weight: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        label_weight: Any = None,
+        *,
+        hints: Any = None,
+        hint_scores: Any = None,
+    ) -> Self:
         """Build the graph and infer the class of every node.
 
         Parameters
@@ -136,6 +147,14 @@ class GRFClassifier(PoolMixin, BaseGRF):
         label_weight : array-like of shape (n_samples,), default=None
             How many labels each one counts as. It divides the label's noise, and 0
             means unlabelled: the row stays in the graph.
+        hints : array-like of shape (n_samples,) or (n_samples, n_sources), \
+default=None
+            Guessed labels, with a column for each source, and gaps as in y for no
+            opinion. They are the field's prior mean, as far as the labels bear them
+            out. Their classes join `classes_`.
+        hint_scores : DataFrame of shape (n_samples, n_classes), default=None
+            One more source: probabilities or other scores, in columns named by their
+            classes. Higher is likelier, and NaN is no opinion.
 
         Returns
         -------
@@ -144,9 +163,18 @@ class GRFClassifier(PoolMixin, BaseGRF):
         with restored_on_error(self):
             self._check_parameters()
             classes, codes, weights = self._read_training_data(X, y, label_weight)
+            inputs = self._inputs
+            given = read_hints(hints, hint_scores, len(inputs.nodes))
+            check_hint_order(hints, hint_scores, X, inputs.ids, y)
+            if given is not None:
+                classes, codes = with_hinted_classes(
+                    classes, codes, given, self._marker
+                )
             if isinstance(self.class_weight, dict):
                 _check_keys(self.class_weight, classes.tolist())
             self.field_ = self._new_field(len(classes))
+            if given is not None:
+                self.field_.set_hints(given.at_nodes(inputs.nodes, len(codes)))
             self._infer(classes, codes, weights)
         return self
 

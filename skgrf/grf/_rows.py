@@ -45,7 +45,9 @@ class Rows(NamedTuple):
         """
         weights, given = self.weights.copy(), self.label_weights
         at = np.flatnonzero(given[weights.indices])
-        weights.data[at] *= given[weights.indices[at]] * (given > 0).sum() / given.sum()
+        weights.data[at] *= (
+            given[weights.indices[at]] * (given > 0).sum() / (given.sum() or 1)
+        )
         sums = weights @ merge_copies(values, self.copies, given)
         result = sums / np.maximum(weights.sum(axis=1), FAINT)[:, None]
         result[self.is_isolated] = default

@@ -1,17 +1,19 @@
 """The Gaussian random field, combined with models of the features."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from skgrf._typing import Floats
+from skgrf._typing import Floats, Ints
 from skgrf.grf._classifier import GRFClassifier
+from skgrf.grf._hints import HintedRows
 from skgrf.grf._inputs import validate
 from skgrf.grf._rows import Rows
 from skgrf.grf._stacking import build_stack, check_stack_parameters
 from skgrf.grf.fields._classes import label_shares
 from skgrf.grf.fields._stacked import StackedField
-from skgrf.stack import ClassCombiner
+from skgrf.stack import ClassCombiner, View
 
 
 class StackedGRFClassifier(GRFClassifier):
@@ -54,6 +56,7 @@ default=None
     weights_ : dict
         The weight of each member's logits, by name: "field", "ridge", "leading_ridge",
         "whitened_ridge", "trees", and `estimators` by their names or lower-case types.
+        With hints there is also "hints", for all their sources together.
     unreached_ : ndarray of bool of shape (n_nodes,)
         The nodes that no label reaches. Their features alone predict them.
     classes_, graph_, nodes_, transduction_, label_distributions_, solver_, field_
@@ -149,17 +152,28 @@ default=None
         super()._infer(classes, codes, weights)
         self._node_probabilities()  # so that a member's error comes from fit
 
-    def _predict_rows(self, X: Any, rows: Rows, reached: Rows) -> Floats:
-        if not self._stack.members:
-            return super()._predict_rows(X, rows, reached)
+    def _predict_rows(
+        self, X: Any, rows: Rows, reached: Rows, hinted: HintedRows | None
+    ) -> Floats:
+        if not self._stack.members and hinted is None:
+            return super()._predict_rows(X, rows, reached, None)
         # A node has its probabilities, whether or not a label reaches it.
-        field, new = self.field_, np.flatnonzero(~rows.is_node)
-        result = super()._predict_rows(X, rows, rows)
-        shares = label_shares(field.weighted_counts)
-        if self._inputs.are_features and len(new):
+        field, result = self.field_, super()._predict_rows(X, rows, rows, None)
+        shares = label_shares(field.class_sizes)
+        new = np.flatnonzero(~rows.is_node | (hinted.has_own if hinted else False))
+        if len(new):
             own = reached.average(field.unstacked, shares)[new]
-            result[new] = field.predict_rows(own, validate(self, X, reset=False)[new])
-        return rows.fade(result, shares)
+            result[new] = field.predict_rows(
+                own, self._in_view(X, rows, new), hinted and hinted.predictions[new]
+            )
+        return rows.fade(result, hinted.fallback(shares) if hinted else shares)
+
+    def _in_view(self, X: Any, rows: Rows, new: Ints) -> Callable[[View], Any]:
+        """Return a function that gives the `new` rows of X in any view."""
+        if self._inputs.are_features:
+            features = validate(self, X, reset=False)[new]
+            return lambda view: view.transform(features)
+        return lambda view: view.pool[rows.weights[new].indices]
 
     @property
     def _unreached_outcome(self) -> str:  # type: ignore[override]

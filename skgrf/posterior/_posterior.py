@@ -85,8 +85,13 @@ class Posterior:
     @property
     def mean(self) -> Floats:
         """The mean, of shape (n_nodes, n_columns): zero where nothing reaches."""
-        of_targets = self._means().of_targets
-        return of_targets if self.prior_mean is None else of_targets + self.pull
+        of_labels = self.mean_of_labels
+        return of_labels if self.prior_mean is None else of_labels + self.pull
+
+    @property
+    def mean_of_labels(self) -> Floats:
+        """The part of `mean` that comes from the labels."""
+        return self._means().of_targets
 
     @property
     def pull(self) -> Floats:

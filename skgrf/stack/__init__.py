@@ -1,6 +1,7 @@
 """Models of the features, and the weights that combine them with the field."""
 
 from skgrf.stack._class_sizes import match_sizes
+from skgrf.stack._hints import HintedCombiner, HintMember
 from skgrf.stack._stack import FittedStack, Stack
 from skgrf.stack._unseen import allow_for_unseen, unseen_share
 from skgrf.stack.combiners._classes import ClassCombiner

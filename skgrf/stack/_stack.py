@@ -50,6 +50,12 @@ class Stack:
         """Whether only labels can tell it of a class."""
         return all(member.needs_labels for member in self.members.values())
 
+    def joined(self, name: str, member: Member) -> "Stack":
+        """Return a stack with one more member."""
+        twin = copy.copy(self)
+        twin.members = {name: member, **self.members}
+        return twin
+
     def validation_sample(self, nodes: Ints) -> Ints:
         """Return the positions in `nodes` of the labels that decide the weights."""
         # Drawn by node, so that a new label changes the sample by one at most.
@@ -67,7 +73,8 @@ class Stack:
         of_field, of_member = combiner.prior(len(members))
         if self.is_doubted:
             of_member = [0.0] * len(of_member)
-        weights = np.array(of_field + of_member * len(members), float)
+        priors = [each.prior or of_member for each in members.values()]
+        weights = np.concatenate([of_field, *priors], dtype=float)
         if len(sample) and len(labels.nodes) > 1:
             terms = combiner.terms(left_out, None, sample)
             for member in members.values():
@@ -136,8 +143,12 @@ class FittedStack:
 
     def predict_rows(self, field: Floats, X: Any) -> Floats:
         """Predict new rows of features."""
+        return self.predict_in_views(field, lambda each: each.view.transform(X))
+
+    def predict_in_views(self, field: Floats, rows: Callable[[Member], Any]) -> Floats:
+        """Predict some `rows`, which a function gives in each member's view."""
         scores = sum(
-            self._score(name, member.predict(member.view.transform(X)))
+            self._score(name, member.predict(rows(member)))
             for name, member in self._used.items()
         )
         return self._output(field, scores)

@@ -11,10 +11,13 @@ from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf.balance._sampled import draw_by_variance
 from skgrf.grf.fields._base import N_SOLVES, BaseField
+from skgrf.hints import Hints, Opinions, Trust
 from skgrf.posterior import Removal, removals
 
 # Below this total, a node's means have lost their digits to underflow.
 FAINT = 1e-290
+# All the hints count as this many labels in the classes' sizes: just enough to exist.
+_HINT_COUNT = 0.01
 
 
 class Field(BaseField):
@@ -65,6 +68,8 @@ class Field(BaseField):
 
     allows_lookahead = True
     reads_class_names = False
+    _hints: Hints | None = None
+    _opinions: Opinions | None = None  # kept for as long as the classes stay
 
     def __init__(
         self,
@@ -127,6 +132,29 @@ class Field(BaseField):
         self.classes, self.codes, self._cache = classes, codes, {}
         self._given_weights = weights
 
+    def set_hints(self, hints: Hints) -> None:
+        """Take the nodes' hints, which make the prior mean.
+
+        :meta private:
+        """
+        self._hints, self._opinions, self._cache = hints, None, {}
+        self.reads_class_names = True
+
+    @property
+    def trust(self) -> Trust | None:
+        """The hints as fitted to the labels, or None if there are none.
+
+        :meta private:
+        """
+        if self._hints is None or not len(self.classes):
+            return None
+        return self._cached("trust", self._fit_trust)
+
+    @property
+    def prior_mean(self) -> Floats | None:
+        """What `delta` pulls `means` towards: the hints, or None for 0."""
+        return self.posterior.prior_mean
+
     @property
     def probabilities(self) -> Floats:
         """The result of `compute_probabilities`, kept until the labels change."""
@@ -184,8 +212,16 @@ class Field(BaseField):
         return self._cached("weights", self._weigh)[1]
 
     @property
+    def class_sizes(self) -> Floats:
+        """`weighted_counts`, with a little more for each class that hints name.
+
+        :meta private:
+        """
+        return self.weighted_counts + self._hint_counts
+
+    @property
     def unreached(self) -> Mask:
-        """The nodes that no label reaches."""
+        """The nodes that no label or hint reaches."""
         return self._cached("harmonic", self._harmonic)[1]
 
     @property
@@ -229,7 +265,9 @@ class Field(BaseField):
         """
         codes, weights = self.codes.copy(), self._given_weights.copy()
         codes[node], weights[node] = self.probabilities[node].argmax(), 1
+        trust = self.trust
         self.set_labels(self.classes, codes, weights)
+        self._cache["trust"] = trust  # a guess is no evidence for the hints
 
     def left_out(self, nodes: Ints) -> Floats:
         """Return the probabilities at each labelled node, were its label left out.
@@ -254,7 +292,7 @@ class Field(BaseField):
         own = np.eye(len(self.classes))[codes]
         others = self.weighted_counts - own * self.label_weights[nodes, None]
         # A very light label may be lost in that subtraction, but its class remains.
-        others = np.maximum(others, FAINT) * (self.counts > own)
+        others = np.maximum(others, FAINT) * (self.counts > own) + self._hint_counts
         rebalance, is_smoothed = self._rebalancer(sampled), np.zeros(len(nodes), bool)
         with progress("Leaving out", len(nodes), "label") as advance:
             for k, removal in enumerate(removals(self.posterior, nodes, keep=sampled)):
@@ -287,7 +325,8 @@ class Field(BaseField):
         at: Ints | slice = slice(None)
         mean, balance = self.means.T, None
         if sampled and (balance := self._cached("harmonic", self._harmonic)[2]):
-            at, mass = draw_by_variance(mean, self.counts > 0, ~self.unreached, balance)
+            seen = self.class_sizes > 0
+            at, mass = draw_by_variance(mean, seen, ~self.unreached, balance)
         mean = np.ascontiguousarray(mean[:, at])
 
         def rebalance(removal: Removal, counts: Floats) -> LogitMap:
@@ -307,7 +346,25 @@ class Field(BaseField):
     def _set_targets(self) -> None:
         labeled = np.flatnonzero(self.codes >= 0)
         indicators = self.codes[labeled, None] == np.arange(len(self.classes))
-        self._posterior.set_targets(labeled, indicators, self.label_weights[labeled])
+        weights, mean = self.label_weights[labeled], None
+        if (trust := self.trust) is not None:
+            opinions = trust.opinions
+            mean = trust.prior_mean(opinions.votes, opinions.nearby)
+            mean *= opinions.is_reached[:, None] & (opinions.shares > 0)
+        self._posterior.set_targets(labeled, indicators, weights, mean)
+
+    @property
+    def _hint_counts(self) -> Floats | float:
+        trust = self.trust
+        return 0.0 if trust is None else _HINT_COUNT * trust.opinions.shares
+
+    def _fit_trust(self) -> Trust:
+        assert self._hints is not None
+        classes, labeled = self.classes.tolist(), np.flatnonzero(self.is_labeled)
+        if self._opinions is None or self._opinions.classes != classes:
+            self._opinions = Opinions(self._hints, classes, self.prior.weights)
+        weights = self.label_weights[labeled]
+        return Trust(self._opinions, labeled, self.codes[labeled], weights)
 
     def _weigh(self) -> tuple[Floats, Floats, Floats]:
         """Return `label_weights`, `weighted_counts` and the weight of each class."""
@@ -337,7 +394,7 @@ class Field(BaseField):
         return shares, totals >= FAINT
 
     def _harmonic(self) -> tuple[Floats, Mask, Balance | None]:
-        codes, counts, smoother = self.codes, self.weighted_counts, self._smoother
+        codes, counts, smoother = self.codes, self.class_sizes, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
         require_memory(
             32 * len(codes) * len(counts),

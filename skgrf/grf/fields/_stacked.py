@@ -8,7 +8,19 @@ import numpy as np
 from skgrf._runtime import in_blocks, is_large, sample_of
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.fields._classes import Field
-from skgrf.stack import ClassCombiner, FittedStack, Labels, Stack, allow_for_unseen
+from skgrf.stack import (
+    ClassCombiner,
+    FittedStack,
+    HintedCombiner,
+    HintMember,
+    Labels,
+    Member,
+    Stack,
+    View,
+    allow_for_unseen,
+)
+
+HINTS = "hints"  # the name of their member
 
 
 class StackedField(Field):
@@ -54,9 +66,21 @@ class StackedField(Field):
             result[self.is_labeled] = own[self.is_labeled]
         return result
 
-    def predict_rows(self, own: Floats, X: Any) -> Floats:
-        """Return the probabilities of new rows, given the field's `own` for them."""
-        return self._combine(self.fitted.predict_rows, own, X, self.counts)
+    def predict_rows(
+        self, own: Floats, in_view: Callable[[View], Any], hinted: Floats | None
+    ) -> Floats:
+        """Return the probabilities of new rows, given the field's `own` for them.
+
+        `in_view` gives the rows in any view, and `hinted` is what their hints predict.
+        """
+        counts = self.counts
+
+        def rows(member: Member) -> Any:
+            if hinted is not None and isinstance(member, HintMember):
+                return hinted[:, self._modelled(counts)]
+            return in_view(member.view)
+
+        return self._combine(self.fitted.predict_in_views, own, rows, counts)
 
     def distances(self, nodes: Ints) -> Floats | None:
         features = self.stack.features
@@ -70,18 +94,19 @@ class StackedField(Field):
 
     def left_out(self, nodes: Ints) -> Floats:
         own, counts, codes = super().left_out(nodes), self.counts, self.codes[nodes]
-        if not self.fitted.combiner.labels.differ:
+        if not self.fitted.combiner.labels.differ and self.trust is None:
             return own
         positions = np.flatnonzero(self.is_labeled).searchsorted(nodes)
         result = self._combine(self.fitted.predict_left_out, own, positions, counts)
         if self.stack.needs_labels:  # without its only label, a class is unknown
-            alone = np.flatnonzero(counts[codes] == 1)
+            alone = np.flatnonzero(((counts == 1) & (self._hint_counts == 0))[codes])
             result[alone, codes[alone]] = 0
         return result / result.sum(axis=1, keepdims=True)
 
     def _modelled(self, counts: Ints) -> Mask:
         """Mark the classes that the stack can predict."""
-        return (counts > 0) | (not (self.stack.needs_labels and counts.any()))
+        is_known = counts + self._hint_counts > 0
+        return is_known | (not (self.stack.needs_labels and is_known.any()))
 
     def _combine(
         self, predict: Callable, own: Floats, rows: Any, counts: Ints
@@ -101,14 +126,20 @@ class StackedField(Field):
         targets = 1.0 * (codes[:, None] == np.flatnonzero(columns))
         y, names = self.classes[codes], self.classes[columns]
         labels = Labels(nodes, targets, y, names, self.label_weights[nodes])
-        # No model can predict the only label of a class.
-        sample = np.flatnonzero((counts[codes] > 1) & labels.differ)
+        # Only hints can predict the only label of a class.
+        is_predictable = ((counts > 1) & labels.differ) | (self._hint_counts > 0)
+        sample = np.flatnonzero(is_predictable[codes])
         sample = sample[self.stack.validation_sample(nodes[sample])]
         left_out = np.empty((0, len(counts)))
         if len(sample):
             left_out = self._left_out(nodes[sample], sampled=is_large(len(self.codes)))
-        combiner = ClassCombiner(labels)
-        fitted = self.stack.fit(combiner, sample, left_out[:, columns])
+        stack, combiner = self.stack, ClassCombiner(labels)
+        if (trust := self.trust) is not None:
+            opinions = trust.opinions
+            hinted = trust.predict(opinions.votes, opinions.nearby)[:, columns]
+            stack = stack.joined(HINTS, HintMember(hinted, trust.left_out[:, columns]))
+            combiner = HintedCombiner(labels, opinions.autocorrelation)
+        fitted = stack.fit(combiner, sample, left_out[:, columns])
         if fitted.members:  # the field alone is balanced already, if that is wanted
             some = sample_of(len(self.codes), len(labels.names))
             own = self.unstacked[some][:, columns]

@@ -62,6 +62,11 @@ class ClassCombiner(Combiner):
         scores *= 1 / scores.sum(axis=1, keepdims=True)
         return scores
 
+    @property
+    def balance(self) -> float:
+        """How far `fit_offsets` moves the classes' sizes, from 0 to 1."""
+        return _BALANCE
+
     def fit_offsets(self, probabilities: Floats) -> None:
         """Move the classes' sizes in these outputs part of the way to the labels'.
 
@@ -73,7 +78,7 @@ class ClassCombiner(Combiner):
             np.ascontiguousarray(probabilities.T),
             np.ones(n_rows),
             n_rows * counts / counts.sum(),
-            _STEP * _BALANCE,
-            _STEP * (1 - _BALANCE),
+            _STEP * self.balance,
+            _STEP * (1 - self.balance),
             5,
         )

@@ -53,12 +53,15 @@ class Member(ABC):
     gives_probabilities : bool
         Whether its predictions of classes are probabilities, or else a least-squares
         fit to the indicators.
+    prior : list of float or None
+        The weights of its terms before any label, unless they are the combiner's.
     left_out : ndarray of shape (n_labeled, n_columns)
         Set by `fit`: the prediction at each labelled node, made without its label.
     """
 
     needs_labels = True
     gives_probabilities = False
+    prior: list[float] | None = None
     left_out: Floats
 
     def __init__(self, view: View) -> None:

@@ -1,0 +1,62 @@
+"""Turning scores of any scale into strengths from 0 to 1."""
+
+import numpy as np
+from scipy.special import softmax
+
+from skgrf._typing import Floats
+
+# A guess counts by this power of its confidence, since most that are stated are high.
+_CONFIDENCE_POWER = 3.0
+# Logit per standard deviation of a score that is no probability.
+_SHARPNESS = 2.0
+# The steps of Sinkhorn's iteration, which evens out the classes of such scores.
+_N_STEPS = 10
+# How far from 1 the sum of rounded probabilities may be.
+_ROUNDING = 0.05
+
+
+class ScoreScale:
+    """What the pool's `scores` show of their scale. NaN is a gap.
+
+    Probabilities stay as they are. Other scores have no meaningful zero: one class's
+    name may be nearer to every text than another's. So they are standardised.
+    """
+
+    def __init__(self, scores: Floats) -> None:
+        n_given = (~np.isnan(scores)).sum(axis=1)
+        self._low, self._high = min(np.nanmin(scores), 0), np.nanmax(scores)
+        several = scores[n_given > 1]
+        sums = np.nansum(several, axis=1)
+        self._are_probabilities = bool(
+            self._low == 0
+            and (sums < 1 + _ROUNDING).all()
+            and (sums[~np.isnan(several).any(axis=1)] > 1 - _ROUNDING).all()
+        )
+        self._centres = np.zeros(scores.shape[1])
+        self._offsets, self._spread = np.zeros(scores.shape[1]), 1.0
+        if len(several) and not self._are_probabilities:
+            self._standardise(several)
+
+    def strengths(self, scores: Floats) -> Floats:
+        """Return the strength of each class in rows of scores, and 0 at the gaps."""
+        n_given = (~np.isnan(scores)).sum(axis=1)
+        result, is_alone, is_shared = np.zeros(scores.shape), n_given == 1, n_given > 1
+        confidences = (scores[is_alone] - self._low) / (self._high - self._low or 1.0)
+        result[is_alone] = confidences.clip(0, 1) ** _CONFIDENCE_POWER
+        if self._are_probabilities:
+            result[is_shared] = scores[is_shared].clip(0, 1)
+        else:
+            result[is_shared] = self._softmax(scores[is_shared])
+        return np.nan_to_num(result)
+
+    def _standardise(self, scores: Floats) -> None:
+        counts = (~np.isnan(scores)).sum(axis=0)
+        self._centres = np.nansum(scores, axis=0) / np.maximum(counts, 1)
+        self._spread = float(np.nanstd(scores - self._centres)) or 1.0
+        for _ in range(_N_STEPS):
+            means = self._softmax(scores).sum(axis=0) / np.maximum(counts, 1)
+            self._offsets -= np.log(means + 1e-12) * (counts > 0)
+
+    def _softmax(self, scores: Floats) -> Floats:
+        logits = (scores - self._centres) * (_SHARPNESS / self._spread) + self._offsets
+        return softmax(np.where(np.isnan(logits), -np.inf, logits), axis=1)
