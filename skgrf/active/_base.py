@@ -15,7 +15,8 @@ from skgrf.active._session import Session
 from skgrf.active.adapters import last_step, transformers
 from skgrf.active.evaluation import rank_suspects
 from skgrf.active.people import annotator_table, rank_disagreements, vote_table
-from skgrf.grf import StackedGRFClassifier
+from skgrf.grf import StackedGRFClassifier, check_hint_order, given_hints
+from skgrf.hints import make_report
 
 _HISTORY = ["step", "action", "row", "label", "previous", "time"]
 
@@ -26,7 +27,14 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
     estimator: Any
     _session: Session
 
-    def predict(self, X: Any, *, return_std: bool = False) -> Any:
+    def predict(
+        self,
+        X: Any,
+        *,
+        return_std: bool = False,
+        hints: Any = None,
+        hint_scores: Any = None,
+    ) -> Any:
         """Return the most probable class of each row, its value or its tags.
 
         Parameters
@@ -35,6 +43,8 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
             The pool, or other rows of the same kind.
         return_std : bool, default=False
             Whether to return a regression's standard deviations too.
+        hints, hint_scores : array-like or DataFrame, default=None
+            As for `predict_proba`.
 
         Returns
         -------
@@ -50,23 +60,39 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
                 f"GRFRegressor(), not {type(last_step(model.template)).__name__}."
             )
         model.warn_if_unsuited()
+        if given := given_hints(hints, hint_scores):
+            return self.classes_[self.predict_proba(X, **given).argmax(axis=1)]
         return model.predict_std(X) if return_std else model.predict(X)
 
     @available_if(lambda self: hasattr(self._template(), "predict_proba"))
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(
+        self, X: Any, *, hints: Any = None, hint_scores: Any = None
+    ) -> Floats:
         """Return the probabilities of each row's classes, or of each of its tags.
 
         Parameters
         ----------
         X : array-like or sparse matrix
             The pool, or other rows of the same kind.
+        hints : array-like of shape (n_samples,) or (n_samples, n_sources), \
+default=None
+            Guessed labels, from the sources of `fit`. Without any, a new row has its
+            neighbours' hints. A row of the pool always has those of `fit`.
+        hint_scores : DataFrame of shape (n_samples, n_classes), default=None
+            Scores, likewise.
 
         Returns
         -------
         probabilities : ndarray of shape (n_samples, n_classes)
         """
-        self._fitted().model.warn_if_unsuited()
-        return self._fitted().model.predict_proba(X)
+        model = self._fitted().model
+        model.warn_if_unsuited()
+        if not (given := given_hints(hints, hint_scores)):
+            return model.predict_proba(X)
+        self._require_hints()
+        check_hint_order(hints, hint_scores, X)
+        last, X = self._before_last_step(X)
+        return last.predict_proba(X, **given)
 
     @available_if(lambda self: hasattr(last_step(self._template()), "novelty"))
     def novelty(self, X: Any) -> Floats:
@@ -85,10 +111,29 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
             The share of the pool's rows that lie nearer to their neighbours than this
             row does to the pool.
         """
-        estimator = self._fitted().model.estimator()
-        for step in transformers(estimator):
-            X = step.transform(X)
-        return last_step(estimator).novelty(X)
+        last, X = self._before_last_step(X)
+        return last.novelty(X)
+
+    def hint_report(self) -> Any:
+        """Return how each source of hints has done so far. This needs pandas.
+
+        Returns
+        -------
+        report : pandas.DataFrame
+            A line for each column of `hints`, and one for `hint_scores`, with:
+
+            - ``coverage``: the share of the pool's rows of which it has an opinion;
+            - ``n_labeled``: how many of those have a label;
+            - ``agreement``: the share of these whose label it gives, or scores highest.
+              Picked rows are not typical, so this is not its accuracy on the pool;
+            - ``weight``: about how much its hint adds to the probability of that
+              class. It is near 0 for a useless source, and below for a contrary one.
+        """
+        self._require_hints()
+        model = self._fitted().model
+        field = model.field()
+        assert field.trust is not None
+        return make_report(field.trust, model.nodes, field.codes)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy on the labelled rows, or for a regression R².
@@ -276,6 +321,17 @@ class BaseLearner(MetaEstimatorMixin, BaseEstimator):
         inner = get_tags(self._template())
         tags.input_tags, tags.classifier_tags = inner.input_tags, inner.classifier_tags
         return tags
+
+    def _require_hints(self) -> None:
+        if self._fitted().model.hints is None:
+            raise ValueError("fit had no hints. Pass it hints or hint_scores first.")
+
+    def _before_last_step(self, X: Any) -> tuple[Any, Any]:
+        """Return the step that predicts, and X as it reaches that step."""
+        estimator = self._fitted().model.estimator()
+        for step in transformers(estimator):
+            X = step.transform(X)
+        return last_step(estimator), X
 
     def _template(self) -> Any:
         return StackedGRFClassifier() if self.estimator is None else self.estimator

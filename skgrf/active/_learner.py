@@ -37,6 +37,8 @@ from skgrf.active.people import (
     with_second_opinions,
 )
 from skgrf.active.sheets import make_sheet, read_file, read_sheet
+from skgrf.grf import check_hint_order, given_hints
+from skgrf.hints import read_hints
 from skgrf.labels import marker_among
 from skgrf.query import ActiveSearchQuery, QueryState, QueryStrategy, checked_scores
 
@@ -137,9 +139,16 @@ class ActiveLearner(BaseLearner):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any = None, *, ids: Any = None, trust_ids: bool = False
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        hints: Any = None,
+        hint_scores: Any = None,
+        ids: Any = None,
+        trust_ids: bool = False,
     ) -> Self:
-        """Take the pool, and any labels that are known.
+        """Take the pool, and any labels or hints that are known.
 
         Earlier labels are forgotten, except for those in the journal.
 
@@ -153,6 +162,15 @@ class ActiveLearner(BaseLearner):
             and 1, the estimator has its own `missing_label`, or this is a regression.
             Among indicators, a whole row of these does. For a row that the journal
             already knows, the journal stands.
+        hints : array-like of shape (n_samples,) or (n_samples, n_sources), \
+default=None
+            Guessed labels, such as an LLM's or a rule's, with a column for each source
+            and gaps as in y for no opinion. They start the predictions, and the labels
+            decide how far each source is trusted. Their classes are known classes. They
+            are never labels, and are not kept in the journal.
+        hint_scores : DataFrame of shape (n_samples, n_classes), default=None
+            One more source: probabilities or other scores, in columns named by their
+            classes. Higher is likelier, and NaN is no opinion.
         ids : array-like of shape (n_samples,), default=None
             A lasting, unique id for each row. The journal then knows rows by id, so a
             later `fit` may bring more rows, fewer, other features or another order.
@@ -186,7 +204,11 @@ class ActiveLearner(BaseLearner):
                     "The search's target is -1, which in y means unlabelled. List it "
                     "in classes, as in classes=[-1, 1], and mark gaps with None."
                 )
-            session.start(y, journal, self._sought)
+            given = read_hints(hints, hint_scores, model.n_rows)
+            check_hint_order(hints, hint_scores, X)
+            for name, values in given_hints(hints, hint_scores).items():
+                session.pool.check_order(name, values, np.arange(model.n_rows))
+            session.start(y, journal, self._sought, given)
         return self
 
     def set_params(self, **params: Any) -> Self:

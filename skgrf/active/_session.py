@@ -28,6 +28,7 @@ from skgrf.active.ledger import (
     Update,
     poll_type,
 )
+from skgrf.hints import Hints, hinted_classes
 from skgrf.labels import KnownClasses, Labels, check_spellings
 
 # Jupyter may handle a widget's click in one thread while a cell runs in another.
@@ -86,18 +87,27 @@ class Session:
             if old not in present
         }
 
-    def start(self, y: Any, journal: Journal | None, sought: tuple = ()) -> None:
+    def start(
+        self,
+        y: Any,
+        journal: Journal | None,
+        sought: tuple = (),
+        hints: Hints | None = None,
+    ) -> None:
         """Play or create any journal, and take the labels of `y` that it lacks.
 
         `sought` holds the target of a search. A refusal leaves the file untouched.
         """
         if journal is None:
-            self.take("teach", *self._unheard(y, sought, strict=False))
+            given = self._unheard(y, sought, strict=False)
+            self._take_hints(hints, (*given.labels, *sought))
+            self.take("teach", *given)
             return
         with journal.opening(self.pool.keys) as contents:
             self._play(contents, journal.path)
             # A wrong guess at what y means would stay in the journal.
             rows, labels, _ = self._unheard(y, sought, strict=True)
+            self._take_hints(hints, (*labels, *sought))
             if contents.header is None and self.kind.keeps_class_order:
                 self.ledger = Ledger(self.model.n_rows, self.kind, self.known.declared)
             first = self._prepare("teach", rows, labels) if rows else None
@@ -254,7 +264,36 @@ class Session:
     def _commit(self, step: Step, update: Update) -> None:
         self._record(step)
         self._cache.commit(update, self.ledger.poll)
+        self._update_model()
+
+    def _update_model(self) -> None:
+        renames = tuple(step.names for step in self.ledger.renames.steps)
+        if (hints := self.model.hints) is not None and hints.renames != renames:
+            self.model.set_hints(replace(hints, renames=renames))
         self.model.follow(self._cache)
+
+    def _declare(self, start: KnownClasses) -> None:
+        """Replace the classes that need no label."""
+        self._start = start
+        declared = self._declared(self.ledger.columns, self.ledger.renames.steps)
+        self._cache.commit(self._cache.prepare({}, {}, declared), self.ledger.poll)
+        self._update_model()
+
+    def _take_hints(self, hints: Hints | None, coming: tuple) -> None:
+        """Make the hints' classes known, spelt as the known or `coming` ones are."""
+        if hints is None:
+            return
+        self.model.set_hints(hints)
+        known, start = self.known, self._start
+        names = known.classes + (() if known.fixed else coming)
+        known = known._replace(classes=tuple(dict.fromkeys(names)))
+        marker = getattr(self.kind, "missing_label", "auto")
+        earlier = [old for step in self.ledger.renames.steps for old in step.names]
+        hinted = hinted_classes(hints, known, marker, earlier)
+        if not start.fixed:
+            declared = tuple(self.kind.arrange(start.declared, hinted))
+            start = KnownClasses(declared, declared)
+        self._declare(start)
 
     def _record(self, step: Event) -> None:
         if self.journal is not None:
@@ -275,7 +314,7 @@ class Session:
         cache.commit(cache.prepare(dict(ledger.entries), {}, declared), ledger.poll)
         self.ledger, self._cache = ledger, cache
         self.keys = contents.keys or self.pool.keys
-        self.model.follow(cache)
+        self._update_model()
 
     def _unheard(self, y: Any, sought: tuple, strict: bool) -> Labels:
         """Take on the columns of `y`, and return its labels of rows with no history."""
@@ -285,10 +324,7 @@ class Session:
         self.pool.check_order("y", y, np.arange(self.model.n_rows))
         rows, labels, columns = self._read_y(y, sought, strict)
         if columns and not self.known.fixed:
-            self._start = KnownClasses(columns, columns)
-            declared = self._declared(self.ledger.columns, self.ledger.renames.steps)
-            self._cache.commit(self._cache.prepare({}, {}, declared), self.ledger.poll)
-            self.model.follow(self._cache)
+            self._declare(KnownClasses(columns, columns))
         past: dict[int, list] = {}
         for record in self.ledger.history:
             past.setdefault(record["row"], []).append(record["label"])

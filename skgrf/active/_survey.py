@@ -123,7 +123,11 @@ def _krige(field: Field) -> tuple[Floats, float]:
 
     This is ordinary kriging: the field's overall level is estimated, not taken as 0.
     """
-    prior, mean, covariance = field.prior, field.means, field.covariance
+    prior, mean, covariance = (
+        field.prior,
+        field.posterior.mean_of_labels,
+        field.covariance,
+    )
     target = (field.codes < 0) / np.sum(field.codes < 0)
     # deltaᵀ mean is 1ᵀK⁻¹Y, for the prior covariance K of the labels.
     level = prior.delta @ mean if prior.delta.any() else mean.sum(axis=0)
@@ -147,7 +151,7 @@ def _krige(field: Field) -> tuple[Floats, float]:
 
 def _misfit(field: Field, level: Floats) -> float:
     """Return ``tr YᵀK⁻¹Y`` for the centred labels Y: the field's scale."""
-    prior, mean = field.prior, field.means
+    prior, mean = field.prior, field.posterior.mean_of_labels
     labeled = np.flatnonzero(field.codes >= 0)
     edges = prior.weights[labeled]
     # K⁻¹Y is the prior precision times the mean, which is zero off the labels.

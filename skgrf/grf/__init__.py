@@ -4,6 +4,7 @@ from skgrf.grf._base import BaseGRF
 from skgrf.grf._classifier import GRFClassifier
 from skgrf.grf._cv import GRFClassifierCV
 from skgrf.grf._estimator import GraphEstimator
+from skgrf.grf._hints import check_hint_order, given_hints
 from skgrf.grf._multilabel import MultiLabelGRFClassifier
 from skgrf.grf._regressor import GRFRegressor
 from skgrf.grf._stacked import StackedGRFClassifier

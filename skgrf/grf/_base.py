@@ -11,7 +11,7 @@ from skgrf._frames import check_same_order
 from skgrf._parameters import check_option, is_auto
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf._estimator import GraphEstimator, enough_to_leave_out, warn_of_unreached
-from skgrf.grf._hints import HintedRows, check_hint_order, hint_rows
+from skgrf.grf._hints import HintedRows, check_hint_order, given_hints, hint_rows
 from skgrf.grf._rows import Rows, merge_copies
 from skgrf.grf.fields._classes import Field, label_shares
 from skgrf.labels import as_labels, encode_labels, resolve_missing_label, score_labeled
@@ -42,7 +42,7 @@ class BaseGRF(ClassifierMixin, GraphEstimator[Field]):
         -------
         y : ndarray of shape (n_samples,)
         """
-        probabilities = self.predict_proba(X, hints=hints, hint_scores=hint_scores)
+        probabilities = self.predict_proba(X, **given_hints(hints, hint_scores))
         return self.classes_[probabilities.argmax(axis=1)]
 
     def predict_proba(
@@ -140,7 +140,7 @@ default=None
         -------
         accuracy : float
         """
-        predicted = self.predict(X, hints=hints, hint_scores=hint_scores)
+        predicted = self.predict(X, **given_hints(hints, hint_scores))
         check_same_order("y", y, X)
         check_same_order("sample_weight", sample_weight, X)
         return score_labeled(predicted, y, self._marker, sample_weight)

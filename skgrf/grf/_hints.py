@@ -26,6 +26,12 @@ class HintedRows(NamedTuple):
         return np.where(self.has_own[:, None], self.prior_mean, shares)
 
 
+def given_hints(hints: Any, hint_scores: Any) -> dict[str, Any]:
+    """Return those that are given, as arguments to pass on."""
+    arguments = {"hints": hints, "hint_scores": hint_scores}
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
 def check_hint_order(hints: Any, hint_scores: Any, *orders: Any) -> None:
     """Refuse hints whose index lists the rows of one of `orders` in another order."""
     check_same_order("hints", hints, *orders)
@@ -46,7 +52,7 @@ def hint_rows(
     field: Field, rows: Rows, hints: Any, hint_scores: Any, marker: Any
 ) -> HintedRows | None:
     """Read the hints of `rows`. If none is given, each takes its neighbours'."""
-    is_given = hints is not None or hint_scores is not None
+    is_given = bool(given_hints(hints, hint_scores))
     if (trust := field.trust) is None:
         if is_given:
             raise ValueError(

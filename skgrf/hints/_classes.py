@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from skgrf._values import show, some
 from skgrf._warnings import warn
 from skgrf.hints._names import ClassIndex
 from skgrf.hints._table import SCORES, Hints
-from skgrf.labels import KnownClasses, new_class, normalized, tidy
+from skgrf.labels import KnownClasses, marker_among, new_class, normalized, tidy
 
 # What a language model writes in place of a class: a sentence, markup or a shrug.
 _NO_ANSWER = re.compile(
@@ -23,12 +24,16 @@ _NO_ANSWER = re.compile(
 _MANY_HINTS = 100
 
 
-def hinted_classes(hints: Hints, known: KnownClasses, marker: Any = -1) -> list:
+def hinted_classes(
+    hints: Hints, known: KnownClasses, marker: Any, earlier: Iterable = ()
+) -> list:
     """Return the classes that hints name, spelt as the `known` ones are.
 
     A name that is no class counts as no opinion, and so does the `marker` of a gap.
+    The `earlier` names of classes that have been renamed count as known.
     """
-    index = ClassIndex(known.classes)
+    index = ClassIndex([*known.classes, *earlier])
+    n_known, marker = len(index.positions), marker_among(known.classes, marker)
     if hints.scale is not None:
         _add_columns(hints.sources[SCORES].names, index, known.fixed)
     counts = _count_guesses(hints)
@@ -55,7 +60,7 @@ def hinted_classes(hints: Hints, known: KnownClasses, marker: Any = -1) -> list:
     named = _named_classes(hints, index, ignored)
     if ignored:
         _warn_of_ignored(ignored, sum(counts[each] for each in ignored))
-    if len(known.classes) > 1 and min(named) >= len(known.classes):
+    if len(known.classes) > 1 and min(named) >= n_known:
         warn(
             f"The hints name {some([classes[k] for k in named])}, and the labels "
             f"{some(list(known.classes))}, which are all read as different classes. "
@@ -64,7 +69,7 @@ def hinted_classes(hints: Hints, known: KnownClasses, marker: Any = -1) -> list:
     return [classes[k] for k in named]
 
 
-def warn_of_unknown(hints: Hints, classes: list, marker: Any = -1) -> None:
+def warn_of_unknown(hints: Hints, classes: list, marker: Any) -> None:
     """Warn of the hints of new rows that look like classes, and are none of these."""
     counts = _count_guesses(hints)
     unknown = [

@@ -29,7 +29,7 @@ class Opinions:
     nearby : ndarray of shape (n_nodes, n_classes)
         The mean of `spread` over each node's neighbours.
     shares : ndarray of shape (n_classes,)
-        Each class's share of all the votes.
+        Each class's share of the nodes, going by the hints.
     is_reached : ndarray of shape (n_nodes,)
         The nodes that have a hint, or are near one.
     autocorrelation : float
@@ -43,7 +43,7 @@ class Opinions:
         self.votes = self.votes_of(hints)
         self.means = _CENTRING * self.votes.mean(axis=0)
         total = self.votes @ np.tile(np.eye(len(classes)), (len(hints.sources), 1))
-        self.shares = total.sum(axis=0) / (total.sum() or 1.0)
+        self.shares = _shares(total)
         self.own = contrasts(total - self.means.reshape(self.shape).sum(axis=0))
         walk = normalize(weights, "l1")
         self.spread, self.is_reached = self.own, total.any(axis=1)
@@ -64,6 +64,13 @@ class Opinions:
         n_voters = (votes @ csr_array(by_source) > 0).sum(axis=1)
         votes.data /= n_voters.repeat(np.diff(votes.indptr))
         return votes
+
+
+def _shares(votes: Floats) -> Floats:
+    """Nodes with no hint go to the classes that none names, as with rules for spam."""
+    sums, coverage = votes.sum(axis=0), votes.any(axis=1).mean()
+    rest = sums == 0 if not sums.all() else np.ones(len(sums))
+    return coverage * sums / (sums.sum() or 1.0) + (1 - coverage) * rest / rest.sum()
 
 
 def contrasts(values: Floats) -> Floats:

@@ -52,6 +52,10 @@ class Stack:
 
     def joined(self, name: str, member: Member) -> "Stack":
         """Return a stack with one more member."""
+        if name in self.members:
+            raise ValueError(
+                f"Two members are named {name!r}. Rename it in estimators."
+            )
         twin = copy.copy(self)
         twin.members = {name: member, **self.members}
         return twin

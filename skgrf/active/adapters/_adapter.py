@@ -16,6 +16,7 @@ from skgrf.active.adapters._wrappers import innermost, kind_of
 from skgrf.active.ledger import AnswerCache, Answers
 from skgrf.graph import Network, first_equal_rows
 from skgrf.grf import Field
+from skgrf.hints import Hints
 from skgrf.labels import KnownClasses, rows_to_score
 from skgrf.query import AdaptiveSigmaQuery, QueryStrategy, VOptimalQuery
 
@@ -34,6 +35,7 @@ class Adapter(ABC):
     features: Callable[[], Any] | None = None
     # The classes of a frozen estimator, which are known before any label.
     trained_classes: tuple = ()
+    hints: Hints | None = None  # by row
 
     def __init__(self, estimator: Any, X: Any, seed: int) -> None:
         self.template, self.X, self.seed = estimator, X, seed
@@ -95,13 +97,25 @@ class Adapter(ABC):
 
     @property
     def labels_differ(self) -> bool:
-        """Whether the estimator has learnt two different labels."""
+        """Whether the estimator has learnt two different labels, or has hints."""
+        if self.hints is not None:
+            return len(self.answers.classes) > 1
         encoded = self.answers.encoded
         return len(self.trained_classes) > 1 or bool((encoded != encoded[:1]).any())
 
     def follow(self, cache: AnswerCache) -> None:
         """Read the labels from `cache`. This is called again after each step."""
         self._cache = cache
+
+    # The hints.
+
+    def set_hints(self, hints: Hints) -> None:
+        """Take the hints of the pool's rows, in place of any earlier ones."""
+        raise TypeError(
+            "Hints need a GRFClassifier or a StackedGRFClassifier as the estimator, "
+            f"alone or at the end of a Pipeline, not {last_step(self.template)!r}. To "
+            "use another classifier, list it in StackedGRFClassifier(estimators=[...])."
+        )
 
     # The estimator.
 

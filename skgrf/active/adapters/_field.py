@@ -14,6 +14,7 @@ from skgrf.active.adapters._rows import count_rows
 from skgrf.active.ledger import AnswerCache, Answers
 from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import Field, FieldEstimator, TargetField, warm_up
+from skgrf.hints import Hints
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 # A left-out prediction costs a solve. So the model has a voice on at most
@@ -57,6 +58,12 @@ class FieldAdapter(Adapter):
         super().follow(cache)
         if self._is_shared:  # a user's reference to the estimator is never behind
             self._catch_up()
+
+    def set_hints(self, hints: Hints) -> None:
+        if not self.kind.one_class_a_row:
+            super().set_hints(hints)
+        field, self.hints = self._last.field_, hints
+        field.set_hints(hints.at_nodes(self.nodes, len(field.codes)))
 
     def estimator(self) -> Any:
         self._catch_up()

@@ -15,7 +15,7 @@ def rank_suspects(model: Adapter) -> Ints:
     """Return the labelled rows, the most doubtful label first."""
     require_whole_rows(model.kind, "suspects")
     answers = model.consensus
-    if not (len(answers.rows) and model.labels_differ):  # none speaks against another
+    if len(answers.rows) < 2 or not model.labels_differ:  # none speaks against another
         return answers.rows.copy()
     held_out = model.left_out()
     held_out = _cross_validate(model) if held_out is None else held_out
