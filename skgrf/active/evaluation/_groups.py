@@ -21,7 +21,7 @@ def read_groups(by: Any, session: Session, draw: Draw) -> tuple[np.ndarray, Ints
     try:
         group_of = item_getter(by, session.pool)
     except ValueError as error:
-        raise ValueError(f"by is read as a sheet's items are: {error}") from None
+        raise ValueError(f"by is read like query_table's items. {error}") from None
     is_present = draw.rows < session.model.n_rows
     values = as_objects(plain(group_of(row)) for row in draw.rows[is_present].tolist())
     if any(isinstance(each, dict | list | np.ndarray) for each in values):
