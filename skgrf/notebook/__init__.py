@@ -5,6 +5,7 @@ The plots need the ``plot`` extra, and the widget the ``notebook`` extra.
 
 from typing import TYPE_CHECKING, Any
 
+from skgrf.notebook.plots._certification import CertificationDisplay
 from skgrf.notebook.plots._graph import GraphDisplay
 from skgrf.notebook.plots._learning_curve import LearningCurveDisplay
 from skgrf.notebook.plots._marginals import MarginalsDisplay
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from skgrf.notebook.widget._widget import LabelingWidget
 
 __all__ = [
+    "CertificationDisplay",
     "GraphDisplay",
     "LabelingWidget",
     "LearningCurveDisplay",

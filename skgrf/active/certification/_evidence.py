@@ -103,9 +103,9 @@ class Evidence:
             )
         if (n_skipped := np.sum(self.is_answered & self.is_unknown)) > self.allowed:
             raise ValueError(
-                f"{n_skipped:,} rows are skipped. Each may be an error, and the goal "
-                f"allows {self.allowed:,}. Teach some of learner.skipped_, or put them "
-                "back with learner.forget(learner.skipped_)."
+                f"Too many rows are skipped: {n_skipped:,}. Each may be an error, and "
+                f"the goal allows {self.allowed:,}. Teach some of learner.skipped_, or "
+                "put them back with learner.forget(learner.skipped_)."
             )
 
     @cached_property

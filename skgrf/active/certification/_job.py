@@ -114,7 +114,14 @@ class Certification:
     @property
     def expected_remaining(self) -> int:
         """A rough forecast of the labels still needed. It has no guarantee."""
-        return 0 if self.done else max(self._planner.forecast, 1)
+        if (evidence := self._evidence).is_done:
+            return 0
+        if not len(self.pending):
+            return max(self._planner.forecast, 1)
+        # Within a round it counts down, so that no one waits for the model.
+        last = evidence.rounds[-1]
+        n_since = len(evidence.labels) - last.n_labeled
+        return max(last.forecast - n_since, 1)
 
     def query(self, n_rows: int = 1) -> Ints:
         """Return the rows to label next. Asking again gives the same rows.

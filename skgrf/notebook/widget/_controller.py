@@ -24,6 +24,7 @@ from skgrf.notebook.widget._items import ItemView
 from skgrf.notebook.widget._modes import (
     Mode,
     QueryMode,
+    is_evidence,
     is_unfinished,
     label_for,
     modes_for,
@@ -53,7 +54,7 @@ class Controller:
         # A subclass's own methods may know nothing of people.
         self._voter = {} if by is None else {"by": by}
         self.mode: Mode = QueryMode(learner, self.lookahead, by)
-        self._n_audits = 0
+        self._n_audits = self._n_jobs = 0
         self.n_opened = 0  # counts up whenever the page needs a new question
         self.open(None)
 
@@ -84,17 +85,20 @@ class Controller:
         return None if self.row is None else label_for(self.session, self.row, self.by)
 
     def start(self, mode: str | None = None) -> None:
-        """Catch up with the learner, and go to a tab: by default to any new audit."""
+        """Catch up with the learner, and go to a tab: by default to any new test."""
         self.lookahead.stop()
         session = session_of(self.learner)
         # First, so that items that no longer fit the pool leave the widget behind.
         self.view = self.view.of_session(session)
         self._listed = listed_classes(self._classes, self.learner)
-        self.session, modes = session, modes_for(session.kind)
+        self.session, modes = session, modes_for(session)
         self.history = History(session, self.view, self._editor_type(), self.by)
         if len(session.ledger.draws) > self._n_audits and pending_rows(self.learner):
             mode = mode or "audit"
-        self._n_audits = len(session.ledger.draws)
+        jobs = self.learner.certifications_
+        if len(jobs) > self._n_jobs and not jobs[-1].done:
+            mode = mode or "certify"
+        self._n_audits, self._n_jobs = len(session.ledger.draws), len(jobs)
         mode_type = modes.get(mode or self.mode.name, QueryMode)
         self.mode = mode_type(self.learner, self.lookahead, self.by)
         self._advance()
@@ -216,16 +220,16 @@ class Controller:
         self.open(rows[0] if rows else None)
 
     def _may_suggest(self, row: int, label: Any) -> bool:
-        """Tell whether a guess could help, and would sway no audit, review or vote."""
+        """Tell whether a guess could help, and would sway no evidence or vote."""
         return (
             self._suggest
             and self._is_shown
-            and self.mode.name == "query"
+            and self.mode.name in ("query", "certify")
             and (label is None or is_unfinished(self.session, label))
             # The model has learnt from another's answer, and would give it away.
             and (label is not None or not self.session.ledger.has_label(row))
             and self.session.model.labels_differ
-            and not any(row in audit.rows for audit in self.learner.audits_)
+            and not is_evidence(self.learner, row)
         )
 
     def _with_suggestion(self, question: Question) -> Question:

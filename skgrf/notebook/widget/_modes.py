@@ -1,12 +1,19 @@
-"""The widget's three tabs: which row comes next, and how far the work is."""
+"""The widget's tabs: which row comes next, and how far the work is."""
 
 import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
 from skgrf._values import plain
-from skgrf.active import ActiveLearner, Audit, Lookahead, Person, Session, session_of
-from skgrf.labels import LabelKind
+from skgrf.active import (
+    ActiveLearner,
+    Audit,
+    Lookahead,
+    Person,
+    Session,
+    is_sampling,
+    session_of,
+)
 from skgrf.notebook.widget._content import Content, as_text
 from skgrf.query import ActiveSearchQuery
 
@@ -67,6 +74,51 @@ class QueryMode(Mode):
         elif self.session.kind.one_class_a_row and labels:
             page["advice"] = "To learn how accurate the predictions are, run an audit."
         return page
+
+
+class CertifyMode(Mode):
+    """The rows of the latest certification."""
+
+    name = "certify"
+
+    def __init__(
+        self, learner: ActiveLearner, lookahead: Lookahead, by: Person | None
+    ) -> None:
+        super().__init__(learner, lookahead, by)
+        self._job, self._refusal = learner.certifications_[-1], ""
+
+    def next_rows(self) -> list[int]:
+        self.lookahead.stop()
+        has_skip, self._refusal = self.session.ledger.has_skip, ""
+        n_passed = sum(has_skip(row, self.by) for row in self._job.pending.tolist())
+        try:
+            rows = self._job.query(n_passed + 1).tolist()
+        except ValueError as error:  # such as too many skipped rows
+            rows, self._refusal = [], as_text(error)
+        return [row for row in rows if not has_skip(row, self.by)]
+
+    def progress(self, budget: int | None) -> tuple[int, int, str]:
+        job, done = self._job, len(self.session.answers.rows)
+        n_left = 0 if self._refusal else job.expected_remaining
+        to_go = f", roughly {n_left:,} to go (a forecast)" * (n_left > 0)
+        return done, max(done + n_left, 1), f"{done:,} labelled{to_go}"
+
+    def page(self, row: int | None) -> dict[str, Any]:
+        job = self._job
+        if job.done:
+            content = [{"kind": "text", "text": as_text(job.summary())}]
+            advice = "The certified labels are in job.results()."
+            return {"title": "Certified", "content": content, "advice": advice}
+        if row is None:
+            cause = self._refusal or "The rows that you skipped wait for someone else."
+            content = [{"kind": "lack", "text": cause}]
+            return {"title": "The job cannot go on here", "content": content}
+        if not is_sampling(job):
+            return {"advice": "These rows teach the model. A random check comes next."}
+        return {
+            "advice": "These answers are the evidence, so nothing is suggested. A "
+            "skipped row counts as an error."
+        }
 
 
 class AuditMode(Mode):
@@ -210,9 +262,11 @@ class ReviewMode(Mode):
         return seen
 
 
-def modes_for(kind: LabelKind) -> dict[str, type[Mode]]:
-    """Return the tabs that a kind of label has, by name."""
+def modes_for(session: Session) -> dict[str, type[Mode]]:
+    """Return the tabs that a session has, by name."""
+    kind = session.kind
     modes: list[type[Mode]] = [QueryMode]
+    modes += [CertifyMode] if session.ledger.jobs else []
     modes += [AuditMode] if kind.one_class_a_row else []
     modes += [ReviewMode] if kind.lengths is None else []
     return {mode.name: mode for mode in modes}
@@ -249,6 +303,13 @@ def count_labeled(session: Session, by: Person | None = None) -> int:
 def pending_rows(learner: ActiveLearner) -> list[int]:
     """Return the rows that the latest audit still needs."""
     return [row for audit in learner.audits_[-1:] for row in audit.pending.tolist()]
+
+
+def is_evidence(learner: ActiveLearner, row: int) -> bool:
+    """Tell whether an audit has drawn `row`, or a certification may count it."""
+    return any(row in audit.rows for audit in learner.audits_) or any(
+        is_sampling(job) and not job.done for job in learner.certifications_[-1:]
+    )
 
 
 def _span(lower: float, upper: float) -> str:

@@ -1,7 +1,7 @@
 // The widget in the browser. It draws what the kernel sends, and sends back what the person
 // does. Users' text only ever goes in through textContent.
 
-const TABS = { query: "Label", audit: "Audit", review: "Review" };
+const TABS = { query: "Label", certify: "Certify", audit: "Audit", review: "Review" };
 const REMEDIES = { "Go on": "switch", "Take over": "take_over", OK: "clear" };
 const CONTROL = /Mac|iPad/.test(navigator.platform) ? "⌘" : "Ctrl";
 const N_COLORS = 8;

@@ -85,14 +85,14 @@ class LabelingWidget(ipywidgets.VBox):
     stop : callable or list of callable, default=None
         Rules as for `ActiveLearner.run`. The widget says when one of them or the
         budget is met, and lets the person go on.
-    mode : {"query", "audit", "review"}, default=None
-        The tab to start in: the learner's queries, the rows of its latest audit, or
-        its `disagreements` and `suspects`. By default the audit if it has pending rows,
-        else the queries. Numbers and tags have no audit, and sequences have only the
-        queries.
+    mode : {"query", "certify", "audit", "review"}, default=None
+        The tab to start in: the learner's queries, the rows of its latest `certify` or
+        `audit`, or its `suspects`. By default the audit if it has pending rows, else a
+        job that is not done, else the queries. Numbers and tags have no audit, and
+        sequences have only the queries.
     suggest : bool, default=True
         Whether to put the likeliest classes first, and to fill in predicted tags and
-        entities for the person to confirm. Rows drawn for an audit never get any.
+        entities for the person to confirm. Rows that count as evidence get none.
 
     Examples
     --------
@@ -124,7 +124,9 @@ class LabelingWidget(ipywidgets.VBox):
         if not isinstance(suggest, bool):
             raise TypeError(f"suggest must be True or False, not {suggest!r}.")
         session = session_of(learner)
-        modes = [None, *modes_for(session.kind)]
+        if mode == "certify" and not session.ledger.jobs:
+            raise ValueError("There is no job yet. Call learner.certify first.")
+        modes = [None, *modes_for(session)]
         check_option(f"mode, for {session.kind.description},", mode, modes)
         self._budget, self._rules = budget, as_rules(stop)
         self._panel, output = _Panel(), ipywidgets.Output()
@@ -332,7 +334,7 @@ class LabelingWidget(ipywidgets.VBox):
             "number": controller.n_opened,
             "row": row,
             "mode": controller.mode.name,
-            "modes": list(modes_for(session.kind)),
+            "modes": list(modes_for(session)),
             "has_label": label is not None,
             "done": done,
             "goal": goal,
