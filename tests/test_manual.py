@@ -32,6 +32,7 @@ PAGES = [
     "regression",
     "scaling",
     "search",
+    "several-people",
     "spreadsheets",
     "stack",
     "stopping",

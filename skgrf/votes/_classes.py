@@ -116,6 +116,8 @@ class _Crowd:
         return softmax(np.log(self.shares) + likelihood + self.barred, axis=1)
 
     def update(self, q: Floats, strengths: _Strengths) -> Floats:
+        q = q.clip(0)
+        q /= q.sum(axis=1, keepdims=True)
         return softmax(self._log_joint(q, strengths), axis=1)
 
     def choose(self, q: Floats, strengths: _Strengths) -> _Strengths:

@@ -12,7 +12,8 @@ from skgrf._warnings import warn
 
 # A label's weight is this power of its certainty, and at least the floor.
 _WEIGHT_POWER, _MIN_WEIGHT = 2.0, 0.02
-_MAX_ITER = 2000
+# All rows move at once, so a whole step can swing back and forth.
+_DAMPING, _MAX_ITER = 0.7, 1000
 
 
 class Votes(NamedTuple):
@@ -66,16 +67,26 @@ class Consensus(ABC):
 
 
 def fixed_point(update: Callable[[Floats], Floats], x: Floats, tol: float) -> Floats:
-    """Iterate from `x` until `update` moves no entry by more than `tol`."""
+    """Iterate from `x` until `update` moves no entry by more than `tol`.
+
+    Where few votes can be compared, plain steps creep. So each two are extrapolated, as
+    in SQUAREM (Varadhan and Roland 2008), and `update` must take any real entries.
+    """
+    longest = 2.0
     for _ in range(_MAX_ITER):
         new = update(x)
-        if np.abs(new - x).max(initial=0) <= tol:
+        if np.abs(new - x).max() <= tol:
             return new
-        # All rows move at once, and a whole step can swing back and forth.
-        x = x + 0.7 * (new - x)
+        step = _DAMPING * (new - x)
+        bend = _DAMPING * (update(x + step) - x - step) - step
+        length = np.linalg.norm(step) / max(float(np.linalg.norm(bend)), 1e-300)
+        length = np.clip(length, 1, longest)
+        longest *= 2 if length == longest else 1
+        x = x + 2 * length * step + length**2 * bend
+        x += _DAMPING * (update(x) - x)
     warn(
         "The estimates of the people's reliability have not settled, so contested "
         "labels are rough. Settle some of disagreements(), or collect more votes.",
         ConvergenceWarning,
     )
-    return x
+    return new

@@ -56,8 +56,8 @@ def _noises(
     is_checked = (np.bincount(rows) + ~is_open)[rows] > 1
     counts = np.bincount(voices, is_checked, model + 1)
 
-    def update(deviations: Floats) -> Floats:
-        precisions = deviations[voices] ** -2
+    def update(log_noises: Floats) -> Floats:
+        precisions = np.exp(-log_noises.clip(-50, 50))[voices]
         total = np.bincount(rows, precisions)
         means = np.bincount(rows, precisions * values) / total
         means = np.where(is_open, means, (decided - centre) / unit)
@@ -68,8 +68,8 @@ def _noises(
         )
         priors = np.r_[np.full(model, crowd), 1]
         noises = (sums + _PERSON_VOTES * priors) / (counts + _PERSON_VOTES)
-        return np.sqrt(np.r_[noises, crowd])
+        return np.log(np.r_[noises, crowd])
 
-    start = np.sqrt(np.r_[np.full(model, _NOISE), 1, _NOISE])
-    variances = fixed_point(update, start, _TOLERANCE) ** 2
+    start = np.log(np.r_[np.full(model, _NOISE), 1, _NOISE])
+    variances = np.exp(fixed_point(update, start, _TOLERANCE))
     return variances[:model], variances[-1]

@@ -82,6 +82,21 @@ def test_kills_lose_no_value_or_tag(writers, path, task):
         assert np.array_equal(resumed.labels_, writers.TARGETS[task][1][:n_kept])
 
 
+@pytest.mark.filterwarnings("ignore:The last line of the journal")
+def test_kills_lose_no_vote(writers, path):
+    for _ in range(5):
+        with child(writers.vote_until_killed, path) as pipe:
+            acknowledged = [pipe.recv() for _ in range(7)]
+        with pipe, contextlib.suppress(EOFError, ConnectionError):
+            while True:
+                acknowledged.append(pipe.recv())
+        resumed = writers.open_learner(path)
+        resumed.close()
+        votes = [each for each in resumed.vote_table().to_numpy().ravel() if each]
+        assert len(votes) - acknowledged[-1] in (0, 1)
+        assert votes == np.resize(writers.Y, len(votes)).tolist()
+
+
 @pytest.mark.parametrize(("version", "has_ids"), [(1, False), (2, True)])
 def test_a_kill_at_any_line_of_a_migration_loses_nothing(
     writers, path, version, has_ids

@@ -100,6 +100,24 @@ def test_a_migration_keeps_every_step(path, name, estimator, ids):
     assert path.read_bytes() == data
 
 
+def test_a_version_3_journal_with_votes_and_renames_opens(path):
+    shutil.copy(FIXTURES / "version_3_votes.jsonl", path)
+    learner = ActiveLearner(
+        DummyClassifier(), classes=["cat", "dog", "émeu"], journal=path
+    ).fit(MIXED, ids=IDS)
+    assert learner.classes_.tolist() == ["bird", "cat", "fox"]
+    assert learner.vote_table().loc[0].to_dict() == {
+        7: "fox",
+        "ann": "cat",
+        "bo": "fox",
+    }
+    assert learner.labels_.tolist()[:3] == ["fox", "bird", "bird"]
+    assert learner.skipped_.tolist() == [3]
+    assert learner.audits_[0].accuracy().estimate == 0.5
+    learner.undo()
+    assert learner.labels_.tolist()[:3] == ["dog", "émeu", "émeu"]
+
+
 def test_a_version_3_journal_opens_with_the_digests_that_it_has(path):
     data = (FIXTURES / "version_3_ids.jsonl").read_bytes()
     path.write_bytes(data)

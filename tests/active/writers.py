@@ -47,6 +47,15 @@ def teach_targets_until_killed(path, pipe, task):
     pipe.recv()
 
 
+def vote_until_killed(path, pipe):
+    """Have three people vote on each row in turn, and send how many votes there are."""
+    learner = open_learner(path)
+    for k in range(len(learner.history_), 3 * len(POOL)):
+        learner.teach(k // 3, Y[k % len(Y)], by=k % 3)
+        pipe.send(k + 1)
+    pipe.recv()
+
+
 def offer_until_killed(path, pipe):
     learner = open_learner(path).teach(0, "cat")
     offer_journal(str(path))
