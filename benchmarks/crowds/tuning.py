@@ -17,7 +17,6 @@ MERGE = {
     "_COMPETENCE": (0.6, 0.9),
     "_PRIOR_VOTES": (3, 30),
     "_CROWD_VOTES": (5, 20, 320),
-    "_SHARE_ROWS": (10, 1000),
 }
 FACTORS, POWERS = (0.5, 1.0, 2.0), (0.0, 1.0, 2.0, 4.0, 8.0)
 

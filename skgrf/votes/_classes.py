@@ -20,8 +20,6 @@ from skgrf.votes._consensus import Consensus, Votes, fixed_point
 _COMPETENCE, _PRIOR_VOTES = 0.8, 10.0
 # The pseudo-votes that pull the crowd's confusions of a class towards such guessing.
 _CROWD_VOTES = 80.0
-# The pseudo-rows that pull the classes' shares towards their shares of the votes.
-_SHARE_ROWS = 100.0
 # Shared among the classes, and added to the model's probabilities.
 _FLOOR = 0.02
 # Of the fit on which the strengths are chosen, and of the last.
@@ -93,7 +91,6 @@ class _Crowd:
         _, self.pairs = np.unique(self.people * n_classes + self.said, False, True)
         self.by_pair = _summing(self.pairs)
         self.counts = self.by_row @ self.is_said.astype(float)
-        self.shares = (self.counts.sum(axis=0) + 1) / (len(self.rows) + n_classes)
         n_voices = self.counts.sum(axis=1)
         self.is_possible, self.barred = self.counts > 0, np.zeros_like(self.counts)
         if decided is not None:
@@ -101,14 +98,14 @@ class _Crowd:
             self.is_possible[known] = decided[known, None] == np.arange(n_classes)
             self.barred[known] = np.where(self.is_possible[known], 0, -np.inf)
             n_voices[known] += 1
-        self.voice = np.zeros_like(self.counts)
-        if guesses is not None:
-            heard = np.flatnonzero(~np.isnan(guesses[:, 0]))
-            floored = guesses[heard] + _FLOOR / n_classes
-            self.voice[heard] = np.log(floored / self.shares)
-            n_voices[heard] += 1
+        guesses = np.full_like(self.counts, np.nan) if guesses is None else guesses
+        n_voices += ~np.isnan(guesses[:, 0])
         # A vote that nothing can be compared with says nothing of its person.
         self.is_checked = 1.0 * (n_voices[self.rows] > 1)
+        # Of those votes alone, since some answers get more second opinions than others.
+        sizes = self.by_class @ self.is_checked + 1
+        self.shares = sizes / sizes.sum()
+        self.voice = np.nan_to_num(np.log((guesses + _FLOOR / n_classes) / self.shares))
 
     def start(self) -> Floats:
         confusion = _guessing(_COMPETENCE, self.shares)
@@ -135,14 +132,13 @@ class _Crowd:
         totals = self.by_person @ self.is_checked
         return (self.by_person @ hits + pseudo * mean) / (totals + pseudo), mean
 
-    def _log_prior(self, q: Floats, strengths: _Strengths) -> Floats:
-        sizes = q.sum(axis=0) - q + _SHARE_ROWS * self.shares
-        logits = np.log(sizes) + 2**strengths.model * self.voice
+    def _log_prior(self, strengths: _Strengths) -> Floats:
+        logits = np.log(self.shares) + 2**strengths.model * self.voice
         return logits - logsumexp(logits, axis=1, keepdims=True)
 
     def _log_joint(self, q: Floats, strengths: _Strengths) -> Floats:
         likelihood = self.by_row @ np.log(self._likelihoods(q, strengths))
-        return self._log_prior(q, strengths) + likelihood + self.barred
+        return self._log_prior(strengths) + likelihood + self.barred
 
     def _likelihoods(self, q: Floats, strengths: _Strengths) -> Floats:
         """Return the chance of each vote under each true class, from the other rows."""

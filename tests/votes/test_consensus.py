@@ -82,15 +82,24 @@ def test_a_persons_own_confusion_is_learnt():
     votes.values[(votes.people == 2) & (votes.values == 1)] = 0
     consensus = ClassConsensus(votes, 3)
     said = votes.values.reshape(-1, 3)
-    # Her 0 does not tell 0 from 1, and her 2 can be trusted.
-    assert 0.2 < consensus.spread[(said == [0, 1, 0]).all(axis=1), 1].mean() < 0.8
+    # Her 0 is no evidence against a 1, and her 2 can be trusted.
+    assert (consensus.values[(said == [1, 2, 0]).all(axis=1)] == 1).all()
     assert (consensus.values == y)[said[:, 2] == 2].mean() > 0.97
+
+
+def test_second_opinions_on_one_answer_alone_do_not_discredit_it():
+    votes, _ = simulate([0.95, 0.85, 0.65], 300, shares=(0.7, 0.3))
+    first = votes.values[votes.people == 0][votes.rows]
+    is_kept = (votes.people == 0) | ((first == 0) & (votes.rows < 100))
+    consensus = ClassConsensus(Votes(*(each[is_kept] for each in votes)), 2)
+    assert consensus.reliability.argsort().tolist() == [2, 1, 0]
 
 
 def test_a_lone_vote_for_a_rare_class_keeps_its_weight():
     rows = np.arange(200)
-    consensus = ClassConsensus(Votes(rows, rows % 2, 1 * (rows < 4)), 2)
-    assert consensus.certainty.min() > 0.75
+    for said in 1 * (rows < 4), rows % 50:
+        consensus = ClassConsensus(Votes(rows, rows % 3, said), said.max() + 1)
+        assert consensus.certainty.min() > 0.75
 
 
 def test_decisions_show_who_is_right():
