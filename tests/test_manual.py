@@ -70,10 +70,12 @@ def test_the_recipe_for_edges_keeps_ids_as_written(name, tmp_path, monkeypatch):
 
 def test_the_recipe_for_a_damaged_journal(tmp_path):
     path = tmp_path / "labels.jsonl"
-    start(path).teach(0, "cat").teach(1, "dog").teach(2, "emu").skip(3).audit(2)
+    learner = start(path).teach(0, "cat").teach(1, "dog").teach(2, "emu").skip(3)
+    learner.teach([0, 4], ["emu", "cat"], by=["ann", "bo"]).audit(2)
     path.write_bytes(path.read_bytes().replace(b'"dog"', b"\xff", 1))
     salvage = run_page("troubleshooting")[0]["salvage"]
     assert salvage(path, 3) == {0: "cat", 2: "emu"}
+    assert salvage(path, 3, "ann") == {0: "emu"}
 
 
 @pytest.mark.parametrize(
