@@ -441,7 +441,7 @@ default=None
     ) -> Certification:
         """Start a job that asks for labels until the whole pool can be signed for.
 
-        The job chooses its own rows, whatever the `strategy`. If the latest job has the
+        The job decides which rows to ask for, and how many. If the latest job has the
         same arguments and pool, that one is returned, so a cell can be run again.
 
         Parameters

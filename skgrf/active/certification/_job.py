@@ -20,11 +20,13 @@ from skgrf.active.certification._reports import (
 )
 from skgrf.active.ledger import Goal
 from skgrf.active.sheets import make_sheet
-from skgrf.query import QueryState
+from skgrf.query import QueryState, QueryStrategy
 
 
 class Learner(Protocol):
     """What a certification needs of its learner."""
+
+    strategy_: QueryStrategy
 
     def teach(self, rows: Any, labels: Any) -> Any: ...
     def _fitted(self) -> Session: ...
@@ -273,7 +275,8 @@ class Certification:
         moment = goal, session.ledger.n_steps
         if self._kept is None or self._kept[0] != moment:
             evidence = Evidence(session, goal)
-            self._kept = moment, evidence, Planner(evidence, self._learner._state_among)
+            states, strategy = self._learner._state_among, self._learner.strategy_
+            self._kept = moment, evidence, Planner(evidence, states, strategy)
         return self._kept[1:]
 
     def _find(self) -> Goal | None:

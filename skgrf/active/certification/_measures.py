@@ -13,12 +13,18 @@ from skgrf._typing import Floats, Ints
 from skgrf._values import plain
 from skgrf.active._session import Session
 from skgrf.active.ledger import Goal
-from skgrf.query import ActiveSearchQuery, QueryState, QueryStrategy, UncertaintyQuery
+from skgrf.query import (
+    ActiveSearchQuery,
+    QueryState,
+    QueryStrategy,
+    RandomQuery,
+    UncertaintyQuery,
+)
 from skgrf.sampling import Calibration
 
-# Until there are this many labels, the default strategy looks for the classes. After
-# that, the narrowest margins both teach the model and correct it.
-_N_EXPLORING = 100
+# Once there are this many labels, the strategy chooses among as many rows with the
+# narrowest margins. So each pick is also likely to correct an error.
+_SHORTLIST = 100
 
 
 class Opinion(NamedTuple):
@@ -54,12 +60,16 @@ class Measure(ABC):
         """Return the accuracy or recall if `n_errors` are left."""
 
     @abstractmethod
-    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
-        """Ask the model about `rows`, which are among the candidates of `state`."""
+    def strategy(self, own: QueryStrategy) -> QueryStrategy:
+        """Return what picks the rows that teach the model, given the learner's `own`."""
 
     @abstractmethod
-    def strategy(self) -> QueryStrategy:
-        """Return what picks the rows that teach the model."""
+    def opinion(self, state: QueryState, strategy: QueryStrategy) -> Opinion:
+        """Ask the model about the candidates of `state`."""
+
+    def shortlist(self, state: QueryState, n_rows: int) -> Ints:
+        """Return the candidates among which `n_rows` are to be picked."""
+        return state.candidates
 
 
 class Accuracy(Measure):
@@ -76,8 +86,12 @@ class Accuracy(Measure):
     def bound(self, outcomes: list, n_errors: int) -> float:
         return 1 - n_errors / len(self.goal.rows)
 
-    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
-        model, kind = self.session.model, self.session.kind
+    def strategy(self, own: QueryStrategy) -> QueryStrategy:
+        is_search = isinstance(own, ActiveSearchQuery)
+        return self.session.model.default_strategy() if is_search else own
+
+    def opinion(self, state: QueryState, strategy: QueryStrategy) -> Opinion:
+        model, kind, rows = self.session.model, self.session.kind, state.candidates
         n_labels, classes = len(state.labeled), self.session.answers.classes
         if not (n_labels or model.labels_differ):
             return Opinion([None] * len(rows), lambda _: np.full(len(rows), 0.5))
@@ -98,13 +112,14 @@ class Accuracy(Measure):
 
         return Opinion(guesses, doubts)
 
-    def strategy(self) -> QueryStrategy:
-        session = self.session
-        if len(session.answers.rows) < _N_EXPLORING or not (
-            session.kind.one_class_a_row and session.model.labels_differ
-        ):
-            return session.model.default_strategy()
-        return UncertaintyQuery()
+    def shortlist(self, state: QueryState, n_rows: int) -> Ints:
+        has_margins = (
+            self.session.kind.one_class_a_row and self.session.model.labels_differ
+        )
+        if len(state.labeled) < _SHORTLIST or not has_margins:
+            return state.candidates
+        order = np.argsort(-UncertaintyQuery().scores(state), kind="stable")
+        return np.sort(state.candidates[order[: max(_SHORTLIST, 4 * n_rows)]])
 
 
 class Recall(Measure):
@@ -128,15 +143,32 @@ class Recall(Measure):
         n_found = sum(outcomes)
         return n_found / (n_found + n_errors) if n_errors else 1.0
 
-    def opinion(self, rows: Ints, state: QueryState) -> Opinion:
-        if self.session.counts.get(self.target):
-            chances = self.strategy().scores(state)[state.candidates.searchsorted(rows)]
-        else:
-            chances = np.full(len(rows), 1 / (len(state.labeled) + 2))
-        return Opinion([None] * len(rows), lambda _: chances)
-
-    def strategy(self) -> QueryStrategy:
+    def strategy(self, own: QueryStrategy) -> QueryStrategy:
+        # These are the strategies for a pool of which no graph can be built.
+        is_graphless = isinstance(own, UncertaintyQuery | RandomQuery)
+        if is_graphless and self.session.model.probabilities is not None:
+            return _LikeliestTarget(self.target)
         return ActiveSearchQuery(self.target)
+
+    def opinion(self, state: QueryState, strategy: QueryStrategy) -> Opinion:
+        n_rows = len(state.candidates)
+        chances = np.full(n_rows, 1 / (len(state.labeled) + 2))
+        if self.session.counts.get(self.target):
+            chances = strategy.scores(state)
+        return Opinion([None] * n_rows, lambda _: chances)
+
+
+class _LikeliestTarget(QueryStrategy):
+    """A search by the estimator's own probabilities, at random until it has any."""
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+
+    def scores(self, state: QueryState) -> Floats:
+        classes = state.classes.tolist()
+        if self.target not in classes or len(classes) < 2:
+            return state.random
+        return state.probabilities[:, classes.index(self.target)]
 
 
 def measure_of(session: Session, goal: Goal) -> Measure:

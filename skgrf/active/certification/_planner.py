@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._typing import Floats, Ints
+from skgrf._typing import Floats, Ints, Mask
 from skgrf.active.certification._evidence import Evidence
 from skgrf.active.certification._measures import Opinion
 from skgrf.active.ledger import Freeze, Round
-from skgrf.query import QueryState
+from skgrf.query import QueryState, QueryStrategy
 from skgrf.sampling import Plan, cheapest_plan
 
 # No model is trusted to judge itself on fewer labels.
@@ -40,13 +40,14 @@ class Planner:
     """The way from the present evidence to the goal, by the present model."""
 
     def __init__(
-        self, evidence: Evidence, get_state: Callable[[Ints], QueryState]
+        self,
+        evidence: Evidence,
+        get_state: Callable[[Ints], QueryState],
+        strategy: QueryStrategy,
     ) -> None:
         self._evidence, self._measure = evidence, evidence.measure
-        self._get_state = get_state
-        # The places of the rows that may yet be answered, in the pool's order.
-        unanswered = np.flatnonzero(~evidence.is_answered)
-        self._open = unanswered[evidence.rows[unanswered].argsort()]
+        self._get_state, self._strategy = get_state, self._measure.strategy(strategy)
+        self._open = self._in_order(~evidence.is_answered)  # pending, or still free
         self._is_free = ~evidence.is_drawn[self._open]
         self._is_skipped = evidence.is_answered & evidence.is_unknown
         # Skipped rows may all be errors, so this many more would break the promise.
@@ -73,12 +74,20 @@ class Planner:
         drawn = self._round(*self._draw(plan, max(n_rows, MIN_BATCH)))
         return [self._freeze(), drawn] if self._must_freeze else [drawn]
 
+    def _in_order(self, mask: Mask) -> Ints:
+        """Return places among the goal's rows, in the present order of the pool."""
+        places = np.flatnonzero(mask)
+        return places[self._evidence.rows[places].argsort()]
+
     # What the model expects.
 
     @cached_property
     def _opinion(self) -> Opinion:
-        rows = self._evidence.rows[self._open]
-        return self._measure.opinion(rows, self._get_state(rows))
+        return self._opinion_of(self._open)
+
+    def _opinion_of(self, places: Ints) -> Opinion:
+        state = self._get_state(self._evidence.rows[places])
+        return self._measure.opinion(state, self._strategy)
 
     @cached_property
     def _own_chances(self) -> Floats:
@@ -159,11 +168,12 @@ class Planner:
 
     def _pick(self, n_rows: int) -> Ints:
         rows = self._evidence.rows[self._open]
-        state = self._get_state(rows)
-        for row in rows[~self._is_free]:
+        free, pending = rows[self._is_free], rows[~self._is_free]
+        listed = self._measure.shortlist(self._get_state(free), n_rows)
+        state = self._get_state(np.union1d(listed, pending))
+        for row in pending:
             state.assume(row)
-        picks = self._measure.strategy().select_batch(state, n_rows)
-        return rows[self._is_free].searchsorted(picks)
+        return free.searchsorted(self._strategy.select_batch(state, n_rows))
 
     def _draw(self, plan: Plan, n_rows: int) -> tuple[Ints, float, Floats]:
         """Follow `plan` for as long as it takes to draw about `n_rows` rows."""
@@ -178,9 +188,8 @@ class Planner:
 
     def _freeze(self) -> Freeze:
         evidence, n_rows = self._evidence, len(self._evidence.rows)
-        places = np.flatnonzero(evidence.is_unknown)  # with the skipped rows
-        rows = evidence.rows[places]
-        opinion = self._measure.opinion(rows, self._get_state(rows))
+        places = self._in_order(evidence.is_unknown)  # with the skipped rows
+        opinion = self._opinion_of(places)
         labels = evidence.labels | dict(zip(places, opinion.guesses, strict=True))
         outcomes = [self._measure.outcome(labels[place]) for place in range(n_rows)]
         distinct = {each: labels[place] for place, each in enumerate(outcomes)}

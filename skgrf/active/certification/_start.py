@@ -33,7 +33,7 @@ def start_certification(
     _check_kind(session.kind, measure)
     session.refresh()
     rows = list(range(session.model.n_rows))
-    if measure == "recall":
+    if measure == "recall" and not (np.isscalar(target) and target in session.counts):
         target_code(target, learner._state_among(np.array(rows)))
     goal = Goal(0, rows, measure, share, float(confidence), plain(target))
     for old, _ in list(session.ledger.jobs.values())[-1:]:

@@ -1,13 +1,20 @@
 """The rate at which a job breaks its promise."""
 
 import copy
+from ast import literal_eval
 from itertools import product
 from unittest import mock
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from skgrf import ActiveLearner, GRFClassifier, MultiLabelGRFClassifier
+from skgrf import (
+    ActiveLearner,
+    GRFClassifier,
+    MultiLabelGRFClassifier,
+    UncertaintyQuery,
+)
 from skgrf.active.certification import _planner
 from tests.active.certification.pools import CODES, X, Y, finish, sure_of
 
@@ -99,3 +106,18 @@ def test_a_pool_of_one_class_can_be_finished(goal, n_rows):
     y = np.full(n_rows, "a")
     job = ActiveLearner(random_state=0).fit(X[:n_rows]).certify(**goal)
     assert (finish(job, y).results()["label"] == "a").all()
+
+
+@pytest.mark.parametrize("goal", [{"accuracy": 0.9}, {"recall": 0.8, "target": "emu"}])
+def test_a_pool_needs_no_graph(goal):
+    class OfText(LogisticRegression):
+        def fit(self, X, y):
+            return super().fit([literal_eval(each) for each in X], y)
+
+        def decision_function(self, X):
+            return super().decision_function([literal_eval(each) for each in X])
+
+    learner = ActiveLearner(OfText(), UncertaintyQuery(), random_state=0)
+    learner.fit([str(each) for each in X.tolist()]).teach(range(20), Y[:20])
+    assert finish(learner.certify(**goal), batch_size=25).done
+    assert len(learner.labeled_) < len(X) / 2
