@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.audit._audits import audits
+from benchmarks.audit._audits import audits, reports
 from benchmarks.audit._suspects import suspects
 from skgrf.exceptions import UnreachedWarning
 
-PARTS = {"audits": audits, "suspects": suspects}
+PARTS = {"audits": audits, "reports": reports, "suspects": suspects}
 
 
 def main() -> None:

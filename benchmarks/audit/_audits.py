@@ -5,32 +5,89 @@ from collections import defaultdict
 import numpy as np
 from ppi_py import ppi_mean_ci
 from scipy.stats import binom, norm
+from sklearn.decomposition import PCA
+from sklearn.metrics import precision_recall_fscore_support
 
 from skgrf import ActiveLearner, estimate_class_shares
 from skgrf.sampling import FrozenSample, Sample, count_interval
 
-N_LABELS, N_AUDITED, N_AUDITS = 100, 200, 200
+N_LABELS, N_AUDITED, N_AUDITS, N_REPORTS = 100, 200, 200, 40
 CONFIDENCE, PRECISION, ACCEPT_CONFIDENCE = 0.95, 0.95, 0.9
 RARE = 0.02
 
 
 def audits(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     """Label a pool, and measure what its audits say against the truth."""
-    learner = ActiveLearner(classes=np.unique(y), random_state=0).fit(X)
-    learner.run(y.__getitem__, N_LABELS, batch_size=10, progress=False)
-    table = learner.results().query("source == 'predicted'")
-    table = table.sort_values("probability", ascending=False, kind="stable")
-    predictions, truth = table["label"].to_numpy(), y[table.index]
-    rng = np.random.default_rng(0)
-    draws = [rng.choice(len(truth), N_AUDITED, replace=False) for _ in range(N_AUDITS)]
-    samples = [FrozenSample(predictions, drawn, truth[drawn]) for drawn in draws]
-    probabilities = learner.predict_proba(X)[table.index]
+    learner, rows, samples = _draw(X, y, N_AUDITS)
+    predictions, truth = samples[0].predictions, y[rows]
+    probabilities = learner.predict_proba(X)[rows]
     return (
         _accuracy(samples, truth)
         | _shares(samples, y, learner.labels_, probabilities)
         | _acceptance(samples, truth)
         | _without_an_audit(learner, y, np.mean(predictions == truth))
     )
+
+
+def reports(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Measure the intervals of each class's precision and recall, and within groups."""
+    learner, rows, samples = _draw(X, y, N_REPORTS)
+    predictions, n_classes = samples[0].predictions, y.max() + 1
+    codes, is_rare = range(n_classes), np.bincount(y) < RARE * len(y)
+    truth = precision_recall_fscore_support(
+        y[rows], predictions, labels=codes, zero_division=np.nan
+    )
+    bounds = np.array(
+        [[e.precision_and_recall(k, CONFIDENCE)[:, 1:] for k in codes] for e in samples]
+    )
+    results = _coverage("precision", bounds[:, :, 0], truth[0], is_rare)
+    results |= _coverage("recall", bounds[:, :, 1], truth[1], is_rare)
+    # Groups of 10%, 30% and 60% along the first principal axis differ in their classes.
+    axis = PCA(1, random_state=0).fit_transform(X)[:, 0]
+    groups = np.digitize(axis.argsort().argsort() / len(y), [0.1, 0.4])
+    masks = [groups == k for k in range(3)]
+    shares = np.ravel([np.bincount(y[e], minlength=n_classes) / e.sum() for e in masks])
+    known = [learner.labels_[each[learner.labeled_]] for each in masks]
+    bounds = [
+        np.hstack(
+            [
+                sample.within(mask[rows]).class_shares(own, n_classes, CONFIDENCE)[1:]
+                for mask, own in zip(masks, known, strict=True)
+            ]
+        ).T
+        for sample in samples
+    ]
+    return results | _coverage("groups", np.array(bounds), shares, np.tile(is_rare, 3))
+
+
+def _draw(
+    X: np.ndarray, y: np.ndarray, n_audits: int
+) -> tuple[ActiveLearner, np.ndarray, list[FrozenSample]]:
+    """Return a learner, its predicted rows with the surest first, and their audits."""
+    learner = ActiveLearner(classes=np.unique(y), random_state=0).fit(X)
+    learner.run(y.__getitem__, N_LABELS, batch_size=10, progress=False)
+    table = learner.results().query("source == 'predicted'")
+    table = table.sort_values("probability", ascending=False, kind="stable")
+    predictions, truth = table["label"].to_numpy(), y[table.index]
+    rng = np.random.default_rng(0)
+    draws = [rng.choice(len(truth), N_AUDITED, replace=False) for _ in range(n_audits)]
+    samples = [FrozenSample(predictions, drawn, truth[drawn]) for drawn in draws]
+    return learner, table.index.to_numpy(), samples
+
+
+def _coverage(
+    name: str, bounds: np.ndarray, truth: np.ndarray, is_rare: np.ndarray
+) -> dict[str, float]:
+    """Judge bounds of shape (n_audits, n_figures, 2), where the truth is defined."""
+    lower, upper = np.moveaxis(bounds, 2, 0)
+    covered = np.mean((lower <= truth + 1e-12) & (truth <= upper + 1e-12), axis=0)
+    is_defined = ~np.isnan(truth)
+    rare = covered[is_defined & is_rare]
+    return {
+        f"{name}: coverage": covered[is_defined].mean(),
+        f"{name}: coverage, rare classes": rare.mean() if len(rare) else np.nan,
+        f"{name}: width": np.mean((upper - lower)[:, is_defined]),
+    }
 
 
 def _accuracy(samples: list[FrozenSample], truth: np.ndarray) -> dict[str, float]:

@@ -101,7 +101,9 @@ def _load_set(folder: Path, name: str) -> Data:
 def _load_cora(folder: Path) -> Data:
     folder = folder / "graphs" / CORA
     links, y = load_graph(folder, largest=False)
-    words = csr_array(TfidfTransformer().fit_transform(load_npz(folder / "features.npz")))
+    words = csr_array(
+        TfidfTransformer().fit_transform(load_npz(folder / "features.npz"))
+    )
     classes = pd.Index(np.unique(pd.read_csv(folder / "nodes.csv.gz")["label"]))
     guesses = classes.get_indexer(pd.read_csv(folder / "llm.csv.gz")["llm"])
     return Data(words, y, {"hints": pd.DataFrame({"llm": guesses})}, links)

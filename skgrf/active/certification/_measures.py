@@ -61,7 +61,7 @@ class Measure(ABC):
 
     @abstractmethod
     def strategy(self, own: QueryStrategy) -> QueryStrategy:
-        """Return what picks the rows that teach the model, given the learner's `own`."""
+        """Return what picks the rows that teach, given the learner's `own`."""
 
     @abstractmethod
     def opinion(self, state: QueryState, strategy: QueryStrategy) -> Opinion:
