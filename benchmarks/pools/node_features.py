@@ -12,7 +12,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from benchmarks.pools._links import NETWORKS
 from skgrf import ActiveLearner, StackedGRFClassifier
 from skgrf.graph import as_network
-from skgrf.stack import agree_with_links
+from skgrf.stack import measure_agreement
 
 THRESHOLD = "skgrf.stack.features._graphs._MIN_CORRELATION"
 SEEDS = range(3)
@@ -56,7 +56,9 @@ def main(folder: Path) -> None:
     print("| Case | Edges are added | Default | Always adding edges |")
     for name, draws, y in cases(folder):
         links, features = draws[0]
-        adds = features is not None and agree_with_links(as_network(links), features)
+        adds = features is not None
+        if adds:
+            adds = not measure_agreement(as_network(links), features).doubts_features
         default = always = np.mean([score(*each, y) for each in draws])
         if features is not None and not adds:
             with patch(THRESHOLD, -1):

@@ -20,18 +20,19 @@ class StackedGRFClassifier(GRFClassifier):
     """Combine the Gaussian random field with models of the features.
 
     The members are the field, kernel ridge regression on three views of the features,
-    and extra trees. Each is weighted by how well it predicts labels that it has not
-    seen, which also calibrates the probabilities. So it does as well as the field where
-    near rows share a class, and still learns where they do not. It is the default of
-    `ActiveLearner`.
+    and extra trees. A network adds ridge regressions on who a node's neighbours are,
+    and on their mean features. Each is weighted by how well it predicts labels that it
+    has not seen, which also calibrates the probabilities. So it does as well as the
+    field where near rows share a class, and still learns where they do not. It is the
+    default of `ActiveLearner`.
 
     Parameters
     ----------
     graph : str, adjacency or graph, default="knn"
-        As for `GRFClassifier`. With affinities, or a network and no `node_features`,
-        there are no features, and the result is the field's with calibrated
-        probabilities. With more than 100 columns, a neighbour graph also joins the
-        rows that are nearest in their principal components.
+        As for `GRFClassifier`. With affinities there are no other members, and the
+        result is the field's with calibrated probabilities. With more than 100 columns,
+        a neighbour graph also joins the rows that are nearest in their principal
+        components.
     n_neighbors, beta, delta, label_noise, balance, missing_label, solver, gamma
         As for `GRFClassifier`. They set the field, and no other member.
     class_weight : dict or "balanced", default=None
@@ -55,7 +56,8 @@ default=None
     ----------
     weights_ : dict
         The weight of each member's logits, by name: "field", "ridge", "leading_ridge",
-        "whitened_ridge", "trees", and `estimators` by their names or lower-case types.
+        "whitened_ridge", "trees", "links", "neighbors", and `estimators` by their names
+        or lower-case types.
         With hints there is also "hints", for all their sources together.
     unreached_ : ndarray of bool of shape (n_nodes,)
         The nodes that no label reaches. Their features alone predict them.
@@ -132,10 +134,10 @@ default=None
     def _build_graph(self, X: Any) -> None:
         super()._build_graph(X)
         self._inputs, self._stack = build_stack(
-            self, self._inputs, X, ClassCombiner, add_links=True
+            self, self._inputs, X, ClassCombiner, for_classes=True
         )
         # In a learner, the members predict the rows that labels have yet to reach.
-        self._has_warned = bool(self._stack.members)
+        self._has_warned = self._stack.features is not None
 
     def _new_field(self, n_solves: int) -> Any:
         return self._make_field(
@@ -177,9 +179,11 @@ default=None
 
     @property
     def _unreached_outcome(self) -> str:  # type: ignore[override]
-        if self._stack.members:
+        if self._stack.features is not None:
             return (
                 "are predicted from their features alone, or if far from the pool get "
                 "the labels' class shares"
             )
+        if self._stack.members:
+            return "get about the labels' class shares"
         return super()._unreached_outcome

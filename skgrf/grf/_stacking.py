@@ -12,9 +12,10 @@ from skgrf.stack import (
     Member,
     Stack,
     View,
-    agree_with_links,
     denoise,
     join_features,
+    link_members,
+    measure_agreement,
     smooth_features,
 )
 
@@ -48,15 +49,17 @@ def check_stack_parameters(estimator: Any, kind: type[Combiner]) -> None:
 
 
 def build_stack(
-    estimator: Any, inputs: Inputs, X: Any, kind: type[Combiner], add_links: bool
+    estimator: Any, inputs: Inputs, X: Any, kind: type[Combiner], for_classes: bool
 ) -> tuple[Inputs, Stack]:
     """Return `inputs` with the edges that features add, and the stack.
 
-    A network gains edges only with `add_links`, and if its features agree with it.
+    Only `for_classes` does a network gain members that read its links, and edges,
+    unless its features are doubted.
     """
     state = 0 if estimator.random_state is None else estimator.random_state
     seed, network = int(check_random_state(state).randint(2**30)), inputs.network
-    is_doubted = False
+    is_doubted = doubts_links = False
+    of_links: dict[str, Member] = {}
     if inputs.are_features:
         given = validate(estimator, X, reset=True)
         features = Features(given)
@@ -71,15 +74,21 @@ def build_stack(
         in_units = Units(given).convert(given)
         smoothed = smooth_features(network, in_units)
         features = Features(given, smoothed)
-        is_doubted = add_links and not agree_with_links(network, in_units)
-        if add_links and not is_doubted:
+        if for_classes:
+            agreement = measure_agreement(network, in_units)
+            is_doubted, doubts_links = agreement.doubts_features, agreement.doubts_links
+            of_links = link_members(network.adjacency, in_units)
+        if for_classes and not is_doubted:
             inputs = NodeInputs(join_features(network, smoothed), X)
     else:
-        return inputs, Stack({}, None, len(network), seed)
-    members = kind.members(features, seed)
+        if for_classes and isinstance(inputs, NodeInputs):
+            of_links = link_members(network.adjacency)
+        return inputs, Stack(of_links, None, len(network), seed)
+    members = kind.members(features, seed) | of_links
     if estimator.estimators:
         _add_estimators(members, estimator.estimators, View(given.copy()), kind)
-    return inputs, Stack(members, features, len(network), seed, is_doubted)
+    stack = Stack(members, features, len(network), seed, is_doubted, doubts_links)
+    return inputs, stack
 
 
 def _add_estimators(

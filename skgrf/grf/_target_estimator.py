@@ -63,7 +63,7 @@ class TargetEstimator(PoolMixin, GraphEstimator[F]):
         super()._build_graph(X)
         # Edges from features that say nothing would spoil the field, unnoticed.
         self._inputs, self._stack = build_stack(
-            self, self._inputs, X, self._combiner_class, add_links=False
+            self, self._inputs, X, self._combiner_class, for_classes=False
         )
 
     def _new_field(self, n_solves: int) -> F:

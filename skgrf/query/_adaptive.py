@@ -1,6 +1,7 @@
 """Σ-optimality that turns to where the labels so far leave doubt."""
 
 import numpy as np
+from scipy.constants import golden
 
 from skgrf._parameters import check_count
 from skgrf._typing import Floats
@@ -22,6 +23,10 @@ _NOVELTY = 1.0
 _OWN_DOUBT = 2.0
 # The same for a row of tags.
 _TAG_DOUBT = 1.0
+# As the graph's weight falls from the first to the second, its part of a score fades.
+_FULL_WEIGHT, _LEAST_WEIGHT = 0.5, 0.05
+# Not a small number, which may well have made the user's data too.
+_SEED = 2**31 - 1
 
 
 class AdaptiveSigmaQuery(QueryStrategy):
@@ -37,6 +42,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
     node's own margin. That power grows as the field's weight falls, and as new classes
     stop turning up. So the picks follow the graph only as far as it predicts. While
     all the labels are of one class, the factor is the distance to the nearest of them.
+    On a network, the stack takes some picks at random while no member predicts, and
+    the first ones if its nodes' features show that links hardly join like nodes.
 
     For tags, u is the summed variance of a node's tags, and multiplies its score too.
     For measurements it stays 1.
@@ -73,6 +80,8 @@ class AdaptiveSigmaQuery(QueryStrategy):
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().scores(state)
+        if self._is_random(state):
+            return _random_scores(state)
         roots = self._root_gains(state)
         return roots**2 / (covariance.diagonal()[nodes] + self._noise(state))
 
@@ -81,8 +90,19 @@ class AdaptiveSigmaQuery(QueryStrategy):
         covariance, nodes = state.covariance, state.nodes
         if covariance.unanchored[nodes].any():
             return SigmaOptimalQuery().best_candidate(state)
+        if self._is_random(state):
+            return int(_random_scores(state).argmax())
         roots = self._root_gains(state)
         return covariance.best(nodes, (roots / roots.max()) ** 2, self._noise(state))
+
+    def _is_random(self, state: QueryState) -> bool:
+        """Tell whether this pick is one of the field's share of random ones."""
+        check_count("n_explore", self.n_explore, 0)
+        if state.target_field is not None:
+            return False
+        is_exploring = bool(state.field.counts.sum() < max(self.n_explore, 1))
+        # Multiples of the golden ratio spread any share evenly over the picks.
+        return len(state.labeled) * golden % 1 < state.field.random_share(is_exploring)
 
     def _noise(self, state: QueryState) -> float:
         prior = state.covariance.prior
@@ -95,7 +115,6 @@ class AdaptiveSigmaQuery(QueryStrategy):
 
     def _root_gains(self, state: QueryState) -> Floats:
         """Return the root of the scores' numerators: ``C u``, for the pure field."""
-        check_count("n_explore", self.n_explore, 0)
         if state.target_field is not None:
             return self._root_gains_of_targets(state, state.target_field)
         field, covariance = state.field, state.covariance
@@ -113,6 +132,11 @@ class AdaptiveSigmaQuery(QueryStrategy):
         return covariance.weighted_sums(doubt)[nodes] * doubt[nodes] ** (_TAG_DOUBT / 2)
 
 
+def _random_scores(state: QueryState) -> Floats:
+    """Unlike ``state.random``, these leave the default picks the same in every run."""
+    return np.random.default_rng(_SEED).random(state.n_rows)[state.candidates]
+
+
 def _feature_factor(state: QueryState) -> Floats | float:
     """Return the factor of each score that comes from other evidence than the graph."""
     field, nodes = state.field, state.nodes
@@ -124,4 +148,6 @@ def _feature_factor(state: QueryState) -> Floats | float:
         return distances[nodes] ** _NOVELTY
     # Margins cannot see a class that has no label yet.
     power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen_share(field.counts))
+    # Raising this factor to a power ranks as taking a root of the graph's part would.
+    power *= _FULL_WEIGHT / np.clip(field.graph_weight, _LEAST_WEIGHT, _FULL_WEIGHT)
     return (margin_doubt(field.probabilities)[nodes] + 1e-4) ** power if power else 1.0

@@ -10,12 +10,13 @@ from skgrf.stack.combiners._numbers import NumberCombiner, fit_variances
 from skgrf.stack.combiners._tags import TagCombiner, fit_threshold
 from skgrf.stack.features._features import Features, View
 from skgrf.stack.features._graphs import (
-    agree_with_links,
     denoise,
     join_features,
+    measure_agreement,
     smooth_features,
 )
 from skgrf.stack.members._estimators import predict_probabilities
 from skgrf.stack.members._gaussian_process import GaussianProcess
+from skgrf.stack.members._links import link_members
 from skgrf.stack.members._member import Labels, Member
 from skgrf.stack.members._ridge import KernelRidge, LinearRidge

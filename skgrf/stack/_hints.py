@@ -12,8 +12,9 @@ from skgrf.stack.members._member import Labels, Member
 _HINTS_PRIOR, _FIELD_PRIOR = 0.7, 0.45
 # The autocorrelation from which they count as following it, and the power below that.
 _FOLLOWING, _POWER = 0.65, 3.0
-# With k classes, their sizes move k / (k + _MANY_CLASSES) times _BALANCE further.
-_BALANCE, _MANY_CLASSES = 0.6, 20
+# With k classes, their sizes move k / (k + _MANY_CLASSES) times _BALANCE more than the
+# least.
+_LEAST_BALANCE, _BALANCE, _MANY_CLASSES = 0.3, 0.6, 20
 
 
 class HintMember(Member):
@@ -44,10 +45,10 @@ class HintedCombiner(ClassCombiner):
 
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:
         # The other members know only the classes with labels, so they start at 0.
-        return [_FIELD_PRIOR * self._following**_POWER], [0.0]
+        return [_FIELD_PRIOR * self._following**_POWER, 0.0], [0.0]
 
     @property
     def balance(self) -> float:
         # Among many classes, those with a label would swallow their neighbours.
         n_classes = len(self.labels.names)
-        return super().balance + _BALANCE * n_classes / (n_classes + _MANY_CLASSES)
+        return _LEAST_BALANCE + _BALANCE * n_classes / (n_classes + _MANY_CLASSES)

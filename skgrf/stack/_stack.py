@@ -25,6 +25,7 @@ class Stack:
     """The unfitted `members` by name, for a graph of `n_nodes` nodes.
 
     If the features are doubted, the members have no weight until labels give them some.
+    If the links are, the first picks do not follow them.
 
     Attributes
     ----------
@@ -39,8 +40,9 @@ class Stack:
         n_nodes: int,
         seed: int,
         is_doubted: bool = False,
+        doubts_links: bool = False,
     ) -> None:
-        self.is_doubted = is_doubted
+        self.is_doubted, self.doubts_links = is_doubted, doubts_links
         self.members, self.features, self.seed = members, features, seed
         self.n_nodes, self.buffers = n_nodes, Buffers()
         self.n_validated = min(max(_WORK // n_nodes, _MIN_VALIDATED), _MAX_VALIDATED)

@@ -111,10 +111,11 @@ def test_a_blank_document_is_unreached_but_predicted():
     assert_allclose(model.predict_proba(X), model.label_distributions_)
 
 
-def test_without_features_it_predicts_as_the_field_does():
-    nodes, y = np.arange(40), np.arange(40) % 3
-    model = StackedGRFClassifier(GRAPH).fit(nodes, y)
-    field = GRFClassifier(GRAPH).fit(nodes, y)
+def test_on_affinities_it_predicts_as_the_field_does():
+    X, y = GRFClassifier(GRAPH).fit([0], [0]).graph_, np.arange(400) % 3
+    y[40:] = -1
+    model = StackedGRFClassifier("precomputed").fit(X, y)
+    field = GRFClassifier("precomputed").fit(X, y)
     assert_array_equal(model.transduction_, field.transduction_)
     # These labels ignore the links, and only the stack knows it.
     assert list(model.weights_) == ["field"]

@@ -138,10 +138,10 @@ def test_no_other_weights_have_a_lower_loss(kind, seed, n):
 
 
 def test_offsets_move_the_sizes_part_of_the_way_to_the_labels():
-    logits = np.random.default_rng(0).normal([2, 0], 1, (500, 2))
-    combiner, before = ClassCombiner(labels_of(np.arange(40) % 2)), softmax(logits, 1)
+    logits = np.random.default_rng(0).normal([2, 0, 0], 1, (500, 3))
+    combiner, before = ClassCombiner(labels_of(np.arange(42) % 3)), softmax(logits, 1)
     combiner.fit_offsets(before)
-    assert before[:, 1].mean() < combiner.link(logits)[:, 1].mean() < 0.5
+    assert before[:, 1].mean() < combiner.link(logits)[:, 1].mean() < 1 / 3
 
 
 @given(st.lists(st.integers(0, 5), min_size=1, max_size=6).filter(any), st.integers(0))

@@ -240,6 +240,13 @@ class Field(BaseField):
         """
         return None
 
+    def random_share(self, is_exploring: bool) -> float:
+        """Return the share of picks that the default strategy should draw at random.
+
+        :meta private:
+        """
+        return 0.0
+
     def distances(self, nodes: Ints) -> Floats | None:
         """Return None, or in a subclass that has features, distances between those.
 

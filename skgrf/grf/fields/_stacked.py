@@ -21,6 +21,8 @@ from skgrf.stack import (
 )
 
 HINTS = "hints"  # the name of their member
+# Below this total weight, a network's picks turn random, up to this share of them.
+_ENOUGH_WEIGHT, _MAX_RANDOM = 0.6, 0.8
 
 
 class StackedField(Field):
@@ -81,6 +83,14 @@ class StackedField(Field):
             return in_view(member.view)
 
         return self._combine(self.fitted.predict_in_views, own, rows, counts)
+
+    def random_share(self, is_exploring: bool) -> float:
+        # A network's hubs are not typical. Unless they tell of their neighbours, their
+        # labels only distort the classes' shares.
+        if is_exploring or self.network is None:
+            return float(self.stack.doubts_links)
+        total = sum(self.fitted.weights.values())
+        return min(max(2 - 2 * total / _ENOUGH_WEIGHT, 0.0), _MAX_RANDOM)
 
     def distances(self, nodes: Ints) -> Floats | None:
         features = self.stack.features

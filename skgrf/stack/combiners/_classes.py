@@ -14,18 +14,24 @@ from skgrf.stack.members._trees import ClassTrees
 
 # The weights before any label. A field with no member beside it starts at 1.
 _FIELD_PRIOR, _MEMBER_PRIOR = 0.6, 0.15
+# That of the shares, over the number of classes: among many, they are mostly chance.
+_SHARES_PRIOR = 0.8
 # Shared among the classes, and added to probabilities before their logarithm is taken.
 _FIELD_FLOOR, _MEMBER_FLOOR = 0.05, 0.2
 # With k classes, a fit to their indicators is scaled by _SCALE + _PER_LOG_CLASS * ln k.
 _SCALE, _PER_LOG_CLASS = 3.0, 2.0
 # How far, in logarithms, the predicted class sizes move to the labels' smoothed shares.
-_BALANCE, _PSEUDO_COUNT = 0.3, 10.0
+_BALANCE, _PSEUDO_COUNT = 0.5, 10.0
 # The step size of the iteration that moves them.
 _STEP = 0.7
 
 
 class ClassCombiner(Combiner):
-    """A member's one term is its logits."""
+    """A member's one term is its logits.
+
+    The field's second term is the logarithm of the labels' shares, which is what
+    remains when nothing predicts.
+    """
 
     user_member = UserClassifier
     offsets: Floats | float = 0.0
@@ -35,19 +41,30 @@ class ClassCombiner(Combiner):
         return kernel_ridges(features) | {"trees": ClassTrees(features.centred)}
 
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:
-        return [_FIELD_PRIOR if n_members else 1.0], [_MEMBER_PRIOR]
+        if not n_members:
+            return [1.0, 0.0], [_MEMBER_PRIOR]
+        return [_FIELD_PRIOR, _SHARES_PRIOR / len(self.labels.names)], [_MEMBER_PRIOR]
 
     def terms(
         self, predictions: Floats, member: Member | None, left_out: Ints | None
     ) -> list[Floats]:
         n_classes = predictions.shape[1]
         if member is None:
-            return [np.log(predictions + _FIELD_FLOOR / n_classes)]
+            shares = np.broadcast_to(self._log_shares(left_out), predictions.shape)
+            return [np.log(predictions + _FIELD_FLOOR / n_classes), shares]
         if member.gives_probabilities:
             return [2 * np.log(predictions + _MEMBER_FLOOR / n_classes)]
         # The clip keeps a linear model from being sure of an outlier.
         scale = _SCALE + _PER_LOG_CLASS * np.log(n_classes)
         return [predictions.clip(-0.5, 1.5) * scale]
+
+    def _log_shares(self, left_out: Ints | None) -> Floats:
+        """Return those of the labels, by Laplace's rule of succession."""
+        weights, targets = self.labels.weights, self.labels.targets
+        counts = weights @ targets
+        if left_out is not None:
+            counts = np.maximum(counts - weights[left_out, None] * targets[left_out], 0)
+        return np.log((counts + 1) / (counts + 1).sum(axis=-1, keepdims=True))
 
     def loss(
         self, scores: Floats, targets: Floats, counts: Floats, prior_scores: Floats
@@ -65,7 +82,8 @@ class ClassCombiner(Combiner):
     @property
     def balance(self) -> float:
         """How far `fit_offsets` moves the classes' sizes, from 0 to 1."""
-        return _BALANCE
+        # Of two classes neither can hide, and picks at the border overstate the rarer.
+        return _BALANCE * max(1 - 2 / len(self.labels.names), 0)
 
     def fit_offsets(self, probabilities: Floats) -> None:
         """Move the classes' sizes in these outputs part of the way to the labels'.

@@ -1,6 +1,6 @@
 """Adding edges between nodes that are alike in their features' main directions."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -28,7 +28,7 @@ _N_STRONG_SMOOTHED, _N_STRONG = 8, 24
 _LEADING_WEIGHT = 2.0
 # The edges that each node gains, and their total weight as a multiple of the links'.
 _N_NEIGHBORS, _FEATURE_WEIGHT = 30, 2.0
-# A graph has too few links to judge by if it cannot rule out this correlation.
+# Where links join like nodes, their features have at least this correlation.
 _MIN_CORRELATION = 0.1
 
 
@@ -42,24 +42,45 @@ def smooth_features(network: Network, features: Any) -> Floats:
     return _directions(points, _N_STRONG_SMOOTHED)
 
 
-def agree_with_links(network: Network, features: Any) -> bool:
-    """Tell whether linked nodes' features are more alike than by chance.
+class Agreement(NamedTuple):
+    """The `correlation` of linked nodes' features, and what `chance` could give.
 
-    This takes no label. A graph with too few links to judge by counts as agreeing.
+    A graph with too few links to judge by raises neither doubt.
     """
+
+    correlation: float
+    chance: float
+
+    @property
+    def doubts_features(self) -> bool:
+        """Whether they follow the links no better than noise would."""
+        return self._is_weak and self.correlation <= self.chance
+
+    @property
+    def doubts_links(self) -> bool:
+        """Whether the features are no noise, and yet linked nodes are hardly alike."""
+        return self._is_weak and self.correlation > self.chance
+
+    @property
+    def _is_weak(self) -> bool:
+        return self.correlation + self.chance < _MIN_CORRELATION
+
+
+def measure_agreement(network: Network, features: Any) -> Agreement:
+    """Tell how alike linked nodes are in their features. This takes no label."""
     links = network.adjacency
     if not links.nnz:
-        return True
+        return Agreement(0.0, 1.0)
     points = _components(Origin(features).centre(features), _N_AFTER)
     degrees = links.sum(axis=1)
     points = points - degrees @ points / degrees.sum()
     variances = degrees @ points**2
     if not variances.any():
-        return False
+        return Agreement(0.0, 0.0)
     correlation = np.vdot(points, links @ points) / variances.sum()
     # Three standard errors, were the features dealt out to the nodes at random.
     chance = 3 * np.linalg.norm(variances) / variances.sum() / np.sqrt(links.nnz / 2)
-    return bool(correlation > chance or correlation + chance >= _MIN_CORRELATION)
+    return Agreement(float(correlation), float(chance))
 
 
 def join_features(network: Network, smoothed: Floats) -> Network:
