@@ -37,10 +37,11 @@ class HintMember(Member):
 
 
 class HintedCombiner(ClassCombiner):
-    """For a stack with hints, which have this `autocorrelation` on the graph."""
+    """For a stack with hints, whose `autocorrelation` and `shares` are `Opinions`'."""
 
-    def __init__(self, labels: Labels, autocorrelation: float) -> None:
+    def __init__(self, labels: Labels, autocorrelation: float, shares: Floats) -> None:
         super().__init__(labels)
+        self.relative_sizes = shares * len(shares)
         self._following = min(autocorrelation / _FOLLOWING, 1)
 
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:

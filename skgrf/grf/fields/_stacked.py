@@ -128,7 +128,8 @@ class StackedField(Field):
         else:
             result = own.copy("K")
             result[:, columns] = predict(own[:, columns], rows)
-        return allow_for_unseen(result, counts, ~columns)
+        # A class that hints name is no sign of unseen ones, as a lone label would be.
+        return allow_for_unseen(result, counts + 2 * (self._hint_counts > 0), ~columns)
 
     def _fit_stack(self) -> FittedStack:
         nodes, counts = np.flatnonzero(self.is_labeled), self.counts
@@ -148,7 +149,9 @@ class StackedField(Field):
             opinions = trust.opinions
             hinted = trust.predict(opinions.votes, opinions.nearby)[:, columns]
             stack = stack.joined(HINTS, HintMember(hinted, trust.left_out[:, columns]))
-            combiner = HintedCombiner(labels, opinions.autocorrelation)
+            combiner = HintedCombiner(
+                labels, opinions.autocorrelation, opinions.shares[columns]
+            )
         fitted = stack.fit(combiner, sample, left_out[:, columns])
         if fitted.members:  # the field alone is balanced already, if that is wanted
             some = sample_of(len(self.codes), len(labels.names))

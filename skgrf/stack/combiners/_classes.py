@@ -35,6 +35,9 @@ class ClassCombiner(Combiner):
 
     user_member = UserClassifier
     offsets: Floats | float = 0.0
+    relative_sizes: Floats | float = (
+        1.0  # of the classes before any label, on average 1
+    )
 
     @staticmethod
     def members(features: Features, seed: int) -> dict[str, Member]:
@@ -91,7 +94,10 @@ class ClassCombiner(Combiner):
         Otherwise a class with few labels wins few rows, and so is seldom asked about.
         """
         n_rows = len(probabilities)
-        counts = self.labels.weights @ self.labels.targets + _PSEUDO_COUNT
+        counts = (
+            self.labels.weights @ self.labels.targets
+            + _PSEUDO_COUNT * self.relative_sizes
+        )
         self.offsets = match_sizes(
             np.ascontiguousarray(probabilities.T),
             np.ones(n_rows),
