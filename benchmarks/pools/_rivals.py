@@ -34,10 +34,14 @@ def predict(model: Any, X: np.ndarray, y: np.ndarray, rows: np.ndarray) -> Stage
     return rows, model.fit(X[rows], y[rows]).classes_, model.predict_proba(X)
 
 
-def by_margin(model: Any, X: np.ndarray, y: np.ndarray) -> Iterator[Stage]:
-    """Start at the rows nearest to k-means centres, then take the least margins."""
-    centres = KMeans(BATCH, n_init=3, random_state=0).fit(X).cluster_centers_
-    rows, rng = pairwise_distances_argmin(centres, X), np.random.default_rng(0)
+def by_margin(
+    model: Any, X: np.ndarray, y: np.ndarray, first: np.ndarray | None = None
+) -> Iterator[Stage]:
+    """Start at `first` or next to k-means centres, then take the least margins."""
+    if first is None:
+        centres = KMeans(BATCH, n_init=3, random_state=0).fit(X).cluster_centers_
+        first = pairwise_distances_argmin(centres, X)
+    rows, rng = first, np.random.default_rng(0)
     while len(rows) <= BUDGETS[-1]:
         yield (stage := predict(model, X, y, rows))
         top = np.sort(stage[2], axis=1)[:, -2:]

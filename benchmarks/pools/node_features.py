@@ -1,7 +1,5 @@
 """When features should add edges to a network. See README.md."""
 
-import sys
-from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
@@ -18,7 +16,7 @@ THRESHOLD = "skgrf.stack.features._graphs._MIN_CORRELATION"
 SEEDS = range(3)
 
 
-def cases(folder: Path) -> Any:
+def cases() -> Any:
     """Yield each case's name, its draws of links and features, and its classes."""
     for name, fetch in NETWORKS.items():
         data = fetch()
@@ -31,30 +29,25 @@ def cases(folder: Path) -> Any:
         yield f"{name}, words", [(links, words)], y
         yield f"{name}, noise", [(links, e.normal(size=(len(y), 3))) for e in draws], y
         yield f"{name}, words and shuffled links", [(links[order][:, order], words)], y
-    for path in sorted((folder / "unlike").glob("*.npz")):
-        with np.load(path) as data:
-            edges, X, y = data["edges"], data["features"], data["y"].astype(int)
-        links = sparse.csr_array((np.ones(len(edges)), edges.T), (len(y), len(y)))
-        yield path.stem, [(links + links.T, sparse.csr_array(X, dtype=float))], y
 
 
 def score(links: Any, features: Any, y: np.ndarray) -> float:
     """Return the mean accuracy at 20, 50, 100 and 200 labels, in batches of ten."""
     learner = ActiveLearner(StackedGRFClassifier(links, node_features=features))
-    learner.fit(np.arange(len(y))).skip(np.flatnonzero(y < 0))
+    learner.fit(np.arange(len(y)))
     scores = []
     for budget in (20, 50, 100, 200):
         n = budget - len(learner.labeled_)
         learner.run(y.__getitem__, n, batch_size=10, progress=False)
-        rest = np.setdiff1d(np.flatnonzero(y >= 0), learner.labeled_)
+        rest = np.delete(np.arange(len(y)), learner.labeled_)
         scores.append(100 * np.mean(learner.predict(rest) == y[rest]))
     return float(np.mean(scores))
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     """Print the scores by default, and if features always added edges."""
     print("| Case | Edges are added | Default | Always adding edges |")
-    for name, draws, y in cases(folder):
+    for name, draws, y in cases():
         links, features = draws[0]
         adds = features is not None
         if adds:
@@ -67,4 +60,4 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

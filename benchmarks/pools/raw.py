@@ -1,4 +1,4 @@
-"""Print the accuracy on a raw table and on raw text, beside logistic regression's."""
+"""Print the accuracy on raw text, beside logistic regression's."""
 
 import argparse
 import time
@@ -12,7 +12,6 @@ import pandas as pd
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
-from skrub import tabular_pipeline
 
 from benchmarks.pools._protocol import BUDGETS, judge, learn
 from benchmarks.pools._rivals import CLASSIFIERS, by_margin, scaled
@@ -21,9 +20,6 @@ from skgrf import ActiveLearner, StackedGRFClassifier
 
 def jobs(folder: Path) -> Iterator[tuple[str, Pipeline, Any, pd.Series]]:
     """Yield each job's name, model, pool and labels."""
-    table = pd.read_csv(folder / "tables" / "adult.csv.gz")
-    income = table.pop("income")
-    yield "adult, skrub", tabular_pipeline(StackedGRFClassifier()), table, income
     messages = pd.read_csv(folder / "text" / "banking77.csv.gz")
     embeddings = np.load(folder / "text" / "banking77_embeddings.npz")["X"]
     model = make_pipeline("passthrough", StackedGRFClassifier())
@@ -38,7 +34,7 @@ def jobs(folder: Path) -> Iterator[tuple[str, Pipeline, Any, pd.Series]]:
 def main() -> None:
     """Run the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder with tables/ and text/")
+    parser.add_argument("data", type=Path, help="a folder with text/")
     warnings.simplefilter("ignore", UserWarning)  # of many classes
     for name, model, pool, labels in jobs(parser.parse_args().data):
         y, learner = pd.factorize(labels, sort=True)[0], ActiveLearner(model)

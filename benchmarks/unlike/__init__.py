@@ -1,0 +1,1 @@
+"""Networks whose links join unlike nodes."""
