@@ -14,7 +14,7 @@ from benchmarks.certify._rivals import greedy_with_buscar
 from benchmarks.search._data import SCREENING, load
 from skgrf import ActiveLearner
 
-RECALL, CONFIDENCE, BATCH = 0.95, 0.95, 10
+RECALL, CONFIDENCE, BATCH = 0.95, 0.95, 25
 
 
 def start(is_target: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -47,7 +47,7 @@ def main() -> None:
     """Print each side's cost, and how often it broke its promise."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds screening/")
-    parser.add_argument("--starts", type=int, default=5)
+    parser.add_argument("--starts", type=int, default=3)
     options, runs = parser.parse_args(), []
     for name in SCREENING:
         X, _, real = load(options.data, options.data, name)

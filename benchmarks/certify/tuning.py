@@ -24,13 +24,11 @@ READY, CALIBRATION = MEASURES + "Accuracy.ready", MEASURES + "Accuracy.calibrati
 SETTINGS: dict[str, Setting] = {
     "default": {},
     "ready 0.5": {READY: 0.5},
-    "ready 1": {READY: 1.0},
-    "slope 1": {CALIBRATION: Calibration(0.0, 1.0, (0.4, 0.3))},
-    "aim 0.35": {PLANNER + "_AIM": 0.35},
+    "ready 0.9": {READY: 0.9},
+    "slope 1.1": {CALIBRATION: Calibration(0.0, 1.1, (0.4, 0.3))},
     "aim 1": {PLANNER + "_AIM": 1.0},
-    "hazard 1": {PLANNER + "_MAX_HAZARD": 1.0},
-    "surprises 0.03": {PLANNER + "_SURPRISES": 0.03},
-    "surprises 0.25": {PLANNER + "_SURPRISES": 0.25},
+    "hazard 3": {PLANNER + "_MAX_HAZARD": 3.0},
+    "surprises 0.15": {PLANNER + "_SURPRISES": 0.15},
 }
 # The recording ends at this many expected errors per error allowed. The replay starts
 # this many batches before the model first expects no more than twice those allowed.

@@ -22,12 +22,12 @@ _MIN_LABELS = 20
 # The latest answers, which correct the model's chances.
 _N_RECENT = 200
 # Errors that the model does not suspect, spread over the pool, per error allowed.
-_SURPRISES = 0.1
+_SURPRISES = 0.04
 # The share of the missing wealth to plan for. Luck often brings in the rest.
-_AIM = 0.6
+_AIM = 0.35
 _LAST_STRETCH = 0.3  # of log-wealth, which is planned for as a whole
 # The most doubtful rows are drawn at this rate, and not all before the sample.
-_MAX_HAZARD = 2.0
+_MAX_HAZARD = 1.0
 # Sampling gives way to learning at this many expected errors, per error allowed.
 _RELAPSE = 1.5
 # The predictions are frozen anew to be rid of this many, per error allowed.
