@@ -37,7 +37,7 @@ class Data(NamedTuple):
     links: csr_array | None = None
 
     @property
-    def X(self) -> Any:  # noqa: N802
+    def X(self) -> Any:
         """The pool."""
         return self.features if self.links is None else np.arange(len(self.y))
 

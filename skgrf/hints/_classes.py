@@ -13,7 +13,7 @@ from skgrf.labels import KnownClasses, marker_among, new_class, normalized, tidy
 
 # What a language model writes in place of a class: a sentence, markup or a shrug.
 _NO_ANSWER = re.compile(
-    r"""(i|i['’]\w+|sorry|as an|there is|this|it is)\W+\w.*
+    r"""(i|i['’]\w+|sorry|as\ an?|there\ is|this|it\ is)\W+\w.*
     | (\S+\ ){2,}\S*\w\w[.!?] | .*\w\w[.!?]\ \S+\ .* | .{80,}
     | [*"`].* | (answer|label|class|category|error):.*
     | (sorry|unknown|unsure|not\ sure|unclear|abstain|n/a|nan|null|\?+)\.?

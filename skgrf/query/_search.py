@@ -7,7 +7,12 @@ import numpy as np
 from skgrf._typing import Floats, Ints
 from skgrf.posterior import first_best
 from skgrf.query._base import QueryStrategy
-from skgrf.query._search_chances import FLOOR, combined_chances, graph_chances
+from skgrf.query._search_chances import (
+    FLOOR,
+    combined_chances,
+    graph_chances,
+    hinted_chances,
+)
 from skgrf.query._search_target import target_code
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
@@ -27,7 +32,8 @@ class ActiveSearchQuery(QueryStrategy):
     On a graph, a row's chance is multiplied by ``gain ** 0.05``. The gain is
     `SigmaOptimalQuery`'s score, the exploring term of GP-SOPT (Ma, Huang and Schneider,
     2015). As a factor it needs no scale for each graph. Until a target is seen, every
-    search picks central rows that are far from the labels.
+    search picks central rows that are far from the labels. With hints it starts from
+    the rows that they point to, and follows them for as long as they find targets.
 
     Within a batch only the gain follows the picks, so small batches find more. With
     ``delta=0``, exploring starts with one Σ-optimal pick in every component. A sequence
@@ -118,8 +124,13 @@ class ActiveSearchQuery(QueryStrategy):
         field, nodes = state.field, state.nodes
         if code is None:
             return graph_chances(field, code)[nodes], True
-        if not field.counts[code] or (features := state.features) is None:
-            return graph_chances(field, code)[nodes] * _odds(state, code), True
+        has_hints = field.trust is not None
+        if (
+            not (field.counts[code] or has_hints)
+            or (features := state.features) is None
+        ):
+            chances = (hinted_chances if has_hints else graph_chances)(field, code)
+            return chances[nodes] * _odds(state, code), True
         chances = combined_chances(field, code, features)[nodes]
         return chances * _odds(state, code), field.network is not None
 

@@ -1,6 +1,7 @@
-"""Each node's chance of being a target, from the graph, the features or both.
+"""Each node's chance of being a target, from the graph, the features and any hints.
 
-The constants are one setting for all data: benchmarks/search/tuning.py chooses them.
+The constants are one setting for all data: benchmarks/search/tuning.py chooses them,
+and benchmarks/hints/tuning.py those of hints.
 """
 
 import numpy as np
@@ -25,6 +26,8 @@ _VOTES = 15.0
 _NOISE, _LINEAR = 0.3, 0.3
 # The prior mean and variance of the slope on a row's standardised typicality.
 _SLOPE, _SLOPE_VARIANCE = 0.01, 0.001
+# The same for the slopes on a row's own hints, and on those nearby.
+_HINT_SLOPE, _HINT_VARIANCE = 0.4, 0.05
 # Means within about this of 0 are bent, to make them positive and keep their order.
 _BEND = 0.02
 # The weight of a graph that was built from the features, and so adds little to them.
@@ -41,37 +44,58 @@ def graph_chances(field: Field, code: int | None) -> Floats:
     """Return the field's means for the class `code`, smoothed by the neighbours."""
     if not field.is_labeled.any():
         return np.full(len(field.codes), _PRIOR_MEAN)
-    means = _PRIOR_MEAN * (1 - field.means.sum(axis=1))
+    of_labels = field.posterior.mean_of_labels
+    means = _PRIOR_MEAN * (1 - of_labels.sum(axis=1))
     if code is not None:
-        means += field.means[:, code]
+        means += of_labels[:, code]
     return _with_votes(field, code, means, slice(None))
+
+
+def hinted_chances(field: Field, code: int) -> Floats:
+    """Return `graph_chances`, with a regression of their errors on the hints."""
+    is_target, hints = field.codes == code, _hint_columns(field, code)
+    nodes = _alternate(np.flatnonzero(field.is_labeled), is_target)[:_MAX_VALIDATED]
+    slopes = np.full(hints.shape[1], _HINT_SLOPE)
+    if len(nodes):
+        given = hints[nodes]
+        errors = is_target[nodes] - _graph_left_out(field, code, nodes) - given @ slopes
+        gram = given.T @ given + _NOISE / _HINT_VARIANCE * np.eye(len(slopes))
+        slopes += np.linalg.solve(gram, given.T @ errors)
+    return _bent(graph_chances(field, code) + hints @ slopes)
 
 
 def combined_chances(field: Field, code: int, features: Matrix) -> Floats:
     """Return a weighted mean of the graph's chances and the features'."""
     is_target = field.codes == code
     nodes = _alternate(np.flatnonzero(field.is_labeled), is_target)[:_MAX_FITTED]
-    means, share = feature_means(features, nodes, is_target[nodes]), _GRAPH_SHARE
-    if field.network is not None:
+    hints, share = _hint_columns(field, code), _GRAPH_SHARE
+    means = feature_means(features, nodes, is_target[nodes], hints)
+    if field.network is not None and len(nodes):
         nodes = nodes[:_MAX_VALIDATED]
         left_out = np.c_[_graph_left_out(field, code, nodes), means[nodes]]
         share = _first_weight(left_out, is_target[nodes])
-    means = share * graph_chances(field, code) + (1 - share) * means
-    return _BEND * np.logaddexp(0, means / _BEND)
+    return _bent(share * graph_chances(field, code) + (1 - share) * means)
 
 
 @one_blas_thread
-def feature_means(features: Matrix, nodes: Ints, is_target: Mask) -> Floats:
+def feature_means(
+    features: Matrix, nodes: Ints, is_target: Mask, hints: Floats | None = None
+) -> Floats:
     """Return a Gaussian process's means; at `nodes`, each without its own label.
 
     Its kernel has three terms. exp(-distance) is steep beside a label, so it follows a
     small cluster of targets. A linear term carries what they share further out. A trend
-    in the rows' typicality leads the search while the targets found say little.
+    in the rows' typicality, and in any columns of `hints`, leads the search while the
+    targets found say little.
     """
     points, squares, typicality = _geometry(features)
     # Each column of the trend has a prior mean and variance for its slope.
-    trend = np.c_[np.ones(len(squares)), typicality]
-    means, spread = trend @ [0, _SLOPE], trend[nodes] * [1, _SLOPE_VARIANCE]
+    hints = np.empty((len(squares), 0)) if hints is None else hints
+    trend = np.c_[np.ones(len(squares)), typicality, hints]
+    means = trend @ [0, _SLOPE, *[_HINT_SLOPE] * hints.shape[1]]
+    spread = trend[nodes] * [1, _SLOPE_VARIANCE, *[_HINT_VARIANCE] * hints.shape[1]]
+    if not len(nodes):
+        return means
     # The linear term is bounded, so that no wild cell can rule it.
     labeled, shrink = points[nodes].T, np.sqrt(_LINEAR / (1 + squares))
 
@@ -92,6 +116,22 @@ def feature_means(features: Matrix, nodes: Ints, is_target: Mask) -> Floats:
     in_blocks(predict, len(means), len(nodes), least=256)
     means[nodes] = is_target - dual / precision.diagonal()
     return means
+
+
+def _hint_columns(field: Field, code: int) -> Floats:
+    """Return how far each node's hints, and those nearby, lean to the target.
+
+    The field's trust is of no use here: it is fitted as if the labels were typical.
+    """
+    if field.trust is None:
+        return np.empty((len(field.codes), 0))
+    opinions = field.trust.opinions
+    columns = np.c_[opinions.own[:, code], opinions.nearby[:, code]]
+    return columns - columns.mean(axis=0)
+
+
+def _bent(means: Floats) -> Floats:
+    return _BEND * np.logaddexp(0, means / _BEND)
 
 
 def _geometry(X: Matrix) -> tuple[Matrix, Floats, Floats]:

@@ -3,7 +3,9 @@
 The constants are one setting for all data: benchmarks/hints/tuning.py chooses them.
 """
 
-from skgrf._typing import Floats
+import numpy as np
+
+from skgrf._typing import Floats, Ints
 from skgrf.stack.combiners._classes import ClassCombiner
 from skgrf.stack.features._features import View
 from skgrf.stack.members._member import Labels, Member
@@ -47,6 +49,15 @@ class HintedCombiner(ClassCombiner):
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:
         # The other members know only the classes with labels, so they start at 0.
         return [_FIELD_PRIOR * self._following**_POWER, 0.0], [0.0]
+
+    def terms(
+        self, predictions: Floats, member: Member | None, left_out: Ints | None
+    ) -> list[Floats]:
+        is_seen = self.labels.targets.any(axis=0)
+        if member is not None and member.needs_labels and not is_seen.all():
+            # It cannot speak against a class that only the hints know.
+            predictions = np.where(is_seen, predictions, 1 / is_seen.sum())
+        return super().terms(predictions, member, left_out)
 
     @property
     def balance(self) -> float:

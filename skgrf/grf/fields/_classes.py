@@ -325,7 +325,15 @@ class Field(BaseField):
                 rows = np.flatnonzero(is_smoothed & (codes == code))
                 block = np.ix_(rows, others[rows[0]] > 0)
                 result[block] = smoother.calibrate(result[block].T, nodes[rows]).T
-        return result
+        return self._restore_hints(result, nodes)
+
+    def _restore_hints(self, probabilities: Floats, nodes: Ints | Mask) -> Floats:
+        """Give the `nodes` the share of their own hints that smoothing took away."""
+        if self._smoother is None or (mean := self.prior_mean) is None:
+            return probabilities
+        delta, degrees = self.prior.delta[nodes], self.prior.weights.sum(axis=1)[nodes]
+        pulled = mean[nodes] * (delta / np.maximum(delta + degrees, FAINT))[:, None]
+        return probabilities * (1 - pulled.sum(axis=1, keepdims=True)) + pulled
 
     def _rebalancer(self, sampled: bool) -> Callable[[Removal, Floats], LogitMap]:
         """Return a function that balances without one label, maybe on a sample."""
@@ -426,6 +434,8 @@ class Field(BaseField):
                 result[:, code] = shares[row]
             result[:, ~seen] = 0
         result[~reached] = label_shares(counts)
+        if self.trust is not None:
+            result[codes < 0] = self._restore_hints(result[codes < 0], codes < 0)
         if not self.prior.noise:
             result[labeled] = 0
             result[labeled, codes[labeled]] = 1
