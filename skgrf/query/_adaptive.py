@@ -14,6 +14,8 @@ from skgrf.stack import unseen_share
 
 # Added to every node's doubt, since a confident region may hold an unseen class.
 _MIN_DOUBT = 0.02
+# With hints, so is this times the chance of a class that no label has confirmed.
+_UNCONFIRMED = 0.3
 # Added to each variance, or a hub's tiny one would overstate what its label tells. The
 # unit is a typical node's variance given its neighbours.
 _SCATTER = 0.5
@@ -44,6 +46,10 @@ class AdaptiveSigmaQuery(QueryStrategy):
     all the labels are of one class, the factor is the distance to the nearest of them.
     On a network, the stack takes some picks at random while no member predicts, and
     the first ones if its nodes' features show that links hardly join like nodes.
+
+    Hints raise u where they disagree with the graph and the labels, since they are
+    pooled in the probabilities. It also gains 0.3 times the chance of a class that has
+    no label.
 
     For tags, u is the summed variance of a node's tags, and multiplies its score too.
     For measurements it stays 1.
@@ -120,8 +126,12 @@ class AdaptiveSigmaQuery(QueryStrategy):
         field, covariance = state.field, state.covariance
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
-        sums = covariance.weighted_sums(gini_impurity(field.probabilities) + _MIN_DOUBT)
-        return sums[state.nodes] * np.sqrt(_feature_factor(state))
+        doubt = gini_impurity(field.probabilities) + _MIN_DOUBT
+        if field.trust is not None:
+            doubt += _UNCONFIRMED * (field.probabilities @ (field.counts == 0))
+        return covariance.weighted_sums(doubt)[state.nodes] * np.sqrt(
+            _feature_factor(state)
+        )
 
     def _root_gains_of_targets(self, state: QueryState, field: TargetField) -> Floats:
         covariance, nodes = state.covariance, state.nodes
@@ -140,7 +150,7 @@ def _random_scores(state: QueryState) -> Floats:
 def _feature_factor(state: QueryState) -> Floats | float:
     """Return the factor of each score that comes from other evidence than the graph."""
     field, nodes = state.field, state.nodes
-    if np.count_nonzero(field.counts) == 1:
+    if np.count_nonzero(field.class_sizes) == 1:
         # The hubs may all be of this class, and rare classes often lie far out.
         distances = field.distances(np.flatnonzero(state.covariance.observed))
         if distances is None or not distances[nodes].any():
