@@ -19,6 +19,8 @@ from skgrf.query._state import QueryState
 
 # The power of the Σ-optimal gain, chosen by benchmarks/search/tuning.py.
 _EXPLORATION = 0.05
+# The labels in a turn of the hints, or of exploring, until a target is seen.
+_TURN = 10
 
 
 class ActiveSearchQuery(QueryStrategy):
@@ -33,7 +35,8 @@ class ActiveSearchQuery(QueryStrategy):
     `SigmaOptimalQuery`'s score, the exploring term of GP-SOPT (Ma, Huang and Schneider,
     2015). As a factor it needs no scale for each graph. Until a target is seen, every
     search picks central rows that are far from the labels. With hints it starts from
-    the rows that they point to, and follows them for as long as they find targets.
+    the rows that they point to, and until a target is seen, takes turns of ten labels
+    at that and at exploring.
 
     Within a batch only the gain follows the picks, so small batches find more. With
     ``delta=0``, exploring starts with one Σ-optimal pick in every component. A sequence
@@ -124,7 +127,9 @@ class ActiveSearchQuery(QueryStrategy):
         field, nodes = state.field, state.nodes
         if code is None:
             return graph_chances(field, code)[nodes], True
-        has_hints = field.trust is not None
+        # Misses cannot tell useless hints from a rare target, so exploring takes turns.
+        is_their_turn = field.counts[code] or field.counts.sum() // _TURN % 2 == 0
+        has_hints = field.trust is not None and is_their_turn
         if (
             not (field.counts[code] or has_hints)
             or (features := state.features) is None

@@ -27,7 +27,7 @@ _NOISE, _LINEAR = 0.3, 0.3
 # The prior mean and variance of the slope on a row's standardised typicality.
 _SLOPE, _SLOPE_VARIANCE = 0.01, 0.001
 # The same for the slopes on a row's own hints, and on those nearby.
-_HINT_SLOPE, _HINT_VARIANCE = 0.4, 0.05
+_HINT_SLOPE, _HINT_VARIANCE = 0.8, 0.3
 # Means within about this of 0 are bent, to make them positive and keep their order.
 _BEND = 0.02
 # The weight of a graph that was built from the features, and so adds little to them.

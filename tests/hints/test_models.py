@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.datasets import make_blobs
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
@@ -197,3 +198,25 @@ def test_the_widget_suggests_from_the_first_question():
     Page(LabelingWidget(learner, [f"item {k}" for k in NODES])).read().type("\n")
     assert learner.labeled_.tolist() == [row]
     assert learner.labels_.tolist() == [expected[row]]
+
+
+def test_a_search_that_hints_mislead_explores_too():
+    y = np.where(Y == "cat", "rare", "other")
+    rule = np.where(Y == "dog", "rare", None)
+    learner = start(None, ActiveSearchQuery("rare"), hints=rule)
+    assert "rare" not in run(learner, 10, y).labels_
+    assert "rare" in run(learner, 10, y).labels_
+
+
+def test_picks_go_to_the_classes_that_no_label_confirms():
+    X, y = make_blobs(400, 5, centers=20, random_state=0)
+    learner = ActiveLearner().fit(X, np.where(y < 10, first(y, 60), None), hints=y)
+    assert np.sum(y[learner.query(10)] >= 10) >= 9
+
+
+def test_picks_go_where_hints_and_the_graph_disagree():
+    X, y = blobs(spread=1.0)
+    is_wrong = (y == "cat") & (X[:, 0] > np.median(X[y == "cat", 0]))
+    known = np.where(is_wrong, None, first(y, 30))
+    learner = ActiveLearner().fit(X, known, hints=np.where(is_wrong, "dog", y))
+    assert is_wrong[learner.query(3)].all()
