@@ -83,16 +83,16 @@ class Answers:
         """
         touched = np.fromiter(changes, np.intp, len(changes))
         entries = {row: entry for row, entry in changes.items() if entry is not None}
-        taught = {row: e.rank for row, e in entries.items() if e.labels}
+        new = {row: given[0] for row, e in entries.items() if (given := e.labels)}
+        taught = {row: entries[row].rank for row in new}
         skips = {row: e.rank for row, e in entries.items() if row not in taught}
         rows, ranks, places = _merged(self.rows, self.ranks, touched, taught)
         skipped, skipped_ranks, _ = _merged(
             self.skipped, self.skipped_ranks, touched, skips
         )
-        new = [entries[row].labels[0] for row in taught]
-        labels = np.concatenate([self.labels, as_objects(new)])[places]
+        labels = np.concatenate([self.labels, as_objects(new.values())])[places]
         if known.classes == self.known.classes:  # the usual step reads only its own
-            added = self.kind.encode(new, self.classes)
+            added = self.kind.encode(list(new.values()), self.classes)
             encoded = np.concatenate([self.encoded, added])[places]
         else:
             encoded = self.kind.encode(labels.tolist(), as_classes(known.classes))

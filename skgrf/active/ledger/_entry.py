@@ -17,7 +17,10 @@ class Entry(NamedTuple):
     @property
     def labels(self) -> list:
         """The owner's label, if there is one, and then the votes."""
-        return [each for each in (self.label, *self.votes.values()) if each is not None]
+        own = [] if self.label is None else [self.label]
+        if not self.votes:
+            return own
+        return own + [each for each in self.votes.values() if each is not None]
 
     def answer_of(self, person: Person | None) -> Any:
         """Return a person's vote, or for None the owner's label."""

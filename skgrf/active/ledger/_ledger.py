@@ -1,5 +1,6 @@
 """Playing steps into the labels and skips that they leave."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from skgrf.active.ledger._steps import Closing, Draw, Event, Freeze, Goal, Round
 from skgrf.labels import LabelKind
 
 Record = dict[str, Any]  # an entry of `history_`. Only a person's has the key "by"
+_UNASKED = Entry(0, None)
 
 
 class Ledger:
@@ -188,20 +190,21 @@ class Ledger:
 
     def _change_labels(self, step: Step) -> None:
         changes = self._changes(step)
-        records = [
-            {
+        records = []
+        for row, person, label in self._answers(step, changes):
+            old = self.entry_of(row)
+            record = self.latest[row, person] = {
                 "step": step.number,
                 "action": step.action,
                 "row": row,
                 "label": plain(label),
-                "previous": plain(self.answer_of(row, person)),
+                "previous": old and plain(old.answer_of(person)),
                 "time": step.time,
             }
-            | ({} if person is None else {"by": person})
-            for row, person, label in self._answers(step, changes)
-        ]
+            if person is not None:
+                record["by"] = person
+            records.append(record)
         self.history += records
-        self.latest.update(((e["row"], e.get("by")), e) for e in records)
         self.people.update(step.by or ())
         if step.action == "undo":
             if self._steps.pop().action == "rename":
@@ -230,10 +233,10 @@ class Ledger:
         if entry.votes and any(vote is not None for vote in entry.votes.values()):
             self._voted[row], self._poll = entry, None
 
-    def _answers(self, step: Step, changes: Changes) -> list[tuple[int, Any, Any]]:
+    def _answers(self, step: Step, changes: Changes) -> Iterable[tuple]:
         """Return the row, the person and the new label of each answer in `step`."""
         if step.action in ("teach", "skip") or step.by:
-            return list(zip(step.rows, step.people, step.labels, strict=True))
+            return zip(step.rows, step.people, step.labels, strict=True)
         if step.action == "undo":
             pairs = [(record["row"], record.get("by")) for record in self.in_force[-1]]
         else:
@@ -260,14 +263,12 @@ class Ledger:
                     old.without(person) if old and person is not None else None
                 )
                 continue
-            rank = old.rank if old and old.labels else place
-            own, votes = (old.label, old.votes) if old else (None, {})
+            rank, own, votes = old or _UNASKED
+            rank = rank if old and old.labels else place
             if person is not None:
                 changes[row] = Entry(rank, own, votes | {person: label})
-            elif votes and label is not None:
-                changes[row] = Entry(rank, label, votes)
-            else:
-                changes[row] = Entry(rank, label)
+            else:  # the owner's skip replaces those of people
+                changes[row] = Entry(rank, label, {} if label is None else votes)
         return changes
 
     def _renamed_entries(self, names: dict) -> Changes:
