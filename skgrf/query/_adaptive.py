@@ -25,7 +25,7 @@ _NOVELTY = 1.0
 _OWN_DOUBT = 2.0
 # The same for a row of tags.
 _TAG_DOUBT = 1.0
-# As the graph's weight falls from the first to the second, its part of a score fades.
+# As a network's weight falls from the first to the second, its part of a score fades.
 _FULL_WEIGHT, _LEAST_WEIGHT = 0.5, 0.05
 # Not a small number, which may well have made the user's data too.
 _SEED = 2**31 - 1
@@ -158,6 +158,8 @@ def _feature_factor(state: QueryState) -> Floats | float:
         return distances[nodes] ** _NOVELTY
     # Margins cannot see a class that has no label yet.
     power = _OWN_DOUBT * (1 - field.graph_weight) * (1 - unseen_share(field.counts))
-    # Raising this factor to a power ranks as taking a root of the graph's part would.
-    power *= _FULL_WEIGHT / np.clip(field.graph_weight, _LEAST_WEIGHT, _FULL_WEIGHT)
+    # A higher power ranks as a root of the graph's part would. A table keeps that part:
+    # with no random picks, margins alone would circle a rare class's first label.
+    if field.network is not None:
+        power *= _FULL_WEIGHT / np.clip(field.graph_weight, _LEAST_WEIGHT, _FULL_WEIGHT)
     return (margin_doubt(field.probabilities)[nodes] + 1e-4) ** power if power else 1.0
