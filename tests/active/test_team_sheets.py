@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
 
-from skgrf import ActiveLearner, read_journal
+from skgrf import ActiveLearner, GRFClassifier, read_journal
 from tests.active.pools import POOL, Y, start
 
 TEAM = ["ann", "bo", 7]
@@ -75,10 +75,12 @@ def test_whose_sheet_it_is_must_be_clear():
         learner.teach_table(sheet, by="bo")
     with pytest.raises(ValueError, match="'voted by' is empty"):
         learner.teach_table(sheet.assign(**{"voted by": ["ann", None]}))
+    with pytest.raises(ValueError, match="'voted by' is empty or gone"):
+        learner.teach_table(sheet.drop(columns="voted by"))
     assert not learner.history_
     learner.teach_table(sheet.assign(**{"voted by": [" Ann", None]}), by="ann")
     learner.teach_table(sheet.drop(columns="voted by"), by="bo")
-    learner.teach_table(sheet.drop(columns="voted by"))
+    learner.teach_table(sheet.drop(columns=["voted by", "key"]))
     assert [e["by"] for e in learner.history_[::2]] == ["ann", "bo", None]
 
 
@@ -118,11 +120,22 @@ VOTES = st.dictionaries(
 )
 
 
-@settings(max_examples=8)
+@settings(max_examples=15)
 @given(VOTES, st.data())
 def test_the_same_votes_give_the_same_consensus_by_any_road(votes, data):
+    check_any_road(GRFClassifier(), votes, data)
+
+
+@settings(max_examples=3)
+@given(VOTES, st.data())
+def test_the_stack_too_depends_on_the_votes_alone(votes, data):
+    check_any_road(None, votes, data)
+
+
+def check_any_road(estimator, votes, data):
     def resume():
-        return ActiveLearner(classes=set(Y), journal=path, random_state=0).fit(X)
+        options = {"classes": set(Y), "journal": path, "random_state": 0}
+        return ActiveLearner(estimator, **options).fit(X)
 
     rows, people = zip(*votes, strict=True)
     with tempfile.TemporaryDirectory() as folder:

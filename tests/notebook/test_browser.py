@@ -440,6 +440,19 @@ LabelingWidget(learner, mode="review")"""
     expect(notebook.widget).not_to_contain_text(re.compile("stop", re.I))
 
 
+def test_a_disagreement_shows_its_votes_as_text_and_is_settled(notebook):
+    source = f"""\
+learner = start("votes.jsonl").teach([0, 39], ["low", "high"])
+learner.teach([5, 5, 5], ["low", "high", "low"], by=["ann", {MARKUP!r}, "bo"])
+LabelingWidget(learner, mode="review")"""
+    keyboard = run(notebook, source)
+    expect(notebook.find("mark")).to_have_text("the votes differ")
+    expect(notebook.find("votes")).to_have_text(f"{MARKUP}: high · ann, bo: low")
+    keyboard.press("1")
+    expect(notebook.find("progress")).to_contain_text("1 of 1 disagreements settled")
+    expect(notebook.find("votes")).to_be_hidden()
+
+
 def test_an_audit_is_sized_cancelled_and_counts_its_skips(notebook, folder):
     source = """\
 y = np.repeat(["low", "high"], 20)

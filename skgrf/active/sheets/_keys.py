@@ -11,7 +11,7 @@ from skgrf.active.adapters import Adapter
 from skgrf.active.identity import DIGEST, Place, canonical, have_moved, row_key
 from skgrf.labels import normalized
 
-_PARTS = re.compile(rf"(\w+)\.([0-9a-f]*)\.(\d+)\.({DIGEST}|)")
+_PARTS = re.compile(rf"(\w+)\.([0-9a-f]*)\.(\d+)\.({DIGEST}|)(?P<vote>\.v)?")
 _REMEDY = "If you are sure of the rows, drop the key column."
 
 
@@ -22,20 +22,23 @@ class Key(NamedTuple):
     project: str = ""  # the journal's
     step: int = 0  # how many steps had been taken when the sheet was made
     digest: str = ""
+    is_vote: bool = False  # whether the sheet was made for a person
 
     @classmethod
-    def of(cls, session: Session, row: int) -> "Key":
+    def of(cls, session: Session, row: int, is_vote: bool) -> "Key":
         """Return the key of a row, as things are now."""
         keys, [digest] = session.keys, session.pool.digests_of([row])
         code = row_code(session.model, row) if keys is None else _id_code(keys[row])
-        return cls(code, _project(session), session.ledger.n_steps, digest or "")
+        return cls(
+            code, _project(session), session.ledger.n_steps, digest or "", is_vote
+        )
 
     @classmethod
     def read(cls, cell: Any) -> "Key":
         """Return the key that a cell holds."""
         text = str(normalized(cell))
         if match := _PARTS.fullmatch(text):
-            return cls(match[1], match[2], int(match[3]), match[4])
+            return cls(match[1], match[2], int(match[3]), match[4], bool(match["vote"]))
         return cls(text)
 
     @property
@@ -44,7 +47,7 @@ class Key(NamedTuple):
         return self.code.startswith("id")
 
     def __str__(self) -> str:
-        return ".".join(map(str, self))
+        return ".".join(map(str, self[:-1])) + ".v" * self.is_vote
 
 
 def check_keys(session: Session, keys: dict[int, Key]) -> None:

@@ -15,18 +15,25 @@ def with_voters(session: Session, lines: list[Line], by: Person | None) -> list[
     known = {normalized(name): name for name in session.ledger.people}
     names = {}
     for line in lines:
-        if line.by not in names:
-            names[line.by] = _voter(line, by, known)
-    return [line._replace(by=names[line.by]) for line in lines]
+        if _source(line) not in names:
+            names[_source(line)] = _voter(line, by, known)
+    return [line._replace(by=names[_source(line)]) for line in lines]
+
+
+def _source(line: Line) -> tuple[Any, bool]:
+    """Return the cell that names a line's person, and whether it must have one."""
+    return line.by, line.by is not None or bool(line.key and line.key.is_vote)
 
 
 def _voter(line: Line, by: Person | None, known: dict[Any, Person]) -> Person | None:
-    if line.by is None or (line.by == "" and by is not None):
+    _, is_vote = _source(line)
+    if line.by in (None, "") and (by is not None or not is_vote):
         return by
-    if line.by == "":
+    if line.by in (None, ""):
         raise ValueError(
-            f"Beside the label {line.label!r} of row {line.row}, the column {VOTER!r} "
-            "is empty. Fill it in, or pass by. For the owner's decisions, drop it."
+            f"The label {line.label!r} of row {line.row} is from a person's table, but "
+            f"the column {VOTER!r} is empty or gone. Restore it, or pass by. To take "
+            "the labels as the owner's decisions, drop that column and the key."
         )
     cell = unguarded(line.by, (*known.values(), by))
     if by is None:

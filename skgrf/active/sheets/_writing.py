@@ -41,7 +41,7 @@ def make_sheet(
         if by is not None:
             names[VOTER] = as_cell(by)
         # The key stands between the item and its label, so no sort can leave it out.
-        ends = {"key": str(Key.of(session, row)), "label": None}
+        ends = {"key": str(Key.of(session, row, by is not None)), "label": None}
         item = None if get_item is None else get_item(row)
         if lengths is None:
             lines.append(names | _cells(item, names) | ends)
