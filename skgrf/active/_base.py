@@ -161,10 +161,10 @@ default=None
         """Return the labelled rows, the most doubtful label first.
 
         A label is doubtful if the estimator finds it unlikely from the other labels:
-        by its `leave_one_out`, or else by 10-fold cross-validation. So the only label
-        of a class ranks high, right or wrong. A value is ranked by its distance from
-        the prediction, and tags by the least likely of the row's indicators. Correct a
-        label with `teach`.
+        by its `leave_one_out`, or by cross-validation if it has none or there are over
+        1,000 labels. So the only label of a class ranks high, right or wrong. A value
+        is ranked by its distance from the prediction, and tags by the least likely of
+        the row's indicators. Correct a label with `teach`.
 
         Returns
         -------

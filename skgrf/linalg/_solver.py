@@ -68,7 +68,10 @@ class Solver(ABC):
         """Compile the kernels that only `squared_inverse_diagonal` needs."""
 
     def add_shift(self, node: int, amount: float) -> None:
-        """Add a positive, possibly infinite, `amount` to one node's shift."""
+        """Add a possibly infinite `amount` to one node's shift.
+
+        A negative one must leave the system far from singular.
+        """
         self.shift[node] += amount
 
     def pick_greedily(self, greedy: Greedy, nodes: Ints, most: int) -> Ints:

@@ -57,6 +57,15 @@ class DowndatedVector:
         if n_low > self.is_estimate * _STALE_SHARE * len(left):
             self.values = None
 
+    def raise_floor(self, node: int) -> None:
+        """Follow values that have grown, since `node` has lost its label."""
+        if self.values is None:
+            return
+        if self.is_estimate or self.values[node] <= 0:
+            self.values = None
+        else:
+            np.maximum(self.floor, self._shrinkage * self.values, out=self.floor)
+
     def check(self) -> None:
         """Drop exact values that have been lowered in place, if any is too low."""
         if self.values is not None and (self.values < self.floor).any():

@@ -20,6 +20,8 @@ _VECTORS = "_diagonal", "_sums", "_squares", "_weighted"
 _MAX_EXACT_WORK = 5e8
 # To avoid an estimate, a factor may cost as much as this many solves.
 _MAX_SOLVES_SPARED = 10_000
+# Taking a label away divides by a difference, which must keep this share of its terms.
+_CANCELLATION = 1e-3
 
 
 class GraphCovariance(Covariance):
@@ -151,6 +153,26 @@ class GraphCovariance(Covariance):
         self.solver.add_shift(node, self.prior.label_shift * weight)
         if self._search:
             self._search.follow_shift(node)
+
+    def unobserve(self, node: int, weight: float) -> Floats | None:
+        """Undo `observe`, and return the `influence` of a label of negative weight.
+
+        If too few digits would be left, as with no noise, do nothing and return None.
+        """
+        column, noise = self.column(node), self.prior.noise / weight
+        if not noise or column[node] > (1 - _CANCELLATION) * noise:
+            return None
+        influence = self.influence(node, column, -weight)
+        if self._search:
+            self._search.drop_landmarks()
+        self._downdate(node, column, influence)
+        for name in _VECTORS:
+            getattr(self, name).raise_floor(node)
+        self.observed[node] = False
+        self.solver.add_shift(node, self.prior.delta[node] - self.solver.shift[node])
+        if self._search:
+            self._search.follow_shift(node)
+        return influence
 
     def copy(self) -> Self:
         twin = copy.copy(self)

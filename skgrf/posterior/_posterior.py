@@ -14,12 +14,17 @@ from skgrf.posterior._prior import Prior
 
 # From about this many new labels at once, starting afresh is the cheaper way.
 _MAX_UPDATES = 200
+# The same for labels taken away, whose columns are solved for one at a time.
+_MAX_REMOVALS = 50
 
 
 class _Labels(NamedTuple):
     nodes: Ints
     targets: Floats
     weights: Floats
+
+    def take(self, which: Ints | Mask) -> "_Labels":
+        return _Labels(self.nodes[which], self.targets[which], self.weights[which])
 
 
 class _Means(NamedTuple):
@@ -32,8 +37,8 @@ class Posterior:
     """Fields with one prior and the same labelled nodes: one for each target column.
 
     Setting the targets is instant. The covariance and the mean catch up when they are
-    next read, by a rank-one update for each new label, so an interruption can cost
-    work but never a label.
+    next read, by a rank-one update for each label that comes or goes, so an
+    interruption can cost work but never a label.
 
     Parameters
     ----------
@@ -120,22 +125,12 @@ class Posterior:
 
     def slack(self, nodes: Ints, edges: csr_array) -> Floats:
         """Return the whole pull on labelled `nodes` with `edges`, over the label's."""
-        prior, labels = self.prior, self.labels
-        shifts = prior.label_shift * labels.weights[labels.nodes.searchsorted(nodes)]
-        return 1 + (edges.sum(axis=1) + prior.delta[nodes]) / shifts
+        return self._slack(self._labels_at(nodes), edges)
 
     def mean_given(self, nodes: Ints, targets: Floats) -> Floats:
         """Return the mean for `targets` at some labelled `nodes` and 0 at the rest."""
-        prior, solver = self.prior, self.covariance.solver
-        # One Jacobi step from the labels leaves a residual on their neighbours alone.
-        # Its size does not depend on the noise, and it is finite for clamped labels.
-        edges = prior.weights[nodes]
-        start = targets / self.slack(nodes, edges)[:, None]
-        mean = solver.solve(edges.T @ start)
-        mean[nodes] += start
-        if _is_non_negative(targets):
-            solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(nodes))
-        return mean
+        labels = self._labels_at(nodes)._replace(targets=targets)
+        return self._solve_mean(self.covariance.solver, labels)
 
     def copy(self) -> Self:
         """Return a posterior whose targets can change without changing this one."""
@@ -147,6 +142,24 @@ class Posterior:
     def __getstate__(self) -> dict[str, Any]:
         # Not the factor: labels update it in place, and joblib may map it read-only.
         return {**vars(self), "_state": None, "_like": None}
+
+    def _labels_at(self, nodes: Ints) -> _Labels:
+        return self.labels.take(self.labels.nodes.searchsorted(nodes))
+
+    def _slack(self, labels: _Labels, edges: csr_array) -> Floats:
+        shifts = self.prior.label_shift * labels.weights
+        return 1 + (edges.sum(axis=1) + self.prior.delta[labels.nodes]) / shifts
+
+    def _solve_mean(self, solver: Solver, labels: _Labels) -> Floats:
+        # One Jacobi step from the labels leaves a residual on their neighbours alone.
+        # Its size does not depend on the noise, and it is finite for clamped labels.
+        edges = self.prior.weights[labels.nodes]
+        start = labels.targets / self._slack(labels, edges)[:, None]
+        mean = solver.solve(edges.T @ start)
+        mean[labels.nodes] += start
+        if _is_non_negative(labels.targets):
+            solver.sharpen(np.maximum(mean, 0, out=mean), self._mask(labels.nodes))
+        return mean
 
     def _means(self) -> _Means:
         covariance, means = self._catch_up()
@@ -175,13 +188,20 @@ class Posterior:
     ) -> tuple[GraphCovariance, _Means | None] | None:
         """Apply the changes since `old`, or return None if a fresh start is needed."""
         nodes, targets, weights = self.labels
-        is_old = covariance.observed[nodes]
-        new = nodes[~is_old]
-        if len(new) > _MAX_UPDATES or is_old.sum() < len(old.nodes):
+        is_old, stays = covariance.observed[nodes], self._mask(nodes)[old.nodes]
+        new, gone = nodes[~is_old], old.take(~stays)
+        old = old.take(stays)
+        if len(new) > _MAX_UPDATES:
             return None
-        if self.prior.noise and not np.array_equal(weights[is_old], old.weights):
+        is_reweighed = not np.array_equal(weights[is_old], old.weights)
+        if (self.prior.noise and is_reweighed) or len(gone.nodes) > _MAX_REMOVALS:
             self.reuse_layout(covariance.solver)
             return None
+        if len(gone.nodes):
+            if not (removed := self._remove(covariance, means, gone, old)):
+                self.reuse_layout(covariance.solver)
+                return None
+            covariance, means = removed
         if not len(new) and np.array_equal(targets, old.targets):
             return covariance, means
         # Each update of the mean costs a solve, and solving afresh costs one a column.
@@ -207,6 +227,39 @@ class Posterior:
             covariance.solver.sharpen(values.T, covariance.observed)
         influences = dict(zip(means.influences, values[width:], strict=True))
         return covariance, _Means(values[:width].T, influences)
+
+    def _remove(
+        self,
+        covariance: GraphCovariance,
+        means: _Means | None,
+        gone: _Labels,
+        rest: _Labels,
+    ) -> tuple[GraphCovariance, _Means | None] | None:
+        """Take labels away, each as a label of negative weight, or else return None."""
+        # Where these labels' targets are 0 the mean only grows. Elsewhere a difference
+        # would lose the digits of tiny means, so those columns are solved for afresh.
+        is_kept = ~gone.targets.any(axis=0)
+        values: Any = None
+        if means and is_kept.any() and _is_non_negative(rest.targets):
+            known = dict(means.influences)
+            for node in gone.nodes.tolist():
+                known.pop(node, None)
+            values = [*means.of_targets.T, *known.values()]
+        for node, weight in zip(gone.nodes.tolist(), gone.weights, strict=True):
+            if (influence := covariance.unobserve(node, weight)) is None:
+                return None
+            if values is not None:
+                residuals = -np.array([row[node] for row in values])
+                values = self._updated_rows(values, influence, residuals)
+        if values is None or not len(rest.nodes):
+            return covariance, None
+        width = gone.targets.shape[1]
+        mean = values[:width].T
+        if not is_kept.all():
+            others = rest._replace(targets=rest.targets[:, ~is_kept])
+            mean[:, ~is_kept] = self._solve_mean(covariance.solver, others)
+        covariance.solver.sharpen(values.T, covariance.observed)
+        return covariance, _Means(mean, dict(zip(known, values[width:], strict=True)))
 
     def _updated_rows(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
         """Return each of `rows` plus its residual times `influence`."""

@@ -122,6 +122,10 @@ class Search:
         )
         self._move(-influence * column)
 
+    def drop_landmarks(self) -> None:
+        """Forget the bounds' one part that assumes that no label is taken away."""
+        self._landmarks = None
+
     def anchor(self, component: Floats, change: Floats) -> None:
         """Follow the first label on the unanchored `component`, an indicator."""
         self.columns = {v: c for v, c in self.columns.items() if not component[v]}

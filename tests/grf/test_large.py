@@ -73,7 +73,8 @@ def test_left_out_predictions_from_a_sample_are_close(balance, monkeypatch):
     monkeypatch.setattr(_sampled, "_N_SAMPLED", 400)
     field, nodes = GRFClassifier(balance=balance).fit(X, FIRST).field_, np.arange(25)
     nodes = nodes[field.counts[field.codes[nodes]] > 1]
-    gaps = np.abs(field._left_out(nodes, sampled=True) - field.left_out(nodes))
+    monkeypatch.setattr(_blocks, "_LARGE", 0)
+    gaps = np.abs(field._left_out(nodes, is_rough=True) - field.left_out(nodes))
     assert gaps.mean() < (0.01 if balance else 1e-12)
 
 

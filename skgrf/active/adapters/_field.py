@@ -13,13 +13,15 @@ from skgrf.active.adapters._pipelines import fit_transformers, last_step
 from skgrf.active.adapters._rows import count_rows
 from skgrf.active.ledger import AnswerCache, Answers
 from skgrf.exceptions import PoorGraphWarning
-from skgrf.grf import Field, FieldEstimator, TargetField, warm_up
+from skgrf.grf import BaseGRF, Field, FieldEstimator, TargetField, warm_up
 from skgrf.hints import Hints
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 # A left-out prediction costs a solve. So the model has a voice on at most
 # _WORK / n_rows rows, or _MIN_GUESSES: those whose votes leave the most doubt.
 _WORK, _MIN_GUESSES = 6_000_000, 50
+# For that reason too, more labels than this are checked in folds.
+_MAX_LEFT_OUT, _N_FOLDS = 1000, 20
 
 
 class FieldAdapter(Adapter):
@@ -93,6 +95,15 @@ class FieldAdapter(Adapter):
     def chances(self, rows: Ints) -> Floats:
         return self.field().probabilities[self.nodes[rows]]
 
+    def left_out(self) -> Floats | None:
+        answers = self.consensus
+        if len(answers.rows) <= _MAX_LEFT_OUT or not isinstance(self._last, BaseGRF):
+            return super().left_out()
+        # Shuffled, since rows in sequence may be neighbours, then dealt class by class.
+        ranks = np.random.default_rng(0).random(self.n_rows)[answers.rows]
+        folds = np.argsort(np.lexsort((ranks, answers.codes))) % _N_FOLDS
+        return self.field().held_out(self.nodes[answers.rows], folds)
+
     def _catch_up(self) -> None:
         if self._given is not (answers := self.answers):
             self._give(answers)
@@ -160,7 +171,9 @@ class TargetFieldAdapter(FieldAdapter):
     def chances(self, rows: Ints) -> Floats:
         return self._target_field().outputs[self.nodes[rows]]
 
-    def left_out(self) -> Floats:
+    def left_out(self) -> Floats | None:
+        if len(self.answers.rows) > _MAX_LEFT_OUT:
+            return None
         return self._target_field().left_out(self.nodes[self.answers.rows])
 
     @property

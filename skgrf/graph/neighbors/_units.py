@@ -8,6 +8,7 @@ from sklearn.utils.extmath import row_norms
 
 from skgrf._typing import Floats, Matrix
 from skgrf.graph.neighbors._centring import Origin, find_origin
+from skgrf.graph.neighbors._columns import UsedColumns
 
 # A column is in another unit if it is this many times larger or smaller than the usual.
 # A large one rules at once, whereas a small one may just be a faint pixel.
@@ -32,13 +33,15 @@ class Units:
     components, whose sizes have meaning. So only a column far out of line with the
     usual one is rescaled, or all of them if many are. Only a column with a wild cell
     has its tails drawn in. A table with neither fault is left exactly as it is, and so
-    is one whose rows have length 1.
+    is one whose rows have length 1, but that a sparse one loses many empty columns.
 
     A column's *reach* is how far it goes from its median, but for its farthest 1%.
     Cells at the median do not count, so a rare word or category has its full size.
     """
 
     def __init__(self, X: Matrix) -> None:
+        self._select = UsedColumns(X).select
+        X = self._select(X)
         self._centre, self._is_needed = Origin(X).centre, False
         lengths = row_norms(X)
         if np.allclose(lengths[lengths > 0], 1, atol=0.01) and lengths.any():
@@ -71,6 +74,7 @@ class Units:
 
     def convert(self, X: Any) -> Matrix:
         """Return dense or CSR rows in the common unit. `X` itself is not changed."""
+        X = self._select(X)
         if not self._is_needed:
             return X
         X = self._centre(X)

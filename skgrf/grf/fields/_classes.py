@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from skgrf._parameters import check_class_weight, check_option, read_label_weight
-from skgrf._runtime import in_blocks, progress, require_memory
+from skgrf._runtime import in_blocks, is_large, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf.balance._sampled import draw_by_variance
@@ -18,6 +18,8 @@ from skgrf.posterior import Removal, removals
 FAINT = 1e-290
 # All the hints count as this many labels in the classes' sizes: just enough to exist.
 _HINT_COUNT = 0.01
+# Among more labels than this, leaving one out hardly moves the balance.
+_MANY_LABELS = 200
 
 
 class Field(BaseField):
@@ -290,19 +292,33 @@ class Field(BaseField):
         -------
         probabilities : ndarray of shape (n, n_classes)
         """
-        return self._left_out(nodes, sampled=False)
+        return self._left_out(nodes)
 
-    def _left_out(self, nodes: Ints, sampled: bool) -> Floats:
-        """Only labels that are not alone in their class may be `sampled`."""
+    def held_out(self, nodes: Ints, folds: Ints) -> Floats:
+        """Do as `left_out` does, but leave out all the `nodes` of a fold at once.
+
+        :meta private:
+        """
+        result, twin = np.empty((len(nodes), len(self.classes))), self.copy()
+        for fold in np.unique(folds):
+            part, codes = nodes[folds == fold], self.codes.copy()
+            codes[part] = -1
+            twin.set_labels(self.classes, codes, self._given_weights)
+            result[folds == fold] = twin._harmonic()[0][part]
+        return result
+
+    def _left_out(self, nodes: Ints, is_rough: bool = False) -> Floats:
+        """If it `is_rough`, none of the labels may be alone in its class."""
         result = np.zeros((len(nodes), len(self.classes)))
         codes, smoother, mean = self.codes[nodes], self._smoother, self.means.T
         own = np.eye(len(self.classes))[codes]
         others = self.weighted_counts - own * self.label_weights[nodes, None]
         # A very light label may be lost in that subtraction, but its class remains.
         others = np.maximum(others, FAINT) * (self.counts > own) + self._hint_counts
-        rebalance, is_smoothed = self._rebalancer(sampled), np.zeros(len(nodes), bool)
+        rebalance, is_smoothed = self._rebalancer(is_rough), np.zeros(len(nodes), bool)
+        keep = is_rough and is_large(len(self.codes))
         with progress("Leaving out", len(nodes), "label") as advance:
-            for k, removal in enumerate(removals(self.posterior, nodes, keep=sampled)):
+            for k, removal in enumerate(removals(self.posterior, nodes, keep)):
                 near, counts = nodes[k : k + 1], others[k]
                 if smoother is not None:
                     sources, weights = smoother.sources(int(nodes[k]))
@@ -335,11 +351,15 @@ class Field(BaseField):
         pulled = mean[nodes] * (delta / np.maximum(delta + degrees, FAINT))[:, None]
         return probabilities * (1 - pulled.sum(axis=1, keepdims=True)) + pulled
 
-    def _rebalancer(self, sampled: bool) -> Callable[[Removal, Floats], LogitMap]:
-        """Return a function that balances without one label, maybe on a sample."""
+    def _rebalancer(self, is_rough: bool) -> Callable[[Removal, Floats], LogitMap]:
+        """Return a function that balances without one label, maybe roughly."""
         at: Ints | slice = slice(None)
         mean, balance = self.means.T, None
-        if sampled and (balance := self._cached("harmonic", self._harmonic)[2]):
+        whole = self._cached("harmonic", self._harmonic)[2] if is_rough else None
+        if whole and self.counts.sum() > _MANY_LABELS:
+            return lambda removal, counts: whole.logit_map
+        if whole and is_large(len(self.codes)):
+            balance = whole
             seen = self.class_sizes > 0
             at, mass = draw_by_variance(mean, seen, ~self.unreached, balance)
         mean = np.ascontiguousarray(mean[:, at])

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._runtime import in_blocks, is_large, sample_of
+from skgrf._runtime import in_blocks, sample_of
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.fields._classes import Field
 from skgrf.stack import (
@@ -103,7 +103,14 @@ class StackedField(Field):
         self._cache["stack"] = fitted
 
     def left_out(self, nodes: Ints) -> Floats:
-        own, counts, codes = super().left_out(nodes), self.counts, self.codes[nodes]
+        return self._with_members(super().left_out(nodes), nodes)
+
+    def held_out(self, nodes: Ints, folds: Ints) -> Floats:
+        return self._with_members(super().held_out(nodes, folds), nodes)
+
+    def _with_members(self, own: Floats, nodes: Ints) -> Floats:
+        """Combine the field's `own` left-out probabilities with the members'."""
+        counts, codes = self.counts, self.codes[nodes]
         if not self.fitted.combiner.labels.differ and self.trust is None:
             return own
         positions = np.flatnonzero(self.is_labeled).searchsorted(nodes)
@@ -143,7 +150,7 @@ class StackedField(Field):
         sample = sample[self.stack.validation_sample(nodes[sample])]
         left_out = np.empty((0, len(counts)))
         if len(sample):
-            left_out = self._left_out(nodes[sample], sampled=is_large(len(self.codes)))
+            left_out = self._left_out(nodes[sample], is_rough=True)
         stack, combiner = self.stack, ClassCombiner(labels)
         if (trust := self.trust) is not None:
             opinions = trust.opinions

@@ -38,7 +38,8 @@ class BandedSolver(Solver):
 
     name, is_compiled = "direct", False
     _blocks: list[_Block] | None  # made when next needed
-    _updates: Floats  # U, where the inverse is the factor's less UᵀU
+    _updates: Floats  # U, where the inverse is the factor's less Uᵀ diag(signs) U
+    _signs: Floats
     _last: tuple[int, Floats] | None  # the last node asked for, and its column
 
     def __init__(self, weights: csr_array, shift: Floats) -> None:
@@ -53,7 +54,8 @@ class BandedSolver(Solver):
         with one_blas_thread:
             solution = before = self._substitute(rhs)
             if len(self._updates):
-                solution = before - self._updates.T @ (self._updates @ rhs)
+                signed = self._updates.T * self._signs
+                solution = before - signed @ (self._updates @ rhs)
                 solution[self.shift == np.inf] = before[self.shift == np.inf] = 0
         if solution is not before and _has_cancelled(solution, before):
             self._discard_factor()
@@ -66,7 +68,7 @@ class BandedSolver(Solver):
             with one_blas_thread:
                 column = self._substitute(np.eye(1, len(self.shift), node)[0])
                 before = column[node]
-                column -= self._updates[:, node] @ self._updates
+                column -= (self._signs * self._updates[:, node]) @ self._updates
             column[self.shift == np.inf] = 0
             if len(self._updates) and column[node] < _CANCELLATION * before:
                 self._discard_factor()
@@ -104,7 +106,8 @@ class BandedSolver(Solver):
         ):
             self._discard_factor()
         else:
-            update = column / np.sqrt(column[node] + 1 / amount)
+            update = column / np.sqrt(abs(column[node] + 1 / amount))
+            self._signs = np.append(self._signs, np.sign(amount))
             self._updates, self._last = np.vstack([self._updates, update]), None
         super().add_shift(node, amount)
 
@@ -114,7 +117,7 @@ class BandedSolver(Solver):
 
     def _discard_factor(self) -> None:
         self._blocks = None
-        self._updates = np.empty((0, len(self.shift)))
+        self._updates, self._signs = np.empty((0, len(self.shift))), np.empty(0)
         self._last = None
 
     def _factor(self) -> list[_Block]:

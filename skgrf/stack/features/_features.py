@@ -65,7 +65,7 @@ class Features:
     def __init__(self, X: Any, smoothed: Floats | None = None) -> None:
         common = View(X).then(Units(X).convert)
         self.centred = common.then(Origin(common.pool).centre)
-        self.is_wide = X.shape[1] > _MAX_NARROW
+        self.is_wide = common.pool.shape[1] > _MAX_NARROW
         self._points = self.centred if smoothed is None else View(smoothed)
         self._axes, variances = principal_axes(
             self._points.pool, max(_N_LEADING, _N_WHITENED)

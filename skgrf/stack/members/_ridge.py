@@ -6,7 +6,8 @@ from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, eigh
+from scipy.linalg import cho_factor, cho_solve, cholesky
+from scipy.linalg.lapack import dpstrf, dtrtri
 from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
@@ -37,7 +38,7 @@ class BaseRidge(Member):
         """Return the kernel between `rows` and the centres."""
 
     def _solve(self, rows: Any, labels: Labels, seed: int, ridge: float) -> None:
-        with one_blas_thread if len(labels.nodes) < _THREADED_LABELS else nullcontext():
+        with _threads_for(labels):
             self._whitener = self._choose_centres(rows, _MAX_CENTRES, seed)
             features = self._kernel_dot(rows, self._whitener)
             self._regression = _regress(features, labels, ridge)
@@ -49,9 +50,12 @@ class BaseRidge(Member):
         order = np.random.default_rng(seed).permutation(rows.shape[0])
         self._chosen = np.sort(order[:size])
         self._centres = rows[self._chosen]
-        values, vectors = eigh(self._kernel(self._centres))
-        kept = values > 1e-12 * values[-1]
-        return vectors[:, kept] / np.sqrt(values[kept])
+        # Cholesky's factor with pivoting passes over centres that repeat others.
+        kernel = self._kernel(self._centres)
+        root, pivots, rank, _ = dpstrf(kernel, 1e-10 * kernel.diagonal().max())
+        whitener = np.zeros((len(kernel), rank))
+        whitener[pivots[:rank] - 1] = dtrtri(np.triu(root[:rank, :rank]))[0]
+        return whitener
 
     def _kernel_dot(self, rows: Any, matrix: Floats) -> Floats:
         return self._in_batches(rows, lambda kernel: kernel @ matrix)
@@ -92,8 +96,15 @@ class KernelRidge(BaseRidge):
         self._kept = KernelRows(*view.pool.shape)
 
     def fit(self, labels: Labels, seed: int) -> None:
-        self._solve(self.view.pool[labels.nodes], labels, seed, self.ridge)
-        self._centre_nodes = labels.nodes[self._chosen]
+        rows = self.view.pool[labels.nodes]
+        if len(labels.nodes) > _MAX_CENTRES:
+            self._solve(rows, labels, seed, self.ridge)
+            self._centre_nodes = labels.nodes[self._chosen]
+            return
+        self._centres, self._centre_nodes = rows, labels.nodes
+        with _threads_for(labels):
+            kernel = self._kernel(rows)
+            self._dual, self.left_out = _regress_dual(kernel, labels, self.ridge)
 
     def node_predictor(self) -> Callable[[slice], Floats]:
         def kernel(centres: Ints, block: slice) -> Floats:
@@ -155,3 +166,14 @@ def _regress(features: Floats, labels: Labels, ridge: float) -> _Regression:
     coefficients = projector @ y
     left_out = y - (y - features @ coefficients) / slack
     return _Regression(factor, coefficients, slack, left_out)
+
+
+def _regress_dual(kernel: Floats, labels: Labels, ridge: float) -> tuple[Floats, ...]:
+    """Return the dual coefficients and the left-out predictions, with no features."""
+    root = dtrtri(cholesky(kernel + np.diag(ridge / labels.weights)))[0]
+    dual = root @ (root.T @ labels.targets)
+    return dual, labels.targets - dual / row_norms(root, squared=True)[:, None]
+
+
+def _threads_for(labels: Labels) -> Any:
+    return one_blas_thread if len(labels.nodes) < _THREADED_LABELS else nullcontext()
