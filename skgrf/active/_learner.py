@@ -441,8 +441,8 @@ default=None
     ) -> Certification:
         """Start a job that asks for labels until the whole pool can be signed for.
 
-        The job decides which rows to ask for, and how many. If the latest job has the
-        same arguments and pool, that one is returned, so a cell can be run again.
+        The job decides which rows to ask for, and how many. If a job has the same
+        arguments and pool, that one is returned, so a cell can be run again.
 
         Parameters
         ----------

@@ -7,7 +7,6 @@ from skgrf.query._mutual_information import MutualInformationQuery
 from skgrf.query._per_token import PerTokenQuery
 from skgrf.query._random import RandomQuery
 from skgrf.query._search import ActiveSearchQuery
-from skgrf.query._search_target import target_code
 from skgrf.query._sigma import SigmaOptimalQuery
 from skgrf.query._state import QueryState
 from skgrf.query._uncertainty import UncertaintyQuery

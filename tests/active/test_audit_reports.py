@@ -16,18 +16,19 @@ REGIONS = np.where(X[:, 0] < 2, "west", "east")
 def test_the_predictions_are_the_frozen_ones():
     learner = start()
     before, audit = learner.predict(X), answered(learner)
-    assert audit.predictions.to_dict() == dict(enumerate(before[30:], 30))
+    assert audit.predictions.tolist() == [None] * 30 + before[30:].tolist()
+    assert pd.Series(audit.predictions).isna().sum() == 30
     right = audit.predictions[audit.rows] == Y[audit.rows]
     assert right.mean() == audit.accuracy().estimate
     learner.rename_classes({"emu": "ostrich"})
-    assert set(audit.predictions) == {"cat", "dog", "ostrich"}
+    assert set(audit.predictions[30:]) == {"cat", "dog", "ostrich"}
 
 
 def test_an_audit_of_every_row_reports_what_scikit_learn_does():
     audit = answered(start(), len(X))
     report = audit.report()
     precision, recall, _, support = precision_recall_fscore_support(
-        Y[30:], audit.predictions
+        Y[30:], audit.predictions[30:]
     )
     assert report.index.tolist() == ["cat", "dog", "emu"]
     assert report["support"].tolist() == support.tolist()

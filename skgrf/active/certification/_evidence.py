@@ -26,14 +26,12 @@ class Evidence:
         self.freezes = [step for step in self.steps if isinstance(step, Freeze)]
         self.rows = np.array(goal.rows)
         self._places = dict(zip(goal.rows, range(len(goal.rows)), strict=True))
-        labels = {
-            self._places[row]: ledger.label_of(row)
-            for row in (*ledger.entries, *ledger.absent)
-            if row in self._places and (ledger.has_label(row) or ledger.has_skip(row))
-        }
+        answered = [k for k in (*ledger.entries, *ledger.absent) if k in self._places]
+        labels = {self._places[row]: ledger.label_of(row) for row in answered}
         self.labels = {k: label for k, label in labels.items() if label is not None}
         self.is_answered = self._mask(labels)  # labelled or skipped
         self.is_unknown = ~self._mask(self.labels)
+        self.is_skipped = self.is_answered & self.is_unknown
         self.outcomes = list(map(self.measure.outcome, self.labels.values()))
         self.allowed = self.measure.allowed(self.outcomes)
         self.drawn = self.places([row for each in self.rounds for row in each.rows])
@@ -89,24 +87,6 @@ class Evidence:
     def renamed(self, label: Any, since: int) -> Any:
         """Return in the present names a label, or None, from before step `since`."""
         return None if label is None else self.session.ledger.renamed(label, since)
-
-    def check_can_go_on(self) -> None:
-        """Raise ValueError if the rows that can be asked for cannot finish the job."""
-        session = self.session
-        absent = self.rows[self.is_unknown & (self.rows >= session.model.n_rows)]
-        if len(absent) and session.keys:
-            raise ValueError(
-                f"This job describes the pool that it started on, and {len(absent):,} "
-                f"of its unlabelled rows have left, such as {session.keys[absent[0]]!r}"
-                ". Fit that pool again, or call certify to start a job for this one. "
-                "It keeps every label."
-            )
-        if (n_skipped := np.sum(self.is_answered & self.is_unknown)) > self.allowed:
-            raise ValueError(
-                f"Too many rows are skipped: {n_skipped:,}. Each may be an error, and "
-                f"the goal allows {self.allowed:,}. Teach some of learner.skipped_, or "
-                "put them back with learner.forget(learner.skipped_)."
-            )
 
     @cached_property
     def wealth(self) -> Wealth:

@@ -143,7 +143,9 @@ class Certification:
         while not self.done and (n_pending := len(self.pending)) < n_rows:
             planner = self._planner
             limit = min(n_rows, max(MIN_BATCH, ceil(planner.forecast / 2)))
-            if n_pending >= limit or not (steps := planner.steps(limit - n_pending)):
+            if n_pending >= limit or (n_pending and planner.obstacle):
+                break
+            if not (steps := planner.steps(limit - n_pending)):
                 break
             self._evidence.session.certify(*steps)
         return self.pending[:n_rows]
@@ -221,9 +223,10 @@ class Certification:
         Returns
         -------
         results : pandas.DataFrame
-            As `ActiveLearner.results`, for the pool that the job started on. Tags have
-            one "probability", that of the whole set. A promise of recall is for the
-            rows whose "source" is not "predicted".
+            As `ActiveLearner.results`, for the pool that the job started on, with rows
+            that have left it last. Tags have one "probability", that of the whole set.
+            A voted row has the people's own consensus, and no probability. A promise
+            of recall is for the rows whose "source" is not "predicted".
         """
         if not (evidence := self._evidence).is_done:
             raise ValueError(
@@ -259,9 +262,7 @@ class Certification:
 
     @property
     def _planner(self) -> Planner:
-        evidence, planner = self._read()
-        evidence.check_can_go_on()
-        return planner
+        return self._read()[1]
 
     def _read(self) -> tuple[Evidence, Planner]:
         """Return what follows from the present labels, with any added elsewhere."""

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skgrf._typing import Floats, Ints
-from skgrf._values import plain
+from skgrf._values import plain, show
 from skgrf.active._session import Session
 from skgrf.active.ledger import Goal
+from skgrf.labels import matching
 from skgrf.query import (
     ActiveSearchQuery,
     QueryState,
@@ -41,6 +42,7 @@ class Measure(ABC):
     # The model's errors that may be left when sampling starts, per error allowed.
     ready: float
     freezes = True  # whether it tests the model's predictions
+    allows_more = False  # whether labels can raise the number of errors allowed
 
     def __init__(self, session: Session, goal: Goal) -> None:
         self.session, self.goal = session, goal
@@ -66,6 +68,10 @@ class Measure(ABC):
     @abstractmethod
     def opinion(self, state: QueryState, strategy: QueryStrategy) -> Opinion:
         """Ask the model about the candidates of `state`."""
+
+    def obstacle(self) -> str | None:
+        """Say why the goal does not fit the labels, if it does not."""
+        return None
 
     def shortlist(self, state: QueryState, n_rows: int) -> Ints:
         """Return the candidates among which `n_rows` are to be picked."""
@@ -105,7 +111,8 @@ class Accuracy(Measure):
             # A last column stands for any class that the model no longer has.
             marks = np.zeros((len(rows), len(classes) + 1), bool)
             for row, label in enumerate(labels):
-                marks[row, [columns.get(e, -1) for e in kind.classes_in(label)]] = True
+                names = [None] if label is None else kind.classes_in(label)
+                marks[row, [columns.get(each, -1) for each in names]] = True
             others = 1 if kind.one_class_a_row else 1 - chances
             right = np.where(marks[:, :-1], chances, others).prod(axis=1)
             return 1 - right * ~marks[:, -1]
@@ -126,7 +133,7 @@ class Recall(Measure):
     """An error is a target that no one has labelled: the prediction is "no target"."""
 
     calibration, ready = Calibration(0.0, 1.3, (1.5, 0.5)), 0.7
-    freezes = False
+    freezes, allows_more = False, True
 
     @cached_property
     def target(self) -> Any:
@@ -142,6 +149,21 @@ class Recall(Measure):
     def bound(self, outcomes: list, n_errors: int) -> float:
         n_found = sum(outcomes)
         return n_found / (n_found + n_errors) if n_errors else 1.0
+
+    def obstacle(self) -> str | None:
+        # Any recall holds of a misspelt target, since no row has it.
+        known, target = self.session.known, self.target
+        is_text = {isinstance(each, str) for each in (*known.classes, target)}
+        may_turn_up = len(known.classes) < 2 and len(is_text) < 2 and not known.fixed
+        if target in known.classes or (
+            may_turn_up and not matching(target, known.classes)
+        ):
+            return None
+        return (
+            f"The target {show(target)} is not one of the classes, {[*known.classes]}. "
+            "Call certify with one of them as it is written there. If it has yet to "
+            "turn up, teach an example, or list it in the learner's classes."
+        )
 
     def strategy(self, own: QueryStrategy) -> QueryStrategy:
         # These are the strategies for a pool of which no graph can be built.

@@ -49,13 +49,40 @@ class Planner:
         self._get_state, self._strategy = get_state, self._measure.strategy(strategy)
         self._open = self._in_order(~evidence.is_answered)  # pending, or still free
         self._is_free = ~evidence.is_drawn[self._open]
-        self._is_skipped = evidence.is_answered & evidence.is_unknown
         # Skipped rows may all be errors, so this many more would break the promise.
-        self._n_errors = evidence.allowed + 1 - int(self._is_skipped.sum())
+        self._n_errors = max(evidence.allowed + 1 - int(evidence.is_skipped.sum()), 1)
+
+    @cached_property
+    def obstacle(self) -> str | None:
+        """Why no further round can finish the job, and what to do, if that is so."""
+        evidence, session = self._evidence, self._evidence.session
+        absent = evidence.rows[evidence.is_unknown]
+        absent = absent[absent >= session.model.n_rows]
+        if len(absent) and session.keys:
+            return (
+                f"This job describes the pool that it started on, and {len(absent):,} "
+                f"of its unlabelled rows have left, such as {session.keys[absent[0]]!r}"
+                ". Fit that pool again, or call certify to start a job for this one. "
+                "It keeps every label."
+            )
+        if obstacle := self._measure.obstacle():
+            return obstacle
+        n_skipped = evidence.is_skipped.sum()
+        if n_skipped <= evidence.allowed or (
+            self._measure.allows_more and self._is_free.any() and self._is_learning
+        ):
+            return None
+        return (
+            f"Too many rows are skipped: {n_skipped:,}. Each may be an error, and the "
+            f"goal allows {evidence.allowed:,}. Teach some of learner.skipped_, or put "
+            "them back with learner.forget(learner.skipped_)."
+        )
 
     @cached_property
     def forecast(self) -> int:
         """The labels still needed, those of pending rows included."""
+        if self.obstacle:  # then all that can be said is the most
+            return int(self._evidence.is_unknown.sum()) - self._evidence.allowed
         plan = self._plan(aim=1.0)
         # While the model learns, a label also puts right about one other row.
         saved = np.isinf(plan.hazards).sum() / 2 if self._is_learning else 0
@@ -63,6 +90,8 @@ class Planner:
 
     def steps(self, n_rows: int) -> list[Freeze | Round]:
         """Return steps that draw about `n_rows` more rows, unless none is needed."""
+        if self.obstacle:
+            raise ValueError(self.obstacle)
         plan = self._plan(_AIM)
         if not plan.cost:
             return []
@@ -151,7 +180,7 @@ class Planner:
 
     def _plan(self, aim: float) -> Plan:
         evidence, wealth, is_free = self._evidence, self._evidence.wealth, self._is_free
-        doubts, is_left = self._doubts, self._is_skipped.copy()
+        doubts, is_left = self._doubts, evidence.is_skipped.copy()
         is_left[self._open[is_free]] = True
         floors = wealth.floors(is_left)[evidence.allowed + 1 :]
         # Pending rows are taken to turn out as expected.
@@ -182,19 +211,22 @@ class Planner:
         time = min(1.0, n_rows / hazards.sum())
         inclusion = -np.expm1(-time * hazards)
         # A restart draws the same rows, so no one can draw again by killing the job.
-        seed = [evidence.session.model.seed, evidence.goal.number, len(evidence.rounds)]
-        drawn = toss(inclusion, seed)
+        # With the labels' count, a later fit does not echo the tosses that chose them.
+        moment = evidence.goal.number, len(evidence.rounds), len(evidence.labels)
+        drawn = toss(inclusion, [evidence.session.model.seed, *moment])
         return drawn, time * plan.stake, inclusion[drawn]
 
     def _freeze(self) -> Freeze:
         evidence, n_rows = self._evidence, len(self._evidence.rows)
         places = self._in_order(evidence.is_unknown)  # with the skipped rows
         opinion = self._opinion_of(places)
-        labels = evidence.labels | dict(zip(places, opinion.guesses, strict=True))
-        outcomes = [self._measure.outcome(labels[place]) for place in range(n_rows)]
-        distinct = {each: labels[place] for place, each in enumerate(outcomes)}
+        # A labelled row gets no prediction, which is an error if its label is lost.
+        labels = dict.fromkeys(range(n_rows))
+        labels.update(zip(places.tolist(), opinion.guesses, strict=True))
+        outcomes = list(map(self._measure.outcome, labels.values()))
+        distinct = dict(zip(outcomes, labels.values(), strict=True))
         numbers = {each: number for number, each in enumerate(distinct)}
-        probabilities = np.ones(n_rows)
+        probabilities = np.zeros(n_rows)
         probabilities[places] = 1 - opinion.doubts(opinion.guesses)
         return Freeze(
             number=0,

@@ -11,7 +11,7 @@ from skgrf.active.certification._evidence import Evidence
 from skgrf.active.certification._measures import Recall
 
 _METHOD = (
-    "Rows were drawn at random with recorded probabilities, and a test martingale "
+    "{:,} rows were drawn at random with recorded probabilities, and a test martingale "
     "(Ville's inequality) decided when to stop. The guarantee is exact, allows for "
     "looking at every step, and does not rely on the model being right."
 )
@@ -37,42 +37,62 @@ def certified_results(evidence: Evidence) -> Any:
 
 
 def _predictions(evidence: Evidence) -> tuple[list, np.ndarray]:
-    """Return the frozen predictions, or the model's if the promise needs none."""
-    if evidence.freezes:
-        return evidence.predictions(), np.array(evidence.freezes[-1].probabilities)
-    results = make_results(evidence.session).reset_index(drop=True)
-    results = results.reindex(index=evidence.rows, columns=["label", "probability"])
-    return results["label"].tolist(), results["probability"].to_numpy(float, copy=True)
+    """Return the frozen predictions, and the model's where the promise needs none."""
+    labels, probabilities = evidence.predictions(), np.zeros(len(evidence.rows))
+    for freeze in evidence.freezes[-1:]:
+        probabilities[:] = freeze.probabilities
+    lacking = [k for k in np.flatnonzero(evidence.is_unknown) if labels[k] is None]
+    if lacking:
+        own = make_results(evidence.session).reset_index(drop=True)
+        own = own.reindex(evidence.rows[lacking], columns=["label", "probability"])
+        probabilities[lacking] = own["probability"]
+        for place, label in zip(lacking, own["label"], strict=True):
+            labels[place] = label
+    return labels, probabilities
 
 
 def summary_of(evidence: Evidence) -> str:
     """Return the claim, what was labelled, and the method."""
-    goal, measure, n_rows = evidence.goal, evidence.measure, len(evidence.rows)
-    # Rounded down, so that the words never claim more than is proved.
-    share = goal.share if evidence.is_done else floor(1000 * evidence.bound) / 1000
-    sure = f"ith {_percent(goal.confidence)} confidence"
-    n_labeled, n_left = len(evidence.labels), n_rows - len(evidence.labels)
-    work = f"People labelled {n_labeled:,} of the {n_rows:,} rows"
-    if isinstance(measure, Recall):
-        claim = (
-            f"the {sum(evidence.outcomes):,} rows labelled “{measure.target}” are at "
-            f"least {_percent(share)} of all such rows in the pool."
-        )
-        work += f". The other {n_left:,} were not judged."
-    else:
-        claim = f"at least {_percent(share)} of the pool's {n_rows:,} labels are right."
-        work += f", and a model predicted the other {n_left:,}."
-    start = "W"
+    goal, session, n_rows = evidence.goal, evidence.session, len(evidence.rows)
+    start, share = "With", goal.share
     if not evidence.is_done:
-        start = f"NOT CERTIFIED: the goal is {_percent(goal.share)}. So far, w"
-    truth = "A person's label counts as right."
-    if evidence.session.ledger.people:
-        truth = "The owner's label counts as right, or else the votes' consensus."
-    n_sampled = sum(p < 1 for each in evidence.rounds for p in each.inclusion)
-    method = _METHOD.replace("Rows", f"{n_sampled:,} rows", 1)
+        start = f"NOT CERTIFIED: the goal is {_percent(share)}. So far, with"
+        share = floor(round(1000 * evidence.bound, 6)) / 1000  # never more than proved
+    parts = [
+        f"{start} {_percent(goal.confidence)} confidence, {_claim(evidence, share)}"
+    ]
+    n_labeled, n_skipped = len(evidence.labels), evidence.is_skipped.sum()
+    rest = (
+        "were predicted by a model" if evidence.measure.freezes else "were not judged"
+    )
+    parts += [
+        f"People labelled {n_labeled:,} of the {n_rows:,} rows. The other "
+        f"{n_rows - n_labeled:,} {rest}"
+        + (f", {n_skipped:,} of them after being skipped." if n_skipped else ".")
+    ]
+    if n_new := session.model.n_rows - np.sum(evidence.rows < session.model.n_rows):
+        parts += [f"The {n_new:,} rows that were added later are not covered."]
+    if session.ledger.people:
+        parts += ["The owner's label counts as right, or else the votes' consensus."]
+    else:
+        parts += ["A person's label counts as right."]
     if not evidence.staked:
-        method = "That holds even if every row that no one labelled is an error."
-    return " ".join([f"{start}{sure}, {claim}", work, truth, method])
+        parts += ["That holds even if every row that no one labelled is an error."]
+    else:
+        n_sampled = sum(p < 1 for each in evidence.rounds for p in each.inclusion)
+        parts += [_METHOD.format(n_sampled)]
+    return " ".join(parts)
+
+
+def _claim(evidence: Evidence, share: float) -> str:
+    measure, least = evidence.measure, f"at least {_percent(share)}"
+    if not isinstance(measure, Recall):
+        return f"{least} of the pool's {len(evidence.rows):,} labels are right."
+    name = f"“{measure.target}”"
+    if n_found := sum(evidence.outcomes):
+        return f"the {n_found:,} rows labelled {name} are {least} of all such rows."
+    n_most = f"at most {evidence.most_errors:,}" if evidence.most_errors else "no"
+    return f"the pool has {n_most} rows of {name}. None has been found."
 
 
 def _percent(share: float) -> str:

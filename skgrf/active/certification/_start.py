@@ -1,6 +1,5 @@
 """Starting a certification, or finding the one that is under way."""
 
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -11,10 +10,10 @@ from skgrf._values import plain, show
 from skgrf._warnings import warn
 from skgrf.active.certification._evidence import Evidence
 from skgrf.active.certification._job import Certification, Learner
+from skgrf.active.certification._measures import measure_of
 from skgrf.active.evaluation import require_whole_rows
 from skgrf.active.ledger import Goal
 from skgrf.labels import LabelKind
-from skgrf.query import target_code
 
 
 def certifications_of(learner: Learner) -> list[Certification]:
@@ -26,35 +25,39 @@ def certifications_of(learner: Learner) -> list[Certification]:
 def start_certification(
     learner: Learner, accuracy: Any, recall: Any, target: Any, confidence: Any
 ) -> Certification:
-    """Return the latest job if it has this goal and pool, or else start one."""
+    """Return the job that has this goal and pool, which is started if there is none."""
     session = learner._fitted()
     measure, share = _read_share(accuracy, recall, target)
     check_confidence(confidence)
     _check_kind(session.kind, measure)
     session.refresh()
-    rows = list(range(session.model.n_rows))
-    if measure == "recall" and not (np.isscalar(target) and target in session.counts):
-        target_code(target, learner._state_among(np.array(rows)))
-    goal = Goal(0, rows, measure, share, float(confidence), plain(target))
-    for old, _ in list(session.ledger.jobs.values())[-1:]:
-        if sorted(old.rows) != rows:
-            break
+    rows, target = list(range(session.model.n_rows)), plain(target)
+    target = session.retired.get(target, target)
+    goal = Goal(session.ledger.n_steps, rows, measure, share, float(confidence), target)
+    rivals = []
+    for old, _ in session.ledger.jobs.values():
+        if sorted(old.rows) != rows or old.measure != measure:
+            continue
         evidence = Evidence(session, old)
-        old_target = evidence.renamed(old.target, old.number)
-        if _terms(replace(old, target=old_target)) == _terms(goal):
-            return Certification(learner, old)
-        if evidence.staked and not evidence.is_done and old.measure == measure:
-            warn(
-                f"An unfinished job for {old.measure} {old.share:g} is left behind, "
-                "and its evidence does not carry over. A confidence holds for each job "
-                "alone, so do not start again because the answers looked bad."
-            )
+        if evidence.renamed(old.target, old.number) == target:
+            if (old.share, old.confidence) == (goal.share, goal.confidence):
+                return Certification(learner, old)
+            rivals += [old] if evidence.staked and not evidence.is_done else []
+    if obstacle := measure_of(session, goal).obstacle():
+        raise ValueError(obstacle)
+    if confidence < 0.5:
+        warn(
+            f"A promise at confidence {confidence:g} is broken too often to use. "
+            f"For that risk of breaking it, pass confidence={1 - confidence:g}."
+        )
+    for old in rivals[-1:]:
+        warn(
+            f"An unfinished job for {old.measure} {old.share:g} is left behind, and "
+            "its evidence does not carry over. A confidence holds for each job alone, "
+            "so do not start again because the answers looked bad."
+        )
     session.certify(goal)
     return certifications_of(learner)[-1]
-
-
-def _terms(goal: Goal) -> tuple:
-    return goal.measure, goal.share, goal.confidence, goal.target
 
 
 def _read_share(accuracy: Any, recall: Any, target: Any) -> tuple[str, float]:
@@ -67,6 +70,11 @@ def _read_share(accuracy: Any, recall: Any, target: Any) -> tuple[str, float]:
         raise ValueError(
             "recall needs a target, the class to find, and accuracy takes none. Got "
             f"target={show(target)}."
+        )
+    if target is not None and (not np.isscalar(target) or target != target):
+        raise ValueError(
+            f"target must be one class, a number or text, not {target!r}. To find "
+            "several, teach them under one name."
         )
     measure, share = ("accuracy", accuracy) if recall is None else ("recall", recall)
     if isinstance(share, bool) or not (

@@ -41,9 +41,9 @@ class Audit:
         pool, without any that have left it.
     pending : ndarray of shape (n_pending,)
         Those that are neither taught nor skipped yet. A closed audit has none.
-    predictions : pandas.Series
-        The frozen predictions, by the numbers of the rows that were neither labelled
-        nor skipped. Do not look at them before you answer.
+    predictions : masked array of shape (n_samples,)
+        The frozen predictions, in the pool's order. Rows that were labelled, skipped
+        or not yet in the pool are masked. Do not look before you answer.
 
     Examples
     --------
@@ -81,15 +81,13 @@ class Audit:
         return rows[~np.isin(rows, list(self._ledger.entries))]
 
     @property
-    def predictions(self) -> Any:
-        """The frozen predictions, by row number. This needs pandas."""
-        import pandas as pd
-
+    def predictions(self) -> np.ma.MaskedArray:
+        """The frozen prediction for each row of the pool, masked where it had none."""
         draw, ledger = self._draw, self._ledger
         classes = as_classes(ledger.renamed(each, draw.number) for each in draw.classes)
-        rows = pd.Index(draw.rows[: len(draw.predictions)], name="row")
-        predictions = pd.Series(classes[draw.predictions], rows, name="prediction")
-        return predictions[rows < ledger.n_rows].sort_index()
+        rows, codes = draw.rows[: len(draw.predictions)], np.full(ledger.n_rows, -1)
+        codes[rows[rows < len(codes)]] = draw.predictions[rows < len(codes)]
+        return np.ma.masked_array(classes[codes], codes < 0)
 
     def close(self) -> None:
         """End the audit early, at the last row that has a label.

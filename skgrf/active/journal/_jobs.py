@@ -56,7 +56,7 @@ def _read_freeze(record: dict[str, Any], goal: Goal, kind: LabelKind) -> Freeze:
     if not (
         len(predictions) == len(probabilities) == len(goal.rows)
         and set(predictions) <= set(range(len(labels)))
-        and all(map(kind.is_valid, labels))
+        and all(each is None or kind.is_valid(each) for each in labels)
     ):
         raise ValueError("its predictions do not go with its pool and classes")
     return Freeze(

@@ -8,6 +8,7 @@ from skgrf._values import plain
 from skgrf.active import (
     ActiveLearner,
     Audit,
+    Certification,
     Lookahead,
     Person,
     Session,
@@ -77,7 +78,7 @@ class QueryMode(Mode):
 
 
 class CertifyMode(Mode):
-    """The rows of the latest certification."""
+    """The rows of the certification that is under way."""
 
     name = "certify"
 
@@ -85,21 +86,19 @@ class CertifyMode(Mode):
         self, learner: ActiveLearner, lookahead: Lookahead, by: Person | None
     ) -> None:
         super().__init__(learner, lookahead, by)
-        self._job, self._refusal = learner.certifications_[-1], ""
+        self._job, self._refusal = current_jobs(learner)[0], ""
 
     def next_rows(self) -> list[int]:
         self.lookahead.stop()
-        has_skip, self._refusal = self.session.ledger.has_skip, ""
-        n_passed = sum(has_skip(row, self.by) for row in self._job.pending.tolist())
         try:
-            rows = self._job.query(n_passed + 1).tolist()
+            return self._job.query(1).tolist()
         except ValueError as error:  # such as too many skipped rows
-            rows, self._refusal = [], as_text(error)
-        return [row for row in rows if not has_skip(row, self.by)]
+            self._refusal = as_text(error)
+            return []
 
     def progress(self, budget: int | None) -> tuple[int, int, str]:
         job, done = self._job, len(self.session.answers.rows)
-        n_left = 0 if self._refusal else job.expected_remaining
+        n_left = job.expected_remaining
         to_go = f", roughly {n_left:,} to go (a forecast)" * (n_left > 0)
         return done, max(done + n_left, 1), f"{done:,} labelled{to_go}"
 
@@ -110,8 +109,7 @@ class CertifyMode(Mode):
             advice = "The certified labels are in job.results()."
             return {"title": "Certified", "content": content, "advice": advice}
         if row is None:
-            cause = self._refusal or "The rows that you skipped wait for someone else."
-            content = [{"kind": "lack", "text": cause}]
+            content = [{"kind": "lack", "text": self._refusal}]
             return {"title": "The job cannot go on here", "content": content}
         if not is_sampling(job):
             return {"advice": "These rows teach the model. A random check comes next."}
@@ -305,10 +303,16 @@ def pending_rows(learner: ActiveLearner) -> list[int]:
     return [row for audit in learner.audits_[-1:] for row in audit.pending.tolist()]
 
 
+def current_jobs(learner: ActiveLearner) -> list[Certification]:
+    """Return the latest certification that is not done, or else the latest, if any."""
+    jobs = learner.certifications_
+    return ([job for job in jobs if not job.done] or jobs)[-1:]
+
+
 def is_evidence(learner: ActiveLearner, row: int) -> bool:
     """Tell whether an audit has drawn `row`, or a certification may count it."""
     return any(row in audit.rows for audit in learner.audits_) or any(
-        is_sampling(job) and not job.done for job in learner.certifications_[-1:]
+        is_sampling(job) and not job.done for job in current_jobs(learner)
     )
 
 

@@ -42,9 +42,9 @@ def chance_of_breaking(job, y, is_broken):
 
 def test_the_rate_of_a_whole_job_by_enumeration():
     # Of four open rows one may be wrong, and two are.
-    job, y = sure_of(4).certify(accuracy=0.99, confidence=0.4), np.array([1, 1, 0, 0])
+    job, y = sure_of(4).certify(accuracy=0.99, confidence=0.5), np.array([1, 1, 0, 0])
     rate = chance_of_breaking(job, y, lambda e: not {0, 1} & set(e.labeled_))
-    assert 0.4 < rate <= 0.6
+    assert 0.35 < rate <= 0.5
 
 
 def test_a_model_that_is_sure_and_wrong_is_corrected():

@@ -31,7 +31,7 @@ def test_a_job_that_is_killed_at_any_line_asks_for_the_same_rows(path, goal):
         cut.write_bytes(b"".join(lines[:n_lines]))
         again = resumed(cut)
         n_labeled, rows = len(again.labeled_), again.certify(**goal).query(40)
-        assert len(rows)
+        assert bool(len(rows)) == (n_labeled < len(learner.labeled_))
         assert rows.tolist() == learner.labeled_[n_labeled:][: len(rows)].tolist()
     assert resumed(path).certifications_[-1].done
 
@@ -152,9 +152,9 @@ def test_a_job_describes_the_pool_that_it_started_on(path):
     kept = smaller.certifications_[-1].results()
     pd.testing.assert_frame_equal(kept.sort_index(), results.sort_index())
     job = smaller.certifications_[-1]
-    smaller.forget(smaller.labeled_[20:])
+    smaller.forget(smaller.labeled_[20:]).skip(job.pending)
     with pytest.raises(ValueError, match="have left"):
-        job.query(500)
+        job.query()
     assert len(smaller.certify(accuracy=0.97).query(1))
 
 
@@ -165,6 +165,55 @@ def test_a_new_fit_without_a_journal_loses_the_job():
     assert "no longer" in repr(job)
     with pytest.raises(ValueError, match="fitted again"):
         job.query()
+
+
+def test_each_goal_finds_its_job_again_also_under_an_old_name():
+    learner = start()
+    jobs = [sampling(learner, **goal) for goal in GOALS]
+    bounds = [job.bound for job in jobs]
+    learner.rename_classes({"emu": "ant"})
+    assert [learner.certify(**goal).bound for goal in GOALS] == bounds
+    assert len(learner.certifications_) == 2
+
+
+@pytest.mark.parametrize("goal", GOALS)
+def test_an_early_skip_by_one_person_does_not_hold_up_a_job(goal):
+    learner = start()
+    job = learner.certify(**goal)
+    rows = job.query(3)
+    learner.skip(rows, by="first")
+    assert finish(job, batch_size=50).done
+    assert not set(rows) & set(learner.labeled_)
+    assert "3 of them after being skipped" in job.summary()
+
+
+def test_a_job_that_cannot_go_on_can_be_watched():
+    learner = start()
+    job = learner.certify(accuracy=0.99)
+    learner.skip(range(100, 130))
+    assert job.progress()["expected_remaining"][-1] == 600 - 20 - 6
+
+
+def test_a_forgotten_label_is_not_handed_on_as_a_prediction():
+    learner = start().teach(0, "yak")
+    job = finish(learner.certify(accuracy=0.9))
+    learner.forget(0).skip(0)
+    finish(job)
+    assert job.results().loc[0, ["label", "source"]].tolist() == [Y[0], "predicted"]
+
+
+def test_a_target_that_never_turns_up_is_said_to_be_absent():
+    job = ActiveLearner(random_state=0).fit(X[:60]).certify(recall=0.9, target="yak")
+    finish(job, np.full(60, "other"), batch_size=30)
+    assert "the pool has no rows of “yak”. None has been found." in job.summary()
+    job = ActiveLearner(random_state=0).fit(X).certify(recall=0.9, target="yak")
+    with pytest.raises(ValueError, match="not one of the classes"):
+        finish(job)
+
+
+def test_a_risk_that_is_given_as_the_confidence_is_warned_of():
+    with pytest.warns(UserWarning, match=r"confidence=0\.95"):
+        start().certify(accuracy=0.9, confidence=0.05)
 
 
 def test_a_search_gives_its_target():
@@ -183,6 +232,8 @@ def test_a_search_gives_its_target():
         ({"accuracy": 0.9, "target": "cat"}, "takes none"),
         ({"recall": 0.9}, "needs a target"),
         ({"recall": 0.9, "target": "Cat"}, "not one of the classes"),
+        ({"recall": 0.9, "target": "catt"}, "not one of the classes"),
+        ({"recall": 0.9, "target": ["cat"]}, "one class"),
         ({"recall": 0.9, "target": 1}, "not one of the classes"),
     ],
 )
