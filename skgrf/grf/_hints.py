@@ -70,6 +70,8 @@ def hint_rows(
         has_own = (votes.sum(axis=1) > 0) & ~(rows.is_node & (walk @ is_pooled > 0))
     else:
         votes = walk @ opinions.votes
+    if not field.uses_hints:
+        return None
     is_node = rows.is_node[:, None]
     nearby = np.where(is_node, walk @ opinions.nearby, walk @ opinions.spread)
     return HintedRows(

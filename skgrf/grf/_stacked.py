@@ -12,7 +12,7 @@ from skgrf.grf._inputs import validate
 from skgrf.grf._rows import Rows
 from skgrf.grf._stacking import build_stack, check_stack_parameters
 from skgrf.grf.fields._classes import label_shares
-from skgrf.grf.fields._stacked import StackedField
+from skgrf.grf.fields._stacked import HINTS, StackedField
 from skgrf.stack import ClassCombiner, View
 
 
@@ -125,7 +125,8 @@ default=None
     def weights_(self) -> dict[str, float]:
         """The weight of each member's logits, by name."""
         self._fitted()
-        return self.field_.fitted.weights
+        set_aside = {HINTS: 0.0} if self.field_.trust else {}
+        return set_aside | self.field_.fitted.weights
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -11,6 +11,9 @@ from skgrf.hints._table import Hints
 _DAMPING, _N_STEPS = 0.75, 15
 # How much of a source's overall leaning to a class is taken for its bias.
 _CENTRING = 0.8
+# A graph has too few edges to judge by if three standard errors of a correlation exceed
+# this.
+_MAX_CHANCE = 0.1
 
 
 class Opinions:
@@ -35,6 +38,8 @@ class Opinions:
     autocorrelation : float
         Of `own` between neighbours, from 0 to 1. Where the hints follow the graph,
         the classes tend to as well.
+    is_doubted : bool
+        Whether neighbours' hints are as unrelated as those of shuffled rows would be.
     """
 
     def __init__(self, hints: Hints, classes: list, weights: csr_array) -> None:
@@ -56,6 +61,10 @@ class Opinions:
             np.vdot(centred, centred) + 1e-9
         )
         self.autocorrelation = float(np.clip(agreement, 0, 1))
+        variances = np.square(centred).sum(axis=0) + 1e-9
+        spread = np.linalg.norm(variances) / variances.sum()
+        chance = 3 * spread * np.sqrt(2 * walk.data @ walk.data) / len(centred)
+        self.is_doubted = bool(abs(agreement) < chance < _MAX_CHANCE)
 
     def votes_of(self, hints: Hints) -> csr_array:
         """Return `votes` for any rows of the same sources."""

@@ -22,6 +22,9 @@ _OWN_SLOPE, _NEARBY_SLOPE = 1.0, 1.2
 _OWN_VARIANCE, _NEARBY_VARIANCE, _SOURCE_VARIANCE = 0.35, 0.15, 2.0
 # The same for a confusion, and for a class's intercept.
 _CONFUSION_VARIANCE, _INTERCEPT_VARIANCE = 0.3, 0.02
+# From this many labels, doubted hints need a correlation with them of this much, or of
+# two standard errors.
+_MIN_LABELS, _USEFUL_CORRELATION = 10, 0.2
 # The fit rests on a sample of the labels: at most this many, with this many entries.
 _MAX_FITTED, _MAX_ENTRIES = 1000, 2**23
 
@@ -37,6 +40,9 @@ class Trust:
         On each source's votes at a node itself.
     left_out : ndarray of shape (n_labeled, n_classes)
         The prediction at each labelled node, made without its label.
+    is_useless : bool
+        Whether the hints follow neither the graph nor the labels, as when their rows
+        are out of order. They are then set aside, so as to cost nothing more.
     """
 
     @one_blas_thread
@@ -60,10 +66,13 @@ class Trust:
         self.slopes, self._nearby_slope = slopes[0] + slopes[2:], slopes[1]
         self.left_out = self.predict(opinions.votes[nodes], opinions.nearby[nodes])
         self.left_out[sample] = left_out
+        self.is_useless = opinions.is_doubted and _is_chance(self.left_out, codes)
 
     @property
     def weights(self) -> Floats:
         """Each source's slope, on a node's hint and on those nearby together."""
+        if self.is_useless:
+            return np.zeros(len(self.slopes))
         return self.slopes + self._nearby_slope * self.opinions.autocorrelation
 
     def predict(
@@ -106,6 +115,17 @@ class Trust:
         self._confusions = _CONFUSION_VARIANCE * votes.T @ dual
         self._intercepts += _INTERCEPT_VARIANCE * dual.sum(axis=0)
         return prior + scales * steps, targets - errors
+
+
+def _is_chance(predictions: Floats, codes: Ints) -> bool:
+    """Tell whether enough labels correlate with their predictions as by chance."""
+    n, n_classes = predictions.shape
+    if n < _MIN_LABELS or not np.ptp(codes):
+        return False
+    targets = np.eye(n_classes)[codes]
+    one, other = (each - each.mean(axis=0) for each in (predictions, targets))
+    least = min(_USEFUL_CORRELATION, 2 / np.sqrt(n * (len(np.unique(codes)) - 1)))
+    return np.vdot(one, other) <= least * np.linalg.norm(one) * np.linalg.norm(other)
 
 
 def _regress(terms: Floats, y: Floats, precision: Floats) -> tuple[Floats, ...]:

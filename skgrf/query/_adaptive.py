@@ -127,7 +127,7 @@ class AdaptiveSigmaQuery(QueryStrategy):
         if field.counts.sum() < max(self.n_explore, 1):
             return covariance.sums()[state.nodes]
         doubt = gini_impurity(field.probabilities) + _MIN_DOUBT
-        if field.trust is not None:
+        if field.uses_hints:
             doubt += _UNCONFIRMED * (field.probabilities @ (field.counts == 0))
         return covariance.weighted_sums(doubt)[state.nodes] * np.sqrt(
             _feature_factor(state)

@@ -220,3 +220,18 @@ def test_picks_go_where_hints_and_the_graph_disagree():
     known = np.where(is_wrong, None, first(y, 30))
     learner = ActiveLearner().fit(X, known, hints=np.where(is_wrong, "dog", y))
     assert is_wrong[learner.query(3)].all()
+
+
+def test_shuffled_hints_are_set_aside_and_good_ones_on_noise_are_not():
+    rng = np.random.default_rng(0)
+    X, y = blobs(600, spread=7)
+    hints, known = guess(y, 0.8), first(y, 40)
+    model = StackedGRFClassifier().fit(X, known, hints=rng.permutation(hints))
+    expected = StackedGRFClassifier().fit(X, known).predict_proba(X + 1)
+    assert_allclose(model.predict_proba(X + 1, hints=hints), expected)
+    assert model.weights_["hints"] == 0
+    noise = rng.normal(size=X.shape)
+    for n in 0, 10, 40:
+        learner = ActiveLearner().fit(noise, first(y, n), hints=hints)
+        assert learner.estimator_.field_.trust.opinions.is_doubted
+        assert learner.score(noise, y) > 0.8

@@ -153,6 +153,14 @@ class Field(BaseField):
         return self._cached("trust", self._fit_trust)
 
     @property
+    def uses_hints(self) -> bool:
+        """Whether there are hints, and they have not been set aside.
+
+        :meta private:
+        """
+        return self.trust is not None and not self.trust.is_useless
+
+    @property
     def prior_mean(self) -> Floats | None:
         """What `delta` pulls `means` towards: the hints, or None for 0."""
         return self.posterior.prior_mean
@@ -382,7 +390,7 @@ class Field(BaseField):
         labeled = np.flatnonzero(self.codes >= 0)
         indicators = self.codes[labeled, None] == np.arange(len(self.classes))
         weights, mean = self.label_weights[labeled], None
-        if (trust := self.trust) is not None:
+        if (trust := self.trust) and self.uses_hints:
             opinions = trust.opinions
             mean = trust.prior_mean(opinions.votes, opinions.nearby)
             mean *= opinions.is_reached[:, None] & (opinions.shares > 0)
@@ -391,7 +399,7 @@ class Field(BaseField):
     @property
     def _hint_counts(self) -> Floats | float:
         trust = self.trust
-        return 0.0 if trust is None else _HINT_COUNT * trust.opinions.shares
+        return _HINT_COUNT * trust.opinions.shares if trust and self.uses_hints else 0.0
 
     def _fit_trust(self) -> Trust:
         assert self._hints is not None
@@ -454,7 +462,7 @@ class Field(BaseField):
                 result[:, code] = shares[row]
             result[:, ~seen] = 0
         result[~reached] = label_shares(counts)
-        if self.trust is not None:
+        if self.uses_hints:
             result[codes < 0] = self._restore_hints(result[codes < 0], codes < 0)
         if not self.prior.noise:
             result[labeled] = 0

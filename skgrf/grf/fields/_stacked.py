@@ -111,7 +111,7 @@ class StackedField(Field):
     def _with_members(self, own: Floats, nodes: Ints) -> Floats:
         """Combine the field's `own` left-out probabilities with the members'."""
         counts, codes = self.counts, self.codes[nodes]
-        if not self.fitted.combiner.labels.differ and self.trust is None:
+        if not self.fitted.combiner.labels.differ and not self.uses_hints:
             return own
         positions = np.flatnonzero(self.is_labeled).searchsorted(nodes)
         result = self._combine(self.fitted.predict_left_out, own, positions, counts)
@@ -152,7 +152,7 @@ class StackedField(Field):
         if len(sample):
             left_out = self._left_out(nodes[sample], is_rough=True)
         stack, combiner = self.stack, ClassCombiner(labels)
-        if (trust := self.trust) is not None:
+        if (trust := self.trust) and self.uses_hints:
             opinions = trust.opinions
             hinted = trust.predict(opinions.votes, opinions.nearby)[:, columns]
             stack = stack.joined(HINTS, HintMember(hinted, trust.left_out[:, columns]))
