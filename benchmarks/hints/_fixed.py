@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from benchmarks._selection import Setting, Trials
+from benchmarks.accuracy._protocol import accuracy
 from benchmarks.hints._data import load
-from benchmarks.hints._protocol import BUDGETS, Stage, judge
+from benchmarks.hints._protocol import BUDGETS
 from skgrf.hints import read_hints
 from skgrf.stack import Labels, Member
 
@@ -45,18 +46,18 @@ def _field(folder: Path, name: str) -> Any:
 def on_fixed_labels(
     folder: Path, runs: Trials, setting: Setting, name: str
 ) -> dict[str, float]:
-    """Return the figures of a run that is given the picks of the default's."""
+    """Return the "score" of a run that is given the picks of the default's."""
     data, field = load(folder, name), _field(folder, name)
     default, y = runs.result({}, name), data.y
     picks = np.array([default[f"pick {k}"] for k in range(BUDGETS[-1])], int)
     given = data.hints.get("hints"), data.hints.get("hint_scores")
     field.set_hints(read_hints(*given, len(y)))
 
-    def stages() -> Iterator[Stage]:
-        for budget in (0, *BUDGETS):
+    def accuracies() -> Iterator[float]:
+        for budget in BUDGETS[:-1]:  # by the last, hints hardly matter
             codes = np.full(len(y), -1)
             codes[picks[:budget]] = y[picks[:budget]]
             field.set_labels(np.arange(y.max() + 1), codes)
-            yield picks[:budget], field.classes, field.probabilities
+            yield accuracy(field.probabilities.argmax(axis=1), y, picks[:budget])
 
-    return {k: x for k, x in judge(stages(), y).items() if not k.startswith("pick")}
+    return {"score": np.mean(list(accuracies()))}
