@@ -23,6 +23,7 @@ PAGES = [
     "classifier",
     "crf",
     "getting-started",
+    "hints",
     "journal",
     "multilabel",
     "networks",
