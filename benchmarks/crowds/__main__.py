@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks._selection import Trials
+from benchmarks.crowds._cost import step_seconds
 from benchmarks.crowds._merging import METHODS, SETS, merge_score
 from benchmarks.crowds._teams import ERRORS, measure
 from benchmarks.pools._protocol import pools_in
@@ -45,7 +46,12 @@ def teams(options: argparse.Namespace) -> pd.DataFrame:
     return table
 
 
-PARTS = {"merging": merging, "teams": teams}
+def cost(options: argparse.Namespace) -> pd.DataFrame:
+    """Return a step's seconds by the size of the pool."""
+    return pd.DataFrame({n: step_seconds(n) for n in (3_000, 30_000)}).T
+
+
+PARTS = {"merging": merging, "teams": teams, "cost": cost}
 
 
 def main() -> None:

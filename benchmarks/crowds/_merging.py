@@ -1,6 +1,7 @@
 """Real crowds' votes, merged by the learner and by its rivals."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 from scipy.special import softmax
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.model_selection import cross_val_predict
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 from skgrf import ActiveLearner, StackedGRFClassifier
 from skgrf.votes import ClassConsensus, Votes
@@ -53,12 +54,12 @@ def majority(crowd: Crowd) -> np.ndarray:
     return (counts + np.random.default_rng(0).random(counts.shape)).argmax(axis=1)
 
 
-def dawid_skene(crowd: Crowd) -> np.ndarray:
-    """Run EM from the shares of the votes, with a little smoothing."""
+def dawid_skene(crowd: Crowd, n_iter: int = 100) -> np.ndarray:
+    """Run EM from the shares of the votes. More smoothing scores lower."""
     (rows, people, said), counts = crowd.votes, crowd.counts
     q, k = counts / counts.sum(axis=1, keepdims=True), counts.shape[1]
-    for _ in range(100):
-        confusions = np.full((people.max() + 1, k, k), 0.01)  # by vote, then truth
+    for _ in range(n_iter):
+        confusions = np.full((people.max() + 1, k, k), 1e-6)  # by vote, then truth
         np.add.at(confusions, (people, said), q[rows])
         confusions /= confusions.sum(axis=1, keepdims=True)
         logits = np.tile(np.log(q.mean(axis=0)), (len(q), 1))
@@ -75,7 +76,9 @@ def crowdlab(crowd: Crowd) -> np.ndarray | None:
 
     votes = pd.DataFrame(crowd.votes._asdict())
     table = votes.pivot(index="rows", columns="people", values="values")
-    model = LogisticRegressionCV(np.logspace(-1, 2, 4), cv=3, scoring="neg_log_loss")
+    model = GridSearchCV(
+        LogisticRegression(), {"C": [1, 3, 10, 30]}, scoring="neg_log_loss"
+    )
     chances = cross_val_predict(model, crowd.X, majority(crowd), method="predict_proba")
     quality = get_label_quality_multiannotator(table, chances, verbose=False)
     return quality["label_quality"]["consensus_label"].to_numpy()
@@ -101,6 +104,7 @@ METHODS = {
     "latest vote": latest,
     "majority": majority,
     "Dawid-Skene": dawid_skene,
+    "Dawid-Skene, 3 steps": partial(dawid_skene, n_iter=3),
     "CROWDLAB": crowdlab,
     "skgrf, people alone": people_alone,
     "skgrf": learner,

@@ -5,12 +5,13 @@ collapsed variational Bayes. So the evidence is that of held-out rows, and can c
 how far to shrink, and how far to trust the model.
 """
 
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 
 from skgrf._typing import Floats, Ints
 from skgrf.votes._consensus import Consensus, Votes, fixed_point
@@ -34,11 +35,8 @@ class _Strengths(NamedTuple):
     model: float = -6  # the power of the model's probabilities
 
 
-_GRIDS = {
-    "confusion": np.arange(1.0, 9),
-    "accuracy": np.arange(0.0, 7),
-    "model": np.r_[-6, -3, -2, -1.5:1.6:0.5],
-}
+_GRIDS = {"confusion": np.arange(1.0, 9), "accuracy": np.arange(0.0, 7)}
+_MODEL_GRID = np.r_[-6, -3, -2, -1.5:1.6:0.5]
 
 
 class ClassConsensus(Consensus):
@@ -115,15 +113,19 @@ class _Crowd:
     def update(self, q: Floats, strengths: _Strengths) -> Floats:
         q = q.clip(0)
         q /= q.sum(axis=1, keepdims=True)
-        return softmax(self._log_joint(q, strengths), axis=1)
+        prior = self._log_prior(strengths.model)
+        return softmax(prior + self._log_likelihood(q, strengths), axis=1)
 
     def choose(self, q: Floats, strengths: _Strengths) -> _Strengths:
         """Return the mean of each strength's grid, weighted by the evidence."""
+        prior = self._log_prior(strengths.model)
         for name, grid in _GRIDS.items():
             trials = (strengths._replace(**{name: each}) for each in grid)
-            evidence = [logsumexp(self._log_joint(q, t), axis=1).sum() for t in trials]
-            strengths = strengths._replace(**{name: softmax(evidence) @ grid})
-        return strengths
+            joints = (prior + self._log_likelihood(q, each) for each in trials)
+            strengths = strengths._replace(**{name: _average(grid, joints)})
+        likelihood = self._log_likelihood(q, strengths)
+        joints = (self._log_prior(each) + likelihood for each in _MODEL_GRID)
+        return strengths._replace(model=_average(_MODEL_GRID, joints))
 
     def accuracies(self, q: Floats, strengths: _Strengths) -> tuple[Floats, float]:
         """Return the share of each person's votes that is right, and of the crowd's."""
@@ -132,13 +134,12 @@ class _Crowd:
         totals = self.by_person @ self.is_checked
         return (self.by_person @ hits + pseudo * mean) / (totals + pseudo), mean
 
-    def _log_prior(self, strengths: _Strengths) -> Floats:
-        logits = np.log(self.shares) + 2**strengths.model * self.voice
-        return logits - logsumexp(logits, axis=1, keepdims=True)
+    def _log_prior(self, model: float) -> Floats:
+        logits = np.log(self.shares) + 2**model * self.voice
+        return logits - _log_total(logits)
 
-    def _log_joint(self, q: Floats, strengths: _Strengths) -> Floats:
-        likelihood = self.by_row @ np.log(self._likelihoods(q, strengths))
-        return self._log_prior(strengths) + likelihood + self.barred
+    def _log_likelihood(self, q: Floats, strengths: _Strengths) -> Floats:
+        return self.by_row @ np.log(self._likelihoods(q, strengths)) + self.barred
 
     def _likelihoods(self, q: Floats, strengths: _Strengths) -> Floats:
         """Return the chance of each vote under each true class, from the other rows."""
@@ -174,6 +175,16 @@ class _Crowd:
     def _others(self, values: Floats) -> Floats:
         """Return for each vote the sum of `values` over its person's other votes."""
         return (self.by_person @ values)[self.people] - values
+
+
+def _average(grid: Floats, log_joints: Iterable[Floats]) -> float:
+    return softmax([_log_total(each).sum() for each in log_joints]) @ grid
+
+
+def _log_total(logits: Floats) -> Floats:
+    # scipy's logsumexp spends longer on its checks than a whole step takes.
+    top = logits.max(axis=1, keepdims=True)
+    return top + np.log(np.exp(logits - top).sum(axis=1, keepdims=True))
 
 
 def _guessing(competence: float, shares: Floats) -> Floats:

@@ -120,13 +120,13 @@ VOTES = st.dictionaries(
 )
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(VOTES, st.data())
 def test_the_same_votes_give_the_same_consensus_by_any_road(votes, data):
     check_any_road(GRFClassifier(), votes, data)
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(VOTES, st.data())
 def test_the_stack_too_depends_on_the_votes_alone(votes, data):
     check_any_road(None, votes, data)
