@@ -86,7 +86,8 @@ default=None
         Use it to estimate the accuracy with no test set, and to find the labels most
         likely to be wrong. The estimate is fair for labels drawn at random. Chosen
         ones are not typical of the pool, so for those it is rough, and can be far off
-        either way. For a figure with a guarantee, use `ActiveLearner.audit`.
+        either way. For a figure with a guarantee, use `ActiveLearner.audit`. The
+        field's trust in any hints stays that of all the labels.
 
         Returns
         -------

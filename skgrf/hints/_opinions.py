@@ -78,6 +78,8 @@ class Opinions:
 def _shares(votes: Floats) -> Floats:
     """Nodes with no hint go to the classes that none names, as with rules for spam."""
     sums, coverage = votes.sum(axis=0), votes.any(axis=1).mean()
+    if np.count_nonzero(sums) == 1:  # a weak hint then speaks for the other classes
+        coverage = min(sums.sum() / len(votes), 1)
     rest = sums == 0 if not sums.all() else np.ones(len(sums))
     return coverage * sums / (sums.sum() or 1.0) + (1 - coverage) * rest / rest.sum()
 

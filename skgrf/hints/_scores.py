@@ -42,7 +42,9 @@ class ScoreScale:
         n_given = (~np.isnan(scores)).sum(axis=1)
         result, is_alone, is_shared = np.zeros(scores.shape), n_given == 1, n_given > 1
         confidences = (scores[is_alone] - self._low) / (self._high - self._low or 1.0)
-        result[is_alone] = confidences.clip(0, 1) ** _CONFIDENCE_POWER
+        # A lone column is one class's score against the others, and no guess.
+        power = _CONFIDENCE_POWER if scores.shape[1] > 1 else 1
+        result[is_alone] = confidences.clip(0, 1) ** power
         if self._are_probabilities:
             result[is_shared] = scores[is_shared].clip(0, 1)
         else:

@@ -235,3 +235,9 @@ def test_shuffled_hints_are_set_aside_and_good_ones_on_noise_are_not():
         learner = ActiveLearner().fit(noise, first(y, n), hints=hints)
         assert learner.estimator_.field_.trust.opinions.is_doubted
         assert learner.score(noise, y) > 0.8
+
+
+def test_one_column_of_probabilities_speaks_for_both_classes():
+    scores = pd.DataFrame({True: np.where(H == "cat", 0.8, 0.2)})
+    learner = ActiveLearner(classes=[False, True]).fit(X, hint_scores=scores)
+    assert learner.score(X, Y == "cat") > 0.85
