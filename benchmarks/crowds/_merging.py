@@ -104,7 +104,7 @@ METHODS = {
     "latest vote": latest,
     "majority": majority,
     "Dawid-Skene": dawid_skene,
-    "Dawid-Skene, 3 steps": partial(dawid_skene, n_iter=3),
+    "Dawid-Skene, 5 steps": partial(dawid_skene, n_iter=5),
     "CROWDLAB": crowdlab,
     "skgrf, people alone": people_alone,
     "skgrf": learner,
