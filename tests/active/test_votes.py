@@ -1,8 +1,13 @@
 """Several people's answers, through `teach` and the journal."""
 
+import tempfile
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import make_blobs
 from sklearn.dummy import DummyClassifier
@@ -165,6 +170,12 @@ def test_no_one_is_asked_twice_and_a_doubtful_row_comes_before_new_ones():
     assert sorted(every) == [40, *range(43, 240)]
 
 
+def test_a_model_that_is_sure_of_everything_still_gets_new_rows():
+    hands = {"ann": np.arange(20), "bo": np.arange(20, 40)}
+    learner = voted(hands, estimator=KNeighborsClassifier(1), strategy=RandomQuery())
+    assert (learner.query(10, by="ann") >= 40).all()
+
+
 def test_a_persons_skip_leaves_the_row_to_the_others():
     learner = start(strategy=RandomQuery()).skip([0, 1], by="ann").skip(1).skip(2)
     learner.skip(2, by="ann")
@@ -291,3 +302,48 @@ def test_sequences_take_the_vote_that_is_nearest_to_the_others():
     assert learner.disagreements().tolist() == [0]
     assert learner.query(9, by="di").tolist()[3:] == [0]
     assert learner.teach(0, ["b", None, "a"]).labels_[0].tolist() == ["b", None, "a"]
+
+
+ROWS = st.lists(st.integers(0, 5), min_size=1, max_size=3, unique=True)
+NAMES, WHO = st.sampled_from("abcd"), st.sampled_from([None, "ann", "bo"])
+STEPS = st.one_of(
+    st.tuples(st.just("teach"), ROWS, WHO, NAMES),
+    st.tuples(st.sampled_from(["skip", "forget"]), ROWS, WHO),
+    st.tuples(st.just("rename"), st.dictionaries(NAMES, NAMES, min_size=1)),
+    st.tuples(st.just("undo")),
+)
+
+
+@given(st.lists(STEPS, min_size=4, max_size=12))
+def test_any_steps_are_resumed_in_another_order_of_rows_and_undone(steps):
+    def state(learner):
+        ledger, ids = learner._session.ledger, learner._session.keys
+        entries = {ids[row]: entry for row, entry in ledger.entries.items()}
+        rows = [ids[row] for row in (*learner.labeled_, *learner.skipped_)]
+        return entries, rows, learner.labels_.tolist(), learner.classes_.tolist()
+
+    with tempfile.TemporaryDirectory() as folder:
+        learner = ActiveLearner(DummyClassifier(), journal=f"{folder}/labels.jsonl")
+        states = [state(learner.fit(X[:6], ids=range(6)))]
+        for action, *args in steps:
+            n_steps = learner._session.ledger.n_steps
+            if action == "undo":
+                learner.undo()
+                del states[max(len(states) - 1, 1) :]
+            elif action == "rename":
+                names = args[0].keys() & set(learner.classes_)
+                learner.rename_classes({old: args[0][old] for old in names})
+            elif action == "teach":
+                rows, by, label = args
+                learner.teach(rows, [label] * len(rows), by=by, new_classes=[label])
+            else:
+                with suppress(ValueError):  # a row that has a label is not skipped
+                    getattr(learner, action)(args[0], by=args[1])
+            if action != "undo" and learner._session.ledger.n_steps > n_steps:
+                states.append(state(learner))
+            assert state(learner) == states[-1]
+        learner.fit(X[5::-1], ids=range(5, -1, -1))
+        for expected in reversed(states):
+            assert state(learner) == expected
+            learner.undo()
+        learner.close()

@@ -36,10 +36,11 @@ def with_second_opinions(
     is_wanted &= [person not in poll.entries[row].votes for row in poll.rows.tolist()]
     # If only the votes that the model doubts were checked, its test would be too kind.
     is_wanted &= ~np.isin(poll.rows, np.r_[barred, session.ledger.evidence])
-    gains = _SECOND_OPINION * poll.gains(person)[is_wanted]
-    order = np.argsort(-gains.round(9), kind="stable")
-    old = poll.rows[is_wanted][order]
-    n_first = np.sum(gains > _gain_of_new(session.model, poll, new, person))
+    gains = (_SECOND_OPINION * poll.gains(person)).round(9)
+    old = poll.rows[is_wanted][np.argsort(-gains[is_wanted], kind="stable")]
+    # A model that is too sure, or a search's likely targets, would leave nothing new.
+    least = max(_gain_of_new(session.model, poll, new, person), np.median(gains))
+    n_first = np.sum(gains[is_wanted] > least)
     return np.r_[old[:n_first], new, old[n_first:]][:n_rows]
 
 
