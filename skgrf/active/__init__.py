@@ -14,7 +14,7 @@ from skgrf.active._stopping import (
 from skgrf.active._survey import estimate_class_shares
 from skgrf.active.adapters import Adapter, last_step
 from skgrf.active.certification import Certification, is_sampling
-from skgrf.active.evaluation import Audit
+from skgrf.active.evaluation import Audit, can_explain, labels_behind
 from skgrf.active.identity import item_getter, positions_of
 from skgrf.active.journal import offer_journal, read_journal, take_over_journal
 from skgrf.active.ledger import Person, Record

@@ -13,7 +13,7 @@ from skgrf._typing import Floats, Ints
 from skgrf.active._results import make_results
 from skgrf.active._session import Session
 from skgrf.active.adapters import last_step, transformers
-from skgrf.active.evaluation import rank_suspects
+from skgrf.active.evaluation import explain_row, rank_suspects
 from skgrf.active.people import annotator_table, rank_disagreements, vote_table
 from skgrf.grf import StackedGRFClassifier, check_hint_order, given_hints
 from skgrf.hints import make_report
@@ -113,6 +113,40 @@ default=None
         """
         last, X = self._before_last_step(X)
         return last.novelty(X)
+
+    def explain(self, row: int) -> Any:
+        """Return the reasons for the prediction at a pool's row. This needs pandas.
+
+        The field's mean is an exact weighted sum of the labels. A stack then adds up
+        the logits of the field and of its members. A row that repeats others is
+        explained as its own node, though `predict` averages the copies.
+
+        Parameters
+        ----------
+        row : int
+            A row number of the pool.
+
+        Returns
+        -------
+        reasons : pandas.DataFrame
+            Its ``source`` says what a line is:
+
+            - A member's name, "field" or "class sizes", for a stack of classes: its
+              part in the ``log_odds`` of the likeliest ``label`` against the
+              ``rival``, which comes next. The parts add up to the stack's log odds,
+              before it evens out its probabilities for want of labels.
+            - "label": a labelled ``row``, its ``label`` and its ``weight``, heaviest
+              first. Labels with no weight are left out.
+            - "prior": the ``weight`` that hints give a class, as their prior mean.
+
+            The weights of a class add up to the field's mean for it. With numbers and
+            tags, what they lack of 1 goes to the mean of all labels. With features, a
+            regression weighs the labels' residuals from a linear trend.
+        """
+        session = self._fitted()
+        if len(rows := session.pool.check_rows(row)) != 1:
+            raise ValueError(f"explain takes one row, not {len(rows)}. Loop over them.")
+        return explain_row(session.model, int(rows[0]))
 
     def hint_report(self) -> Any:
         """Return how each source of hints has done so far. This needs pandas.

@@ -123,6 +123,16 @@ class Posterior:
         self._state = self.covariance, _Means(mean, kept), self.labels
         return [kept[node] for node in nodes.tolist()]
 
+    def weights_at(self, node: int) -> Floats:
+        """Return the weight of each label's target in `mean_of_labels` at `node`."""
+        # This is `mean_given` transposed, so that it costs one solve.
+        solver, source = self.covariance.solver, self._mask(np.array([node]))
+        column = np.maximum(solver.solve(source[:, None].astype(float)), 0)
+        solver.sharpen(column, source)
+        edges = self.prior.weights[self.labels.nodes]
+        flows = edges @ column[:, 0] + source[self.labels.nodes]
+        return flows / self._slack(self.labels, edges)
+
     def slack(self, nodes: Ints, edges: csr_array) -> Floats:
         """Return the whole pull on labelled `nodes` with `edges`, over the label's."""
         return self._slack(self._labels_at(nodes), edges)

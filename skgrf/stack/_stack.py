@@ -167,6 +167,14 @@ class FittedStack:
         )
         return self._output(field, scores, positions)
 
+    def parts_at(self, field: Floats, node: int) -> dict[str, Floats]:
+        """Return the scores that are summed at a node, given the `field`'s row."""
+        parts = {"field": self._score("field", field[None])[0]}
+        for name, member in self._used.items():
+            predictions = member.predict(member.view.pool[node : node + 1])
+            parts[name] = self._score(name, predictions)[0]
+        return parts
+
     def _output(
         self, field: Floats, scores: Any, left_out: Ints | None = None
     ) -> Floats:

@@ -527,3 +527,10 @@ LabelingWidget(start(None), ["A long story. " * 3000, ink] * 20, classes=classes
     keyboard.press(SKIP)
     picture = Image.open(io.BytesIO(item.locator("img").screenshot())).convert("L")
     assert picture.getpixel((150, 50)) - picture.getpixel((150, 100)) > 150
+
+
+def test_why_names_the_labels_behind_a_suggestion(notebook):
+    learner = 'start("why.jsonl").teach([1, 30], ["near", "far"])'
+    run(notebook, f"LabelingWidget({learner})")
+    notebook.find("why").click()
+    expect(notebook.find("note")).to_contain_text("(row 1) labelled near")

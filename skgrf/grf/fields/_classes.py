@@ -250,6 +250,15 @@ class Field(BaseField):
         """
         return None
 
+    def logit_parts(self, node: int) -> dict[str, Floats]:
+        """Return by name the terms of a node's logits, if a subclass sums any.
+
+        They are NaN for the classes that it does not model.
+
+        :meta private:
+        """
+        return {}
+
     def random_share(self, is_exploring: bool) -> float:
         """Return the share of picks that the default strategy should draw at random.
 

@@ -1,7 +1,7 @@
 """The field whose probabilities are combined with models of the features."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -83,6 +83,14 @@ class StackedField(Field):
             return in_view(member.view)
 
         return self._combine(self.fitted.predict_in_views, own, rows, counts)
+
+    def logit_parts(self, node: int) -> dict[str, Floats]:
+        fitted, columns = self.fitted, self._modelled(self.counts)
+        parts = fitted.parts_at(self.unstacked[node, columns], node)
+        offsets = cast(ClassCombiner, fitted.combiner).offsets
+        wide = np.full((len(parts) + 1, len(columns)), np.nan)
+        wide[:-1, columns], wide[-1, columns] = list(parts.values()), offsets
+        return dict(zip([*parts, "class sizes"], wide, strict=True))
 
     def random_share(self, is_exploring: bool) -> float:
         # A network's hubs are not typical. Unless they tell of their neighbours, their

@@ -12,6 +12,8 @@ from skgrf.active import (
     Lookahead,
     Person,
     Record,
+    can_explain,
+    labels_behind,
     session_of,
     take_over_journal,
 )
@@ -109,6 +111,7 @@ class Controller:
         self.n_opened += 1
         self.is_stuck = row is not None  # until its editor is there
         self.editor: Editor | None = None
+        self.has_reasons = False
         self._show_item()
         if row is None:
             return
@@ -118,6 +121,8 @@ class Controller:
         question = Question(self.session, self._listed, row, words, label, by=self.by)
         if editor.takes_guess and self._may_suggest(row, label):
             question = self._with_suggestion(question)
+            # The reasons are labels, and a person sees no one else's.
+            self.has_reasons = self.by is None and can_explain(self.session.model)
         self.editor, self.is_stuck = editor(question), False
         self.follow_cursor()
 
@@ -176,6 +181,12 @@ class Controller:
         self.learner.undo()
         self.open(record["row"], record["label"])  # most of it may have been right
         return f"Undone: {self.history.describe(record)}."
+
+    def explain(self) -> str:
+        """Return in words which labels weigh most in the field at the open row."""
+        assert self.row is not None
+        self.lookahead.stop()
+        return self.history.reasons_text(*labels_behind(self.session.model, self.row))
 
     def take_over(self) -> None:
         """Take the journal back, with the labels that others have added."""

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from skgrf._typing import Floats, Ints
 from skgrf._values import plain
 from skgrf.active import Person, Record, Session
 from skgrf.notebook.widget._content import as_text
@@ -9,7 +10,7 @@ from skgrf.notebook.widget._editors import Editor
 from skgrf.notebook.widget._items import ItemView
 from skgrf.notebook.widget._modes import is_unfinished, label_for
 
-_PAGE = 30
+_PAGE, _N_REASONS = 30, 3
 _EXCERPT, _NAME = 200, 40  # characters of an item in the list, and on Undo's button
 
 
@@ -58,9 +59,7 @@ class History:
     def describe(self, record: Record) -> str:
         """Return in words what a step did, and to which item."""
         row, new, old = record["row"], record["label"], record["previous"]
-        name = self._view.name_of(row)
-        if text := self._text(row):
-            name = f"“{text[:_NAME]}{'…' * (len(text) > _NAME)}” ({name})"
+        name = self._name(row)
         if record["action"] == "skip":
             return f"{name} skipped"
         if record["action"] == "forget":
@@ -75,6 +74,25 @@ class History:
             return as_text(f"{name} changed: {', '.join(tags)}")
         old, new = self.label_text(row, old), self.label_text(row, new)
         return f"{name} changed from {old} to {new}"
+
+    def reasons_text(self, rows: Ints, labels: Any, weights: Floats) -> str:
+        """Return the heaviest of the labels behind a row, in words."""
+        if not len(rows):
+            return "No label reaches this item through the graph."
+        parts = (
+            f"{self._name(row)} labelled {self.label_text(row, plain(label))}, "
+            f"{weight / weights.sum():.0%}"
+            for row, label, weight in zip(
+                rows[:_N_REASONS].tolist(), labels, weights, strict=False
+            )
+        )
+        return f"The labels that weigh most here, in the graph: {' · '.join(parts)}"
+
+    def _name(self, row: int) -> str:
+        name = self._view.name_of(row)
+        if text := self._text(row):
+            return f"“{text[:_NAME]}{'…' * (len(text) > _NAME)}” ({name})"
+        return name
 
     def _text(self, row: int) -> str:
         return " ".join((self._view.summary(row) or {}).get("text", "").split())

@@ -184,6 +184,7 @@ function render({ model, el }) {
   const save = addButton(tools, "skgrf-save", "", act("save"));
   const saveOwn = addButton(tools, "", "Save only my tags", act("save_own"));
   const skip = addButton(tools, "skgrf-skip", "", act("skip"));
+  const why = addButton(tools, "skgrf-why", "Why?", act("explain"));
   const undo = addButton(add(root, "div", "skgrf-tools"), "skgrf-undo", "", act("undo"));
   const notice = add(root, "div", "skgrf-notice");
   const note = add(notice, "div", "skgrf-note");
@@ -325,6 +326,7 @@ function render({ model, el }) {
     if (!isOpen && tools.contains(root.getRootNode().activeElement)) scope.focus();
     tools.hidden = !isOpen;
     setButton(skip, shown.has_label ? "Keep" : "Skip", `${CONTROL} ↓`);
+    why.hidden = !shown.has_reasons;
     title.textContent = shown.title;
     mark.textContent = shown.mark ?? "";
     votes.textContent = shown.votes ?? "";

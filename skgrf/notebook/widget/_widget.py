@@ -201,6 +201,9 @@ class LabelingWidget(ipywidgets.VBox):
         elif action == "open":
             controller.open(message["row"])
             return {"note": dropped}
+        elif action == "explain":
+            note = controller.explain() if controller.has_reasons else ""
+            return {"note": note, "typed": message["text"]}
         elif action != "clear" and not self._is_meant(message):
             return self._ignore(message)
         elif action == "undo":
@@ -336,6 +339,7 @@ class LabelingWidget(ipywidgets.VBox):
             "mode": controller.mode.name,
             "modes": list(modes_for(session)),
             "has_label": label is not None,
+            "has_reasons": controller.has_reasons,
             "done": done,
             "goal": goal,
             "progress": progress,

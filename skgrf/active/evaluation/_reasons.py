@@ -1,0 +1,74 @@
+"""The labels behind the field's mean at a row, and the members' parts in the result."""
+
+from typing import Any
+
+import numpy as np
+
+from skgrf._typing import Floats, Ints
+from skgrf.active.adapters import Adapter, FieldAdapter, last_step
+from skgrf.grf import Field
+
+
+def can_explain(model: Adapter) -> bool:
+    """Tell whether the predictions rest on a field."""
+    return isinstance(model, FieldAdapter)
+
+
+def labels_behind(model: Adapter, row: int) -> tuple[Ints, np.ndarray, Floats]:
+    """Return the labelled rows that reach `row`, heaviest first, labels and weights."""
+    posterior, answers = model.field().posterior, model.consensus
+    places = posterior.labels.nodes.searchsorted(model.nodes[answers.rows])
+    weights = posterior.weights_at(int(model.nodes[row]))[places]
+    order = np.lexsort((answers.rows, -weights))[: np.count_nonzero(weights)]
+    labels = model.kind.from_y(answers.y, answers.classes)
+    return answers.rows[order], np.asarray(labels)[order], weights[order]
+
+
+def explain_row(model: Adapter, row: int) -> Any:
+    """Return the DataFrame that `ActiveLearner.explain` describes."""
+    import pandas as pd
+
+    if not can_explain(model):
+        raise TypeError(
+            "explain reads the field of one of skgrf's graph estimators, which "
+            f"{last_step(model.template)!r} does not have. To use another model, list "
+            "it in the estimators of a StackedGRFClassifier or a GRFRegressor."
+        )
+    if not len(model.answers.rows) and model.hints is None:
+        raise ValueError("There is no label to explain a row by yet. Teach some.")
+    field, node = model.field(), int(model.nodes[row])
+    lines = [
+        {"source": "label", "row": other, "label": label, "weight": weight}
+        for other, label, weight in zip(*labels_behind(model, row), strict=True)
+    ]
+    if isinstance(field, Field):
+        lines = _member_lines(field, node) + lines + _hint_lines(field, node)
+    columns = ["source", "row", "label", "weight", "rival", "log_odds"]
+    # As objects, or the gaps would turn whole numbers into floats.
+    table = pd.DataFrame(lines, columns=columns, dtype=object)
+    return table.astype({"row": "Int64", "weight": float, "log_odds": float})
+
+
+def _hint_lines(field: Field, node: int) -> list[dict]:
+    if field.prior_mean is None:
+        return []
+    pull = field.posterior.pull[node]
+    return [
+        {"source": "prior", "label": field.classes[k], "weight": pull[k]}
+        for k in np.argsort(-pull, kind="stable")[: np.count_nonzero(pull)]
+    ]
+
+
+def _member_lines(field: Field, node: int) -> list[dict]:
+    is_clamped = field.is_labeled[node] and not field.prior.noise
+    if is_clamped or not (parts := field.logit_parts(node)):
+        return []
+    logits = np.sum(list(parts.values()), axis=0)
+    if np.isfinite(logits).sum() < 2:
+        return []
+    best, rival = np.argsort(-logits, kind="stable")[:2]
+    names = {"label": field.classes[best], "rival": field.classes[rival]}
+    return [
+        {"source": name, **names, "log_odds": part[best] - part[rival]}
+        for name, part in parts.items()
+    ]
