@@ -155,7 +155,7 @@ def test_a_job_describes_the_pool_that_it_started_on(path):
     smaller.forget(smaller.labeled_[20:]).skip(job.pending)
     with pytest.raises(ValueError, match="have left"):
         job.query()
-    assert len(smaller.certify(accuracy=0.97).query(1))
+    assert len(smaller.forget(smaller.skipped_).certify(accuracy=0.97).query(1))
 
 
 def test_a_new_fit_without_a_journal_loses_the_job():
