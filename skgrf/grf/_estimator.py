@@ -152,7 +152,8 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         )
 
     def _rows(self, X: Any) -> Rows:
-        label_weights = self._fitted().label_weights
+        self._fitted().restore()
+        label_weights = self.field_.label_weights
         weights, familiarity = self._inputs.attach(self, X)
         return Rows(weights, self._inputs.copies, label_weights, familiarity)
 

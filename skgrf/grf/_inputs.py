@@ -83,6 +83,11 @@ class RowInputs:
         graph = cast(TableGraph, self._graph)
         return graph.novelty(graph.attach(self._read(estimator, X))[1])
 
+    def save_rows_in(self, centred: Any) -> None:
+        """Let a pickle rely on the stack's `centred` rows, if their units are ours."""
+        if self._units is not None:
+            cast(TableGraph, self._graph).save_rows_in(centred)
+
     def _read(self, estimator: Any, X: Any) -> Any:
         X = validate(estimator, X, reset=False)
         return self._units.convert(X) if self._units else X

@@ -29,7 +29,8 @@ class Rows(NamedTuple):
     def is_node(self) -> Mask:
         """The rows that are nodes, and not just near some."""
         result = ~self.is_isolated
-        result[self.weights.tocoo().row[self.weights.data != 1]] = False
+        rows = np.arange(len(result)).repeat(np.diff(self.weights.indptr))
+        result[rows[self.weights.data != 1]] = False
         return result
 
     def without(self, nodes: Mask) -> "Rows":
@@ -43,12 +44,19 @@ class Rows(NamedTuple):
 
         A labelled node counts by its label's weight, relative to the mean one.
         """
-        weights, given = self.weights.copy(), self.label_weights
-        at = np.flatnonzero(given[weights.indices])
-        weights.data[at] *= (
-            given[weights.indices[at]] * (given > 0).sum() / (given.sum() or 1)
-        )
-        sums = weights @ merge_copies(values, self.copies, given)
+        given, indices = self.label_weights, self.weights.indices
+        data, at = self.weights.data.astype(float), np.flatnonzero(given[indices])
+        data[at] *= given[indices[at]] * (given > 0).sum() / (given.sum() or 1)
+        # Only the nodes in use and their copies, so that one row costs no pass.
+        is_used, groups = np.zeros(len(given), bool), self.copies
+        is_used[indices if groups is None else groups[indices]] = True
+        nodes = np.flatnonzero(is_used if groups is None else is_used[groups])
+        if groups is not None:
+            groups = np.unique(groups[nodes], return_inverse=True)[1]
+            groups = groups if groups.max(initial=-1) < len(nodes) - 1 else None
+        parts = data, nodes.searchsorted(indices), self.weights.indptr
+        weights = csr_array(parts, shape=(self.weights.shape[0], len(nodes)))
+        sums = weights @ merge_copies(values[nodes], groups, given[nodes])
         result = sums / np.maximum(weights.sum(axis=1), FAINT)[:, None]
         result[self.is_isolated] = default
         return result
@@ -66,7 +74,7 @@ class Rows(NamedTuple):
 def merge_copies(values: Floats, copies: Ints | None, label_weights: Floats) -> Floats:
     """Give equal nodes the weighted mean of their labelled ones, or else of them all.
 
-    `copies` holds the first node that equals each node, or is None if all differ.
+    `copies` holds a number that equal nodes share, or is None if all differ.
     """
     if copies is None:
         return values

@@ -1,11 +1,11 @@
 """Building an estimator's stack from its `node_features`, `estimators` and X."""
 
-from typing import Any
+from typing import Any, cast
 
 from sklearn.utils import check_random_state
 
 from skgrf.graph import ApproximateIndex, ExactIndex, Network, Units, align_features
-from skgrf.grf._inputs import Inputs, NodeInputs, takes_features, validate
+from skgrf.grf._inputs import Inputs, NodeInputs, RowInputs, takes_features, validate
 from skgrf.stack import (
     Combiner,
     Features,
@@ -63,6 +63,7 @@ def build_stack(
     if inputs.are_features:
         given = validate(estimator, X, reset=True)
         features = Features(given)
+        cast(RowInputs, inputs).save_rows_in(features.centred.pool)
         if estimator.graph != "rbf":
             index = ExactIndex if estimator.graph == "knn" else ApproximateIndex
             weights, k = network.adjacency, estimator.n_neighbors

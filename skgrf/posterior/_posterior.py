@@ -151,7 +151,7 @@ class Posterior:
 
     def __getstate__(self) -> dict[str, Any]:
         # Not the factor: labels update it in place, and joblib may map it read-only.
-        return {**vars(self), "_state": None, "_like": None}
+        return {**vars(self), "_state": None, "_like": None, "_pull": None}
 
     def _labels_at(self, nodes: Ints) -> _Labels:
         return self.labels.take(self.labels.nodes.searchsorted(nodes))

@@ -1,6 +1,6 @@
 """Graphs whose nodes are the rows of a feature table."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy import sparse
@@ -60,9 +60,19 @@ class NeighborGraph:
         distances, neighbors = self._index.search(X)
         same = distances <= _SAME * self._bandwidths[neighbors]
         is_new = ~same.any(axis=1) & (distances[:, 0] <= _FAR * self._bandwidths.max())
-        new = self._weigh(X, distances, neighbors).multiply(is_new[:, None])
+        weights = self._weigh(X, distances, neighbors)
         gaps = np.where(same[:, 0], self.gaps[neighbors[:, 0]], _gaps(distances))
-        return as_weights(new + self._to_matrix(same, neighbors)), gaps
+        if not is_new.all():
+            new = weights.multiply(is_new[:, None])
+            weights = as_weights(new + self._to_matrix(same, neighbors))
+        return weights, gaps
+
+    def save_rows_in(self, moved: Any, which: Ints) -> None:
+        """Do as `ExactIndex.save_rows_in` does."""
+        cast(ExactIndex, self._index).save_rows_in(moved, which)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "adjacency": None}  # new rows do not need it
 
     def _weigh(self, X: Any, distances: Floats, neighbors: Ints) -> csr_array:
         """Return the weights from the rows of `X` to the nodes."""

@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils.extmath import row_norms
 
 from skgrf._runtime import progress
 from skgrf._typing import Floats, Ints
-from skgrf.graph.neighbors._centring import Origin
+from skgrf.graph.neighbors._centring import Origin, centred
 
 # The distances to each row's neighbours, nearest first, and their row numbers. Where a
 # row has too few, the distances are infinite.
@@ -24,6 +25,7 @@ class ExactIndex:
     """The true neighbours by Euclidean distance, for float64 rows, dense or CSR."""
 
     is_metric = True  # each row is at distance 0 from itself
+    _source: tuple[Any, Ints, Floats] | None = None  # see `save_rows_in`
 
     def __init__(self, X: Any, n_neighbors: int) -> None:
         self.centre = Origin(X).centre  # copies new rows into the form of `rows`
@@ -45,6 +47,24 @@ class ExactIndex:
         """Return the neighbours of new rows."""
         rows, order = self.centre(X), np.arange(X.shape[0])
         return _in_parts(self._query_stably, rows, self._n_neighbors, order)
+
+    def save_rows_in(self, moved: Any, which: Ints) -> None:
+        """Leave `rows` out of pickles: they are ``moved[which]`` less a constant."""
+        shift = moved[which[:1]] - self.rows[:1]
+        shift = shift.toarray() if sparse.issparse(shift) else shift
+        self._source = moved, which, shift[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # What `_build` makes may hold the rows once more.
+        kept = ["centre", "_n_neighbors", "_source" if self._source else "rows"]
+        return {name: vars(self)[name] for name in kept}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self._source:
+            moved, which, shift = self._source
+            self.rows = centred(moved[which], shift)
+        self._build()
 
     def _build(self) -> None:
         self._exact = NearestNeighbors(n_neighbors=self._n_neighbors).fit(self.rows)

@@ -1,11 +1,11 @@
 """The graph of a real table, whose rows may be repeated or blank."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import row_norms
 
 from skgrf._typing import Floats, Ints, Mask
@@ -91,14 +91,25 @@ class TableGraph:
 
         `novelty` cannot tell a row just past the table's edge from one far away.
         """
-        median, edge = np.quantile(self._graph.gaps, [0.5, _EDGE])
+        median, edge = self._usual_gaps
         # A rare class may be a sparse group, among which wide gaps are usual.
-        edges = np.maximum(
-            edge, normalize(weights, "l1") @ np.nan_to_num(self._gaps, posinf=0)
-        )
+        totals = np.maximum(weights.sum(axis=1), 1e-300)
+        nearby = weights @ np.where(np.isinf(self._gaps), 0, self._gaps) / totals
+        edges = np.maximum(edge, nearby)
         # Rows that are all equally far apart have no spread to measure by.
         widths = _FADE * np.maximum(edges - median, 0.02 * edges) + 1e-100
         return np.exp(-(np.clip((gaps - edges) / widths, 0, 30) ** 2))
+
+    def save_rows_in(self, moved: Any) -> None:
+        """Do as `ExactIndex.save_rows_in` does, given all of `X` less a constant."""
+        self._graph.save_rows_in(moved, self._built)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "adjacency": None}  # new rows do not need it
+
+    @cached_property
+    def _usual_gaps(self) -> Floats:
+        return np.quantile(self._graph.gaps, [0.5, _EDGE])
 
     def _is_filled(self, X: Any) -> Mask:
         return row_norms(X) > 0 if self._is_normalised else np.ones(X.shape[0], bool)

@@ -3,6 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from threading import RLock
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -18,11 +19,15 @@ T = TypeVar("T")
 # About how many solves a session of labelling takes, for the choice of solver.
 N_SOLVES = 1000
 
+_restoring = RLock()
+
 
 class BaseField(ABC):
     """A posterior that catches up with a subclass's labels when it is read."""
 
     allows_lookahead = is_graph_only = False
+    _is_loaded = False  # from a pickle, and not yet restored
+    _unsaved: tuple[str, ...] = ()  # caches beside `_cache`, which are None if unset
 
     def __init__(
         self,
@@ -84,12 +89,36 @@ class BaseField(ABC):
         self._cache = {}  # so that Ctrl-C between the steps leaves a valid field
         self._posterior, self._cache = twin._posterior, twin._cache
 
+    def restore(self) -> None:
+        """Compute what a pickle left out, in one of the threads that want to predict.
+
+        :meta private:
+        """
+        if self._is_loaded:
+            with _restoring:
+                self._compute()
+                self._is_loaded = False
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Each array of results is nodes by classes, and trees can take far more.
+        unset = dict.fromkeys(self._unsaved)
+        return {**vars(self), **unset, "_cache": {}, "_is_loaded": True}
+
     def _cached(self, name: str, compute: Callable[[], T]) -> T:
         cache = self._cache
         if name not in cache:
             cache[name] = compute()
             checkpoint()
         return cache[name]
+
+    @abstractmethod
+    def _compute(self) -> object:
+        """Fill the cache with what predictions read."""
 
     @abstractmethod
     def _set_targets(self) -> None:

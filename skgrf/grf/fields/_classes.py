@@ -70,6 +70,7 @@ class Field(BaseField):
 
     allows_lookahead = True
     reads_class_names = False
+    _unsaved = ("_opinions",)
     _hints: Hints | None = None
     _opinions: Opinions | None = None  # kept for as long as the classes stay
 
@@ -394,6 +395,9 @@ class Field(BaseField):
             )
 
         return rebalance
+
+    def _compute(self) -> object:
+        return len(self.classes) and self.probabilities
 
     def _set_targets(self) -> None:
         labeled = np.flatnonzero(self.codes >= 0)

@@ -28,6 +28,7 @@ class RegressionField(TargetField):
     `means` and `level` are those of the residuals, in the labels' standard deviations.
     """
 
+    _unsaved = ("_last_covariance",)
     _last_covariance: tuple[LowRankCovariance, Floats] | None = None  # and its weights
 
     @property

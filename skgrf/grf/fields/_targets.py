@@ -159,6 +159,9 @@ class TargetField(BaseField):
             lambda: LeftOut(self.posterior, self.stack.validation_sample(self.labeled)),
         )
 
+    def _compute(self) -> object:
+        return self.targets.size and self.outputs
+
     def _fit_stack(self) -> FittedStack:
         means = self._left_out_means(self._validation)
         return self.stack.fit(self._combiner(), self._validation.positions, means)

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,6 +98,7 @@ class KernelRidge(BaseRidge):
 
     def fit(self, labels: Labels, seed: int) -> None:
         rows = self.view.pool[labels.nodes]
+        vars(self).pop("_measured_centres", None)
         if len(labels.nodes) > _MAX_CENTRES:
             self._solve(rows, labels, seed, self.ridge)
             self._centre_nodes = labels.nodes[self._chosen]
@@ -113,7 +115,11 @@ class KernelRidge(BaseRidge):
         return self._kept.product(kernel, self._centre_nodes, self._dual)
 
     def _kernel(self, rows: Any) -> Floats:
-        return self._between(self._measure(rows), self._measure(self._centres))
+        return self._between(self._measure(rows), self._measured_centres)
+
+    @cached_property
+    def _measured_centres(self) -> _Points:
+        return self._measure(self._centres)
 
     def _measure(self, rows: Any) -> _Points:
         squares, mean = row_norms(rows, squared=True), self._mean
