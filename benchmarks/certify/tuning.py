@@ -25,6 +25,7 @@ SETTINGS: dict[str, Setting] = {
     "default": {},
     "ready 0.5": {READY: 0.5},
     "ready 0.9": {READY: 0.9},
+    "unseen 0": {MEASURES + "Accuracy.unseen": 0.0},
     "slope 1.1": {CALIBRATION: Calibration(0.0, 1.1, (0.4, 0.3))},
     "aim 1": {PLANNER + "_AIM": 1.0},
     "hazard 3": {PLANNER + "_MAX_HAZARD": 3.0},

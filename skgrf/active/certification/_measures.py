@@ -41,6 +41,9 @@ class Measure(ABC):
     calibration: Calibration  # before any answer
     # The model's errors that may be left when sampling starts, per error allowed.
     ready: float
+    # A model with n labels is also taken to be wrong on this many n-ths of the pool,
+    # where it has seen no label and suspects nothing.
+    unseen = 0.0
     freezes = True  # whether it tests the model's predictions
     allows_more = False  # whether labels can raise the number of errors allowed
 
@@ -81,7 +84,8 @@ class Measure(ABC):
 class Accuracy(Measure):
     """An error is a row whose predicted class, or set of tags, is wrong."""
 
-    calibration, ready = Calibration(0.0, 1.5, (0.4, 0.3)), 0.65
+    calibration, ready = Calibration(0.0, 1.5, (0.4, 0.3)), 0.7
+    unseen = 1.0
 
     def outcome(self, label: Any) -> Any:
         return frozenset(label) if isinstance(label, list) else label

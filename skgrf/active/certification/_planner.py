@@ -154,8 +154,10 @@ class Planner:
     def _is_learning(self) -> bool:
         is_sampling = any(each.stake for each in self._evidence.rounds[-1:])
         limit = _RELAPSE if is_sampling else self._measure.ready
-        is_new = len(self._evidence.labels) < _MIN_LABELS
-        return is_new or self._errors_per_allowed(self._own_chances) > limit
+        if (n_labels := len(self._evidence.labels)) < _MIN_LABELS:
+            return True
+        unseen = self._measure.unseen * self._is_free.sum() / n_labels / self._n_errors
+        return self._errors_per_allowed(self._own_chances) + unseen > limit
 
     @cached_property
     def _must_freeze(self) -> bool:
