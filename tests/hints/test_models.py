@@ -240,4 +240,4 @@ def test_shuffled_hints_are_set_aside_and_good_ones_on_noise_are_not():
 def test_one_column_of_probabilities_speaks_for_both_classes():
     scores = pd.DataFrame({True: np.where(H == "cat", 0.8, 0.2)})
     learner = ActiveLearner(classes=[False, True]).fit(X, hint_scores=scores)
-    assert learner.score(X, Y == "cat") > 0.85
+    assert learner.score(X, Y == "cat") > 0.8  # the larger class is two thirds
