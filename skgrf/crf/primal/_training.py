@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from skgrf._runtime import progress, require_memory
+from skgrf._runtime import one_blas_thread, progress, require_memory
 from skgrf._typing import Floats
 from skgrf.crf._model import Fit, Model, Term
 from skgrf.crf._settings import DEFAULT_ALPHA, Settings
@@ -87,7 +87,8 @@ def fit_primal(
         risk.split(l1)[VERTEX] *= np.r_[0, design.sizes][:, None]
     precondition = partial(_diagonal_preconditioner, risk, design)
     limits = settings.tol, settings.max_iter
-    with progress("Estimating weights", None, ""):
+    # Only vectors meet BLAS here, and numpy's and scipy's threads wait for each other.
+    with one_blas_thread, progress("Estimating weights", None, ""):
         result = minimise(risk, start, precondition, *limits, l1, is_rough=True)
     state, n_iter, converged = result
     if settings.verbose:
