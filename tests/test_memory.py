@@ -1,11 +1,13 @@
 from types import SimpleNamespace
 
+import numpy as np
 import psutil
 import pytest
 from scipy import sparse
 
-from skgrf import ActiveLearner, GRFClassifier
+from skgrf import ActiveLearner, GRFClassifier, StackedGRFClassifier
 from skgrf._runtime import _memory, available_memory, require_memory
+from skgrf.graph import ExactIndex
 from skgrf.linalg.iterative import _solver
 from tests.graphs import social_graph
 
@@ -93,3 +95,35 @@ def test_short_memory_narrows_the_blocks_and_keeps_the_picks(n_lanes, monkeypatc
     learner = ActiveLearner(model).fit(range(500))
     assert learner.query(9).tolist() == expected.tolist()
     assert learner.estimator_.field_.covariance.solver.block_size == n_lanes
+
+
+@pytest.fixture
+def cap():
+    """Let this process have only 1 GB more, as ``ulimit -v`` would."""
+    if not psutil.LINUX:
+        pytest.skip("only Linux has this limit")
+    process = psutil.Process()
+    before = process.rlimit(psutil.RLIMIT_AS)
+    process.rlimit(psutil.RLIMIT_AS, (process.memory_info().vms + GB, before[1]))
+    yield
+    process.rlimit(psutil.RLIMIT_AS, before)
+
+
+@pytest.mark.usefixtures("cap")
+def test_under_a_cap_a_table_is_refused_before_any_search(monkeypatch):
+    monkeypatch.delattr(ExactIndex, "search_own")
+    table = np.broadcast_to(np.float32(0), (200_000, 384))
+    with pytest.raises(MemoryError, match=r"384 columns needs at least 1\.3 GB"):
+        ActiveLearner().fit(table)
+
+
+@pytest.mark.usefixtures("cap")
+@pytest.mark.parametrize("kind", [GRFClassifier, StackedGRFClassifier])
+def test_under_a_cap_many_classes_are_refused_before_any_solve(kind, monkeypatch):
+    monkeypatch.delattr(_solver.IterativeSolver, "_solve_chunk")
+    path = sparse.eye(20_000, k=1) + sparse.eye(20_000, k=-1)
+    learner = ActiveLearner(kind(path, solver="cg")).fit(np.arange(20_000))
+    learner.teach(np.arange(4000), np.arange(4000) // 2)
+    with pytest.raises(MemoryError, match="2,000 classes at 20,000 nodes"):
+        learner.predict([0])
+    assert len(learner.labeled_) == 4000

@@ -18,7 +18,8 @@ _CGROUP_FILES = {
 
 def available_memory() -> int:
     """Return the bytes that are free, within the limit of any container or job."""
-    return max(min([psutil.virtual_memory().available, *_free_in_cgroups()]), 0)
+    limits = *_free_in_cgroups(), *_free_addresses()
+    return max(min([psutil.virtual_memory().available, *limits]), 0)
 
 
 def fits_in_memory(n_bytes: float) -> bool:
@@ -34,6 +35,15 @@ def require_memory(n_bytes: float, what: str, remedy: str) -> None:
             f"{what} needs at least {n_bytes / 1e9:,.1f} GB, "
             f"and {available_memory() / 1e9:,.1f} GB are free. {remedy}"
         )
+
+
+def _free_addresses() -> Iterator[int]:
+    """Yield what ``ulimit -v`` leaves, as some clusters' schedulers set it."""
+    if psutil.LINUX:
+        process = psutil.Process()
+        limit = process.rlimit(psutil.RLIMIT_AS)[0]
+        if limit != psutil.RLIM_INFINITY:
+            yield limit - process.memory_info().vms
 
 
 def _free_in_cgroups() -> Iterator[int]:

@@ -29,6 +29,8 @@ from skgrf.graph import (
 MODES = "knn", "rbf", "precomputed", "approximate_knn", "precomputed_nearest_neighbors"
 # The least that a fit and a batch of picks hold at once, in floats for each node.
 _FIT_VECTORS, POOL_VECTORS = 25, 60
+# For each neighbour: its number and distance, and an entry of the graph each way.
+_EDGE_BYTES = 40
 
 
 class NodeInputs:
@@ -115,6 +117,22 @@ def require_graph_memory(graph: Any, n_vectors: int) -> None:
         )
 
 
+def _require_table_memory(X: Any, n_neighbors: int, has_stack: bool) -> None:
+    """Refuse a table before the search for its neighbours, which may take hours."""
+    shape: tuple[int, ...] = getattr(X, "shape", ())
+    if len(shape) != 2:
+        return
+    # The search and the stack each hold the rows. Sparse ones may be shared.
+    rows = 12 * X.nnz if issparse(X) else 8 * shape[0] * shape[1] * (1 + has_stack)
+    graph = shape[0] * (_EDGE_BYTES * min(n_neighbors, shape[0]) + 8 * _FIT_VECTORS)
+    require_memory(
+        rows + graph,
+        f"A table of {shape[0]:,} rows and {shape[1]:,} columns",
+        "Fit to a sample of the rows and predict the rest in parts, or use fewer "
+        "columns, as with PCA.",
+    )
+
+
 def read_inputs(estimator: Any, X: Any, any_units: bool) -> Inputs:
     """Build the graph that an estimator's parameters describe.
 
@@ -126,6 +144,8 @@ def read_inputs(estimator: Any, X: Any, any_units: bool) -> Inputs:
             vars(estimator).pop(name, None)
         require_graph_memory(estimator.graph, _FIT_VECTORS)
         return NodeInputs(as_network(estimator.graph), X)
+    if takes_features(estimator):
+        _require_table_memory(X, estimator.n_neighbors, any_units)
     X = validate(estimator, X, reset=True)
     if estimator.graph == "precomputed":
         return RowInputs(AffinityGraph(X))

@@ -16,6 +16,8 @@ from skgrf.posterior._prior import Prior
 _MAX_UPDATES = 200
 # The same for labels taken away, whose columns are solved for one at a time.
 _MAX_REMOVALS = 50
+# A column of means can follow about this many labels in the time of one solve.
+_PASSES_PER_SOLVE = 30
 
 
 class _Labels(NamedTuple):
@@ -216,9 +218,10 @@ class Posterior:
             return covariance, means
         # Each update of the mean costs a solve, and solving afresh costs one a column.
         width = targets.shape[1]
+        most = max(width, min(len(means.influences), _PASSES_PER_SOLVE)) if means else 0
         rows = means and _reused_columns(means.of_targets, old.targets, targets[is_old])
         with progress("Adding labels", len(new), "label") as advance:
-            if means is None or not rows or len(new) > width:
+            if means is None or not rows or len(new) > most:
                 for node in covariance.prefetched(new):
                     covariance.observe(node, None, weights[nodes.searchsorted(node)])
                     advance(1)

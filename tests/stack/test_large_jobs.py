@@ -11,6 +11,7 @@ from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, StackedGRFClassifi
 from skgrf.active.adapters import _field
 from skgrf.graph.neighbors._columns import UsedColumns
 from skgrf.grf.fields import _classes
+from skgrf.stack.members import _trees
 
 X, y = (each[:400] for each in load_digits(return_X_y=True))
 
@@ -21,6 +22,13 @@ def test_many_labels_keep_the_balance_at_little_cost(monkeypatch):
     monkeypatch.setattr(_classes, "_MANY_LABELS", 400)
     exact = StackedGRFClassifier().fit(X, labels).label_distributions_
     assert 0 < np.abs(rough - exact).max() < 0.05
+
+
+def test_too_many_classes_get_no_trees(monkeypatch):
+    monkeypatch.setattr(_trees, "_MAX_CLASSES", 9)
+    model = StackedGRFClassifier().fit(X, np.where(np.arange(400) < 40, y, -1))
+    assert "trees" not in model.field_.fitted.members
+    assert model.score(X, y) > 0.85
 
 
 def test_folds_of_one_label_are_leave_one_out():

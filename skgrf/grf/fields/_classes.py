@@ -6,7 +6,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from skgrf._parameters import check_class_weight, check_option, read_label_weight
-from skgrf._runtime import in_blocks, is_large, progress, require_memory
+from skgrf._runtime import in_blocks, is_large, is_small, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
 from skgrf.grf.balance._sampled import draw_by_variance
@@ -334,7 +334,7 @@ class Field(BaseField):
         # A very light label may be lost in that subtraction, but its class remains.
         others = np.maximum(others, FAINT) * (self.counts > own) + self._hint_counts
         rebalance, is_smoothed = self._rebalancer(is_rough), np.zeros(len(nodes), bool)
-        keep = is_rough and is_large(len(self.codes))
+        keep = is_rough and not is_small(len(self.codes))
         with progress("Leaving out", len(nodes), "label") as advance:
             for k, removal in enumerate(removals(self.posterior, nodes, keep)):
                 near, counts = nodes[k : k + 1], others[k]
@@ -449,14 +449,19 @@ class Field(BaseField):
         shares *= 1 / np.maximum(totals, FAINT)
         return shares, totals >= FAINT
 
+    def _require_arrays(self, n_arrays: int) -> None:
+        """Refuse to go on unless so many arrays of nodes by classes fit in memory."""
+        n_nodes, n_classes = len(self.codes), len(self.classes)
+        require_memory(
+            8 * n_arrays * n_nodes * n_classes,
+            f"Predicting {n_classes:,} classes at {n_nodes:,} nodes",
+            "Use fewer classes or nodes, or a machine with more memory.",
+        )
+
     def _harmonic(self) -> tuple[Floats, Mask, Balance | None]:
         codes, counts, smoother = self.codes, self.class_sizes, self._smoother
         labeled, seen = np.flatnonzero(codes >= 0), counts > 0
-        require_memory(
-            32 * len(codes) * len(counts),
-            f"Predicting {len(counts):,} classes at {len(codes):,} nodes",
-            "Use fewer classes or nodes, or a machine with more memory.",
-        )
+        self._require_arrays(4)
         mean, buffers, n = self.means.T, self._posterior.buffers, len(codes)
         result, reached = buffers.empty(len(counts), n).T, np.empty(n, bool)
         shares, balance = result.T[: seen.sum()], None

@@ -147,6 +147,7 @@ class StackedField(Field):
         return allow_for_unseen(result, counts + 2 * (self._hint_counts > 0), ~columns)
 
     def _fit_stack(self) -> FittedStack:
+        self._require_arrays(2 if "harmonic" in self._cache else 5)  # before any solve
         nodes, counts = np.flatnonzero(self.is_labeled), self.counts
         codes, columns = self.codes[nodes], self._modelled(counts)
         targets = 1.0 * (codes[:, None] == np.flatnonzero(columns))

@@ -24,6 +24,8 @@ _N_REPEATS, _FEW_REPEATS = 20, 5
 _FEATURE_SHARE, _MAX_FEATURES = 1 / 3, 60
 # A split costs the columns times the tags. Above this, trees would take seconds a step.
 _MAX_TAG_WORK = 1000
+# Each node holds a number for each class. Above this, trees would take gigabytes.
+_MAX_CLASSES = 500
 
 
 class RegressionTrees(Member):
@@ -92,9 +94,12 @@ class TagTrees(RegressionTrees):
 
 
 class ClassTrees(RegressionTrees):
-    """Trees for classes."""
+    """Trees for classes, while these are few enough."""
 
     gives_probabilities = True
+
+    def can_fit(self, labels: Labels) -> bool:
+        return labels.differ and labels.targets.any(axis=0).sum() <= _MAX_CLASSES
 
     def fit(self, labels: Labels, seed: int) -> None:
         codes, is_seen = labels.targets.argmax(axis=1), labels.targets.any(axis=0)
