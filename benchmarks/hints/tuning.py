@@ -74,12 +74,11 @@ def main() -> None:
             print(f"{key}: {tried}; left out {gain.mean():.2f} ± {gain.sem():.2f}")
     if "left-out" in options.parts:
         chosen: dict[str, dict] = {name: {} for name in SETS}
-        for part in "model", "picks":
-            for key, table in choices(OTHERS[part], *studies[part]):
-                for name in SETS:  # with its skewed version left out too
-                    rest = table.loc[:, ~table.columns.str.startswith(name)]
-                    if (value := rest.mean(axis=1).idxmax()) != "default":
-                        chosen[name][key] = value
+        for key, table in choices(OTHERS["model"], *studies["model"]):
+            for name in SETS:  # with its skewed version left out too
+                rest = table.loc[:, ~table.columns.str.startswith(name)]
+                if (value := rest.mean(axis=1).idxmax()) != "default":
+                    chosen[name][key] = value
         scores = pd.Series({n: runs.result(chosen[n], n)["score"] for n in SETS})
         print(scores.round(1), f"Mean, with the others' choices: {scores.mean():.2f}")
 
