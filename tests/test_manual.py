@@ -33,6 +33,7 @@ PAGES = [
     "regression",
     "scaling",
     "search",
+    "serving",
     "several-people",
     "spreadsheets",
     "stack",
