@@ -11,6 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_digits
 
 from skgrf import GRFClassifier, GRFRegressor, StackedGRFClassifier
+from skgrf._runtime import _jit
 from skgrf.stack import Stack
 
 X, y = load_digits(return_X_y=True)
@@ -58,3 +59,10 @@ def test_threads_that_share_a_loaded_estimator_fit_it_once(monkeypatch):
         parts = list(threads.map(loaded.predict_proba, np.array_split(NEW, 4)))
     assert len(fits) == 1
     assert_allclose(np.vstack(parts), model.predict_proba(NEW), atol=1e-9)
+
+
+def test_an_approximate_index_is_built_again(monkeypatch):
+    monkeypatch.setattr(_jit, "SMALL", 100)
+    model = StackedGRFClassifier("approximate_knn").fit(POOL, LABELS)
+    loaded = pickle.loads(pickle.dumps(model))
+    assert_allclose(loaded.predict_proba(NEW), model.predict_proba(NEW), atol=1e-9)

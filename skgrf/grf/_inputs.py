@@ -120,7 +120,7 @@ def require_graph_memory(graph: Any, n_vectors: int) -> None:
 def _require_table_memory(X: Any, n_neighbors: int, has_stack: bool) -> None:
     """Refuse a table before the search for its neighbours, which may take hours."""
     shape: tuple[int, ...] = getattr(X, "shape", ())
-    if len(shape) != 2:
+    if [type(size) for size in shape] != [int, int]:  # a lazy table has no size yet
         return
     # The search and the stack each hold the rows. Sparse ones may be shared.
     rows = 12 * X.nnz if issparse(X) else 8 * shape[0] * shape[1] * (1 + has_stack)
