@@ -23,14 +23,24 @@ def check_same_order(name: str, values: Any, *orders: Any) -> None:
             e for e in orders if getattr(e, "ndim", 0) == 1 and not hasattr(e, "iloc")
         )
         names += [each.tolist() for each in lists]
-    if own not in names and any(
-        len(e) == len(own) and set(e) == set(own) for e in names
-    ):
+    own, names = list(map(str, own)), [list(map(str, each)) for each in names]
+    if own not in names and any(_is_shuffled(own, each) for each in names):
         raise ValueError(
             f"The index of {name} lists the same rows in another order, but rows are "
             f"paired by position. Reorder it with {name}.loc[...], or pass "
             f"{name}.to_numpy() to mean this."
         )
+
+
+def _is_shuffled(own: list[str], other: list[str]) -> bool:
+    """Tell whether two lists have the same names, or nearly, in another order."""
+    shared = set(own) & set(other)
+    is_numbered = own == list(map(str, range(len(own))))  # it may have been reset
+    if len(own) != len(other) or len(shared) < len(set(own)) * (
+        1 if is_numbered else 0.9
+    ):
+        return False
+    return [e for e in own if e in shared] != [e for e in other if e in shared]
 
 
 def advice_on_text(X: Any) -> str | None:

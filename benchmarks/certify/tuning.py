@@ -116,9 +116,7 @@ def main() -> None:
     table = trials.table(SETTINGS, POOLS, "saving")
     print((100 - table).round(1).to_string(), gains(table).round(2), sep="\n\n")
     left_out = 100 - choose_without_each(table)["score"].mean()
-    print(
-        f"Cost: {100 - table.iloc[0].mean():.1f}; with each pool left out {left_out:.1f}"
-    )
+    print(f"Cost {100 - table.iloc[0].mean():.1f}, or left out {left_out:.1f}")
 
 
 if __name__ == "__main__":

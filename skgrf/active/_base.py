@@ -169,7 +169,15 @@ default=None
         assert field.trust is not None
         return make_report(field.trust, model.nodes, field.codes)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        hints: Any = None,
+        hint_scores: Any = None,
+    ) -> float:
         """Return the accuracy on the labelled rows, or for a regression R².
 
         A row of tags is right if all of them are.
@@ -182,6 +190,8 @@ default=None
             The true labels. Unlabelled rows are ignored.
         sample_weight : array-like of shape (n_samples,), default=None
             The weight of each row.
+        hints, hint_scores : array-like, default=None
+            As for `predict`.
 
         Returns
         -------
@@ -189,7 +199,10 @@ default=None
         """
         check_same_order("y", y, X)
         check_same_order("sample_weight", sample_weight, X)
-        return self._fitted().model.score(X, y, sample_weight)
+        model = self._fitted().model
+        if given := given_hints(hints, hint_scores):
+            return model.score_of(self.predict(X, **given), y, sample_weight)
+        return model.score(X, y, sample_weight)
 
     def suspects(self) -> Ints:
         """Return the labelled rows, the most doubtful label first.

@@ -15,8 +15,9 @@ from skgrf.labels import KnownClasses, marker_among, new_class, normalized, tidy
 _NO_ANSWER = re.compile(
     r"""(i|i['’]\w+|sorry|as\ an?|there\ is|this|it\ is)\W+\w.*
     | (\S+\ ){2,}\S*\w\w[.!?] | .*\w\w[.!?]\ \S+\ .* | .{80,}
-    | [*"`].* | (answer|label|class|category|error):.*
-    | (sorry|unknown|unsure|not\ sure|unclear|abstain|n/a|nan|null|\?+)\.?
+    | [*"`'‘“].* | <NA> | .*\w! | -+ | \?+ | (answer|label|class|category|error):.*
+    | (sorry|unknown|unsure|not\ sure|unclear|abstain|n/a|nan|null)\.?
+    | ((?-i:None)|error|refused|refusal|ambiguous|no\ answer|insufficient\ \w+)\.?
     | (cannot|can['’]t|unable\ to)\ (be\ )?(determine|classif|answer|tell|say).*""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -134,6 +135,8 @@ def _named_classes(hints: Hints, index: ClassIndex, ignored: list) -> list[int]:
     for source, (names, _) in hints.sources.items():
         found = {index.find(name) for name in names} - {-1}
         odd = [name for name in names if name in others]
+        if len(index.positions) > 2 and {type(name) for name in names} == {bool}:
+            odd = names  # a rule's True and False, which equal the classes 1 and 0
         if odd and not (found and isinstance(odd[0], str)):
             raise ValueError(
                 f"The hints of {show(source)}, such as {show(odd[0])}, are of another "

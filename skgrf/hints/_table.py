@@ -138,7 +138,7 @@ def _read_guesses(hints: Any, n_rows: int) -> dict[Any, _Source]:
     else:
         raise ValueError(
             "hints must be a vector of labels, or a table with a column of labels for "
-            f"each source, such as a DataFrame, not this {type(hints).__name__}."
+            f"each source, not this {type(hints).__name__}. Try DataFrame(hints)."
         )
     if SCORES in columns:
         raise ValueError(f"A column of hints is named {SCORES!r}. Rename it.")
@@ -200,7 +200,8 @@ def _read_scores(hint_scores: Any, n_rows: int) -> tuple[list, Floats]:
 
 
 def _columns(argument: str, table: Any) -> list:
-    names = list(table.columns)
+    # pandas reads the index that it saved in a CSV as a column of this name.
+    names = [name for name in table.columns if name != "Unnamed: 0"]
     if not names or len(set(names)) < len(names):
         raise ValueError(
             f"{argument} must have one or more columns, each with a name of its own, "
@@ -213,7 +214,8 @@ def _check_length(argument: str, length: int, n_rows: int) -> None:
     if length != n_rows:
         raise ValueError(
             f"X has {n_rows} rows and {argument} has {length}. Give it one row for "
-            "each row of X, with None or NaN where there is no opinion."
+            "each row of X, with None or NaN where there is no opinion, and a column "
+            "for each source."
         )
 
 

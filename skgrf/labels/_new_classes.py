@@ -66,8 +66,9 @@ def check_spellings(new: dict[Any, int], classes: Iterable, noun: str) -> None:
     for text, other in misspellings(new, classes):
         raise ValueError(
             f"The label {text!r} of row {new[text]} differs from {other!r} only in "
-            "case or spacing. Spell them alike, also in a search's target. If it is a "
-            f"{noun} of its own, list it in new_classes, or in the learner's classes."
+            "case or spacing. Spell them alike, also in any hints or search's target. "
+            f"If it is a {noun} of its own, list it in new_classes, or in the "
+            "learner's classes."
         )
 
 

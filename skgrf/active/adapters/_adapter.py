@@ -196,7 +196,11 @@ class Adapter(ABC):
 
     def score(self, X: Any, y: Any, sample_weight: Any) -> float:
         """Return the kind's score on the labelled rows."""
-        predicted = self.kind.from_y(self.predict(X), self.answers.classes)
+        return self.score_of(self.predict(X), y, sample_weight)
+
+    def score_of(self, predicted: Any, y: Any, sample_weight: Any) -> float:
+        """Return the same for a `predicted` y."""
+        predicted = self.kind.from_y(predicted, self.answers.classes)
         check_consistent_length(predicted, sample_weight)
         rows, labels, _ = self.kind.read_y(y, count_rows(predicted), self.answers.known)
         every = np.arange(len(predicted))

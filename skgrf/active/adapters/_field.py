@@ -5,7 +5,7 @@ from typing import Any, cast
 import numpy as np
 
 from skgrf._typing import Floats, Ints, Mask
-from skgrf._values import show
+from skgrf._values import show, some
 from skgrf._warnings import warn
 from skgrf.active.adapters._adapter import Adapter
 from skgrf.active.adapters._graph_check import GraphCheck
@@ -15,6 +15,7 @@ from skgrf.active.ledger import AnswerCache, Answers
 from skgrf.exceptions import PoorGraphWarning
 from skgrf.grf import BaseGRF, Field, FieldEstimator, TargetField, warm_up
 from skgrf.hints import Hints
+from skgrf.labels import matching
 
 _OF_FEATURES = "knn", "approximate_knn", "rbf"
 # A left-out prediction costs a solve. So the model has a voice on at most
@@ -88,6 +89,8 @@ class FieldAdapter(Adapter):
         labeled = self.nodes[self.answers.rows]
         if self._check and (message := self._check.complaint(self.field(), labeled)):
             warn(message, PoorGraphWarning)
+        if isinstance(weights := getattr(self._last, "class_weight", None), dict):
+            _warn_of_keys(weights, self.answers.known.classes)
 
     def guesses(self, rows: Ints) -> np.ndarray:
         return self.answers.classes[self.chances(rows).argmax(axis=1)]
@@ -194,3 +197,15 @@ class TargetFieldAdapter(FieldAdapter):
         field = cast(TargetField, self._last.field_)
         nodes, targets = self.nodes[answers.rows], np.c_[answers.encoded]
         field.set_targets(nodes, targets, names, answers.weights)
+
+
+def _warn_of_keys(class_weight: dict, classes: tuple) -> None:
+    """Warn of a key that cannot be a class that has yet to turn up."""
+    for key in class_weight.keys() - classes if classes else ():
+        if matching(key, classes) or isinstance(key, str) != isinstance(
+            classes[0], str
+        ):
+            warn(
+                f"class_weight names {show(key)}, which does nothing: the classes are "
+                f"{some(list(classes))}. Write its keys as the labels are written."
+            )

@@ -20,6 +20,12 @@ def listed_classes(classes: Any, learner: ActiveLearner) -> list:
     if given and not kind.has_classes:
         raise ValueError(f"classes does not apply to {kind.description}. Leave it out.")
     given = [session.retired.get(each, each) for each in given]
+    if session.model.hints is not None:  # whose spelling the user may not know
+        others = [each for each in known.classes if each not in given]
+        given = [
+            each if each in known.classes else [*matching(each, others), each][0]
+            for each in given
+        ]
     for label in given:
         if known.fixed and label not in known.classes:
             raise ValueError(
