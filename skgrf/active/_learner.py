@@ -338,7 +338,8 @@ default=None
         labeled = [row for row in rows.tolist() if ledger.has_label(row, person)]
         if labeled:
             raise ValueError(
-                f"Row {min(labeled)} has a label. To set it aside, first call forget."
+                f"Row {min(labeled)} has a label. To set it aside, first call forget"
+                + ("." if person is None else f" with by={person!r}.")
             )
         new = [
             k for k in dict.fromkeys(rows.tolist()) if not ledger.has_skip(k, person)

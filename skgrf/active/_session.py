@@ -79,12 +79,15 @@ class Session:
     @property
     def retired(self) -> dict:
         """The present name of each class that has been renamed, and is not in use."""
-        present = set(self.known.classes)
+        renames = self.ledger.renames
+        numbers: dict[Any, int] = {}
+        for step in renames.steps:
+            numbers |= dict.fromkeys(step.names, step.number)
+            for new in step.names.values():  # the name now means another class
+                numbers.pop(new, None)
+        gone = numbers.keys() - self.known.classes
         return {
-            old: self.ledger.renames.follow(old, step.number)
-            for step in self.ledger.renames.steps
-            for old in step.names
-            if old not in present
+            old: renames.follow(old, k) for old, k in numbers.items() if old in gone
         }
 
     def start(

@@ -25,6 +25,17 @@ class Renames:
         """The renames in force, the latest last."""
         return [each.step for each in self._in_force[-1]]
 
+    @property
+    def reused(self) -> set:
+        """The names that one class has given up, and another has been given since."""
+        names: set = set()
+        for k, step in enumerate(self.steps):
+            given = {new for later in self.steps[k:] for new in later.names.values()}
+            names |= {
+                e for e in step.names.keys() & given if self.follow(e, step.number) != e
+            }
+        return names
+
     def add(self, step: Step, classes: set) -> None:
         """Take a step that renames some of `classes`."""
         after = [step.names.get(each, each) for each in classes | step.names.keys()]

@@ -1,9 +1,10 @@
 """The labels in a table that has been through a spreadsheet."""
 
+from collections import defaultdict
 from typing import Any
 
 from skgrf._parameters import check_option
-from skgrf._values import plain, some
+from skgrf._values import plain, show, some
 from skgrf._warnings import warn
 from skgrf.active._session import Session
 from skgrf.active.ledger import Person
@@ -45,7 +46,9 @@ def read_sheet(
     known = _known(session, new_classes, sought)
     check_gaps(column(table, "label"), known.classes)
     lines = with_voters(session, answered_lines(session, table), by)
-    labels = _by_row(session, lines, _parse(session, lines, known, decimal))
+    read = _parse(session, lines, known, decimal)
+    _refuse_undated(session, lines, read, new_classes)
+    labels = _by_row(session, lines, read)
     if not getattr(table, "attrs", {}).get("as_typed"):
         warn_of_lost_formulas(table, known.classes)
     if len(table) and not lines:
@@ -55,7 +58,9 @@ def read_sheet(
         )
     ledger = session.ledger
     new = {k: label for k, label in labels.items() if label != ledger.answer_of(*k)}
-    made = {(line.row, line.by): line.key.step if line.key else 0 for line in lines}
+    # Of two sheets with one answer, the later counts.
+    dated = sorted(lines, key=lambda line: line.key.step if line.key else 0)
+    made = {(line.row, line.by): line.key.step if line.key else 0 for line in dated}
     kept = [
         k for k in new if not overwrite and _overwrites(session, k, new[k], made[k])
     ]
@@ -75,18 +80,55 @@ def _parse(
     session: Session, lines: list[Line], known: KnownClasses, decimal: str | None
 ) -> list:
     """Return each line's label in the present names, which may be newer than it."""
-    kind, ledger = session.kind, session.ledger
-    made = [line.key.step if line.key else ledger.n_steps for line in lines]
+    ledger, by_names = session.ledger, defaultdict(list)
+    for k, line in enumerate(lines):
+        since = ledger.renames.since(line.key.step if line.key else ledger.n_steps)
+        by_names[tuple(tuple(names.items()) for names in since)].append(k)
+    labels: dict[int, Any] = {}
+    for pairs, places in by_names.items():
+        group, renames = [lines[k] for k in places], list(map(dict, pairs))
+        read = _parse_before(renames, session, group, known, decimal)
+        labels.update(zip(places, read, strict=True))
+    return [labels[k] for k in range(len(lines))]
+
+
+def _parse_before(
+    renames: list[dict],
+    session: Session,
+    lines: list[Line],
+    known: KnownClasses,
+    decimal: str | None,
+) -> list:
+    """Read lines made before `renames`. The names of their time come first."""
+    kind = session.kind
     retired = {k: new for k, new in session.retired.items() if k not in known.classes}
-    since = [names for step in set(made) for names in ledger.renames.since(step)]
-    older = dict.fromkeys(name for names in [retired, *since] for name in names)
-    classes = (*known.classes, *(e for e in older if not matching(e, known.classes)))
+    older = tuple(dict.fromkeys(name for names in renames for name in names))
+    newer = {name for names in renames for name in names.values()}
+    present = [e for e in known.classes if not (e in newer and matching(e, older))]
+    classes = tuple(dict.fromkeys([*present, *older]))
+    classes += tuple(each for each in retired if not matching(each, classes))
     cells = [Cell(line.row, unguarded(line.label, classes)) for line in lines]
     labels = kind.parse_column(cells, known._replace(classes=classes), decimal)
-    if not older:
-        return labels
-    pairs = zip(labels, made, strict=True)
-    return [kind.renamed(ledger.renamed(label, k), retired) for label, k in pairs]
+    for names in filter(None, [*renames, retired]):
+        labels = [kind.renamed(label, names) for label in labels]
+    return labels
+
+
+def _refuse_undated(
+    session: Session, lines: list[Line], labels: list, listed: tuple
+) -> None:
+    """Refuse a name that has had two meanings, on a line with no key to date it."""
+    reused = session.ledger.renames.reused - set(listed)
+    for line, label in zip(lines, labels, strict=True) if reused else ():
+        for name in (
+            () if line.key else reused.intersection(session.kind.classes_in(label))
+        ):
+            raise ValueError(
+                f"The label {show(name)} of row {line.row} named another "
+                f"{session.kind.noun} before a rename, and with no key the line may be "
+                "of that time. Restore the column 'key', or write the table in the "
+                "present names and list this one in new_classes."
+            )
 
 
 def _known(session: Session, new_classes: tuple, sought: tuple) -> KnownClasses:
