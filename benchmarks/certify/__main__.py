@@ -4,6 +4,7 @@ Run ``python -m benchmarks.certify DATA_FOLDER``.
 """
 
 import argparse
+import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -72,14 +73,16 @@ def main() -> None:
     """Run the benchmark."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder with pools/ and hints/")
-    parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--only", choices=["pools", "hints"])
+    parser.add_argument("--pools", nargs="+", choices=POOLS, default=POOLS)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
     parser.add_argument("--cache", type=Path, help="a file that keeps finished runs")
     options = parser.parse_args()
+    warnings.filterwarnings("ignore", "The number of unique classes")
     if options.only != "hints":
         trials = Trials(partial(on_pool, options.data), options.cache)
-        report(trials, options.methods, POOLS, options.seeds)
+        report(trials, options.methods, options.pools, options.seeds)
     if options.only != "pools":
         trials = Trials(partial(with_hints, options.data), options.cache)
         report(trials, ("certify", "PAC labelling"), HINTED, options.seeds)

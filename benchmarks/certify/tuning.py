@@ -109,7 +109,7 @@ def main() -> None:
     """Print each setting's gain on the default, and the cost with a pool left out."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pools", type=Path)
-    parser.add_argument("--seeds", type=int, default=4)
+    parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--cache", type=Path, help="a file that keeps finished runs")
     options = parser.parse_args()
     trials = Trials(partial(saving, options.pools, options.seeds), options.cache)
