@@ -14,9 +14,11 @@ from skgrf import (
     UncertaintyQuery,
     VOptimalQuery,
 )
+from skgrf._runtime import _blocks
 from skgrf.grf.fields._warm_up import _label_a_path
 from skgrf.linalg import IterativeSolver
 from skgrf.linalg.direct._solver import DirectSolver
+from skgrf.stack.members._forest import compile_kernels
 from tests.graphs import core_with_chain
 from tests.test_jit import kernels
 
@@ -33,6 +35,7 @@ def used(monkeypatch):
     for kernel in set(kernels()):
         _record(kernel, calls, monkeypatch)
     _label_a_path.cache_clear()
+    compile_kernels.cache_clear()
     IterativeSolver.compile.cache_clear()
     DirectSolver.compile_squares.cache_clear()
     yield calls
@@ -97,6 +100,17 @@ def test_the_first_query_calls_every_kernel_that_later_steps_do(
     first = used.copy()
     go_on(learner, pool, pool % 3)
     assert first
+    assert not used - first
+
+
+@pytest.mark.parametrize("large", [2050, 20_000])
+def test_the_same_holds_for_the_stack(large, used, monkeypatch):
+    monkeypatch.setattr(_blocks, "_LARGE", large)
+    pool = np.random.default_rng(0).normal(size=(2100, 2))
+    learner = ActiveLearner().fit(pool)
+    learner.query()
+    first = used.copy()
+    go_on(learner, pool, np.arange(2100) % 3)
     assert not used - first
 
 

@@ -12,7 +12,7 @@ from skgrf.posterior import make_prior
 from skgrf.query._adaptive import _SCATTER
 
 _PRIOR, _BALANCE = "skgrf.posterior._prior.", "skgrf.grf.balance._balance."
-_ADAPTIVE = "skgrf.query._adaptive."
+_SMOOTHING, _ADAPTIVE = "skgrf.grf.balance._smoothing.", "skgrf.query._adaptive."
 _MAKE_PRIOR = "skgrf.grf.fields._base.make_prior"
 
 
@@ -47,9 +47,9 @@ CONSTANTS = [
     Constant(_BALANCE + "_PSEUDO_COUNT", (1.0, 10.0), "accuracy"),
     Constant(_BALANCE + "_DAMPING", (0.0, 0.5), "accuracy"),
     Constant(_BALANCE + "_N_MATCHINGS", (2, 15), "accuracy"),
-    Constant(_BALANCE + "_LOG_POWER", (-1.6, -0.9), "log likelihood"),
-    Constant(_BALANCE + "_PER_SUPPORT", (0.15, 0.3), "log likelihood"),
-    Constant(_BALANCE + "_FLOOR", (0.001, 0.025), "log likelihood"),
+    Constant(_SMOOTHING + "_LOG_POWER", (-1.6, -0.9), "log likelihood"),
+    Constant(_SMOOTHING + "_PER_SUPPORT", (0.15, 0.3), "log likelihood"),
+    Constant(_SMOOTHING + "_FLOOR", (0.001, 0.025), "log likelihood"),
     Constant("skgrf.active._survey._MAX_EFFICIENCY", (1, 2, 20), "interval score"),
 ]
 
@@ -112,11 +112,11 @@ ON_FIXED_LABELS: dict[str, Setting] = {
     "no matching of sizes": {_BALANCE + "_N_MATCHINGS": 0},
     "no easing for a clean cut": {_BALANCE + "_CUT_RATIOS": (-2, -1)},
     "no easing for pure shares": {_BALANCE + "_centre": _no_purity},
-    "no smoothing": {_BALANCE + "Smoother.smooth": _unsmoothed},
+    "no smoothing": {_SMOOTHING + "Smoother.smooth": _unsmoothed},
     "no calibration": {
-        _BALANCE + "_LOG_POWER": 0,
-        _BALANCE + "_PER_SUPPORT": 0,
-        _BALANCE + "_FLOOR": 1e-9,
+        _SMOOTHING + "_LOG_POWER": 0,
+        _SMOOTHING + "_PER_SUPPORT": 0,
+        _SMOOTHING + "_FLOOR": 1e-9,
     },
 }
 # Label noise is there for labels that are not typical of their neighbours, or wrong.

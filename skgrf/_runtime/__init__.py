@@ -1,7 +1,14 @@
 """Threads, compilation, memory, progress and Ctrl-C."""
 
-from skgrf._runtime._blocks import Buffers, in_blocks, is_blocked, is_large, sample_of
-from skgrf._runtime._jit import HELPER, compiled_if_large, is_small, jit, largest_small
+from skgrf._runtime._blocks import (
+    Buffers,
+    in_blocks,
+    is_blocked,
+    is_large,
+    least_like,
+    sample_of,
+)
+from skgrf._runtime._jit import HELPER, compiled_if_large, is_small, jit
 from skgrf._runtime._memory import available_memory, fits_in_memory, require_memory
 from skgrf._runtime._progress import (
     Abandoned,

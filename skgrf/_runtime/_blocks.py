@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from skgrf._runtime._jit import largest_small
+from skgrf._runtime._jit import is_small, largest_small
 from skgrf._runtime._progress import checkpoint
 from skgrf._runtime._threads import in_threads, n_threads, one_blas_thread
 from skgrf._typing import Floats, Ints
@@ -59,6 +59,13 @@ def in_blocks(
 def is_large(n_nodes: int) -> bool:
     """Tell whether a model may trade a little accuracy for time at this size."""
     return n_nodes > _LARGE
+
+
+def least_like(n_nodes: int) -> int:
+    """Return the size of a toy that calls the kernels of a graph of `n_nodes`."""
+    if is_large(n_nodes):
+        return _LARGE + 4
+    return 4 if is_small(n_nodes) else largest_small() + 4
 
 
 def sample_of(n_nodes: int, width: int) -> Ints | slice:

@@ -253,5 +253,7 @@ default=None
 
     def _merged_unreached(self) -> Mask:
         field = self._fitted()
+        if not field.unreached.any():
+            return field.unreached
         unreached = field.unreached.astype(float)
         return merge_copies(unreached, self._inputs.copies, field.label_weights) > 0.5

@@ -35,6 +35,8 @@ class Rows(NamedTuple):
 
     def without(self, nodes: Mask) -> "Rows":
         """Return the rows with no weight to the marked `nodes`."""
+        if not nodes.any():
+            return self
         weights = self.weights.copy()
         weights.data *= ~nodes[weights.indices]
         return self._replace(weights=weights)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.sparse import csr_array
 
-from skgrf._runtime import Buffers, in_blocks, progress
+from skgrf._runtime import Buffers, compiled_if_large, in_blocks, jit, progress
 from skgrf._typing import Floats, Ints, Mask
 from skgrf.linalg import Solver
 from skgrf.posterior._graph_covariance import GraphCovariance
@@ -277,14 +277,12 @@ class Posterior:
     def _updated_rows(self, rows: Any, influence: Floats, residuals: Floats) -> Floats:
         """Return each of `rows` plus its residual times `influence`."""
         result = self.buffers.empty(len(rows), len(influence))
-        is_positive = _is_non_negative(self.labels.targets)
+        least = 0.0 if _is_non_negative(self.labels.targets) else -np.inf
 
         def update(block: slice) -> None:
             for k in range(block.start, block.stop):
-                np.multiply(influence, residuals[k], out=result[k])
-                result[k] += rows[k]
-                if is_positive:
-                    np.maximum(result[k], 0, out=result[k])
+                row = np.ascontiguousarray(rows[k])
+                _add_multiple(row, residuals[k], influence, least, result[k])
 
         in_blocks(update, len(rows), len(influence), least=1)
         return result
@@ -293,6 +291,21 @@ class Posterior:
         mask = np.zeros(len(self.prior.delta), bool)
         mask[nodes] = True
         return mask
+
+
+@jit(nogil=True, _nrt=False)
+def _add_multiple_kernel(
+    row: Floats, factor: float, other: Floats, least: float, out: Floats
+) -> None:
+    for node in range(len(row)):
+        out[node] = max(row[node] + factor * other[node], least)
+
+
+@compiled_if_large(_add_multiple_kernel)
+def _add_multiple(
+    row: Floats, factor: float, other: Floats, least: float, out: Floats
+) -> None:
+    np.maximum(row + factor * other, least, out=out)
 
 
 def _is_non_negative(targets: Floats) -> bool:

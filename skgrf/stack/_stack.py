@@ -2,6 +2,8 @@
 
 import copy
 from collections.abc import Callable
+from functools import reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,8 @@ from skgrf.stack.members._member import Labels, Member
 # The field's left-out prediction costs a solve. So the weights rest on a sample of the
 # labels: _WORK / n_nodes of them, within these limits.
 _WORK, _MIN_VALIDATED, _MAX_VALIDATED = 2_000_000, 50, 400
+# Each block of nodes costs the members some setting up.
+_LEAST_BLOCK = 500
 
 
 class Stack:
@@ -85,7 +89,8 @@ class Stack:
             terms = combiner.terms(left_out, None, sample)
             for member in members.values():
                 terms += combiner.terms(member.left_out[sample], member, sample)
-            weights = fit_weights(combiner, np.array(terms), sample, weights)
+            alike = np.array(np.broadcast_arrays(*terms))
+            weights = fit_weights(combiner, alike, sample, weights)
         ends = len(of_field) + len(of_member) * np.arange(len(members))
         by_name = zip(["field", *members], np.split(weights, ends), strict=True)
         return FittedStack(self, combiner, members, dict(by_name))
@@ -185,19 +190,18 @@ class FittedStack:
     def _score(self, name: str, predictions: Floats, left_out: Any = None) -> Floats:
         """Return the weighted sum of the terms of the field's or a member's."""
         terms = self.combiner.terms(predictions, self.members.get(name), left_out)
-        first, *rest = map(np.multiply, terms, self.term_weights[name])
-        return sum(rest, first)
+        return reduce(iadd, map(np.multiply, terms, self.term_weights[name]))
 
     def _sum_at_nodes(self) -> Any:
         predictors = {name: each.node_predictor() for name, each in self._used.items()}
         shape = self._stack.n_nodes, len(self.combiner.labels.names)
+        if not predictors:
+            return np.zeros((shape[0], 1))
         result = self._stack.buffers.empty(*shape[::-1]).T
 
         def add(block: slice) -> None:
-            total = np.zeros_like(result[block])
-            for name, predict in predictors.items():
-                total += self._score(name, predict(block))
-            result[block] = total
+            parts = (self._score(name, f(block)) for name, f in predictors.items())
+            result[block] = reduce(iadd, parts)
 
-        in_blocks(add, *shape)
+        in_blocks(add, *shape, least=_LEAST_BLOCK)
         return result

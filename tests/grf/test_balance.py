@@ -8,9 +8,9 @@ from sklearn.datasets import make_blobs
 
 from skgrf import GRFClassifier
 from skgrf.graph import as_adjacency
-from skgrf.grf.balance._balance import Smoother
 from skgrf.grf.balance._conductance import mean_conductances, winners
 from skgrf.grf.balance._passes import logits, moments
+from skgrf.grf.balance._smoothing import Smoother
 from skgrf.stack import match_sizes
 from tests.graphs import expander, graphs, random_graph
 
@@ -51,7 +51,7 @@ def test_the_passes_equal_their_definitions(numpy_or_kernels, graph):
 
     inverse = 1 / np.maximum(graph.sum(axis=1), 1e-9)
     step = inverse[:, None] * graph.toarray()
-    sources, visits = Smoother(graph).sources(0)
+    sources, visits = next(Smoother(graph).visits(np.array([0])))
     assert_allclose(np.bincount(sources, visits, len(step)), (step + step @ step)[0])
 
 

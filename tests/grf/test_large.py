@@ -12,10 +12,10 @@ from sklearn.datasets import make_blobs
 
 from skgrf import ActiveLearner, Field, GRFClassifier, StackedGRFClassifier
 from skgrf._runtime import Buffers, _blocks, _jit
-from skgrf.grf.balance import _balance, _sampled
+from skgrf.grf.balance import _sampled, _smoothing
 from skgrf.posterior import Posterior
 from skgrf.stack import KernelRidge, View
-from skgrf.stack.members import _kernel_rows
+from skgrf.stack.members import _kernel_rows, _trees
 from tests.graphs import social_graph
 from tests.stack.test_members import labels_of
 
@@ -34,10 +34,11 @@ def test_blocks_and_reused_memory_change_nothing(monkeypatch):
         return learner.run(Y.__getitem__, 2, progress=False).predict_proba(X)
 
     whole = predict()
+    monkeypatch.setattr(_trees, "is_small", lambda n: True)  # the same random splits
     monkeypatch.setattr(_blocks, "_BLOCK_ENTRIES", 1000)
     monkeypatch.setattr(_blocks, "_MIN_BLOCKS", 0)
     monkeypatch.setattr(_blocks, "_REUSED_ENTRIES", range(1, 10**6))
-    monkeypatch.setattr(_balance, "_MANY_CLASSES", 2)
+    monkeypatch.setattr(_smoothing, "_MANY_CLASSES", 2)
     monkeypatch.setattr(_jit, "SMALL", 100)
     assert_allclose(predict(), whole, atol=1e-7)
 
@@ -76,6 +77,17 @@ def test_left_out_predictions_from_a_sample_are_close(balance, monkeypatch):
     monkeypatch.setattr(_blocks, "_LARGE", 0)
     gaps = np.abs(field._left_out(nodes, is_rough=True) - field.left_out(nodes))
     assert gaps.mean() < (0.01 if balance else 1e-12)
+
+
+@pytest.mark.parametrize("many_classes", [4, 16])
+def test_smoothing_in_single_precision_is_close(many_classes, monkeypatch):
+    exact = GRFClassifier().fit(X, FIRST).label_distributions_
+    monkeypatch.setattr(_smoothing, "is_large", lambda n: True)
+    monkeypatch.setattr(_smoothing, "_MANY_CLASSES", many_classes)
+    monkeypatch.setattr(_jit, "SMALL", 100)
+    single = GRFClassifier().fit(X, FIRST).label_distributions_
+    assert 1e-9 < np.abs(single - exact).max() < 1e-6
+    assert_allclose(single.sum(axis=1), 1, rtol=1e-14)
 
 
 def test_sizes_matched_on_a_sample_are_close(monkeypatch):

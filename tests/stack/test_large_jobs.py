@@ -8,8 +8,10 @@ from sklearn.datasets import load_digits
 from sklearn.metrics import euclidean_distances
 
 from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, StackedGRFClassifier
+from skgrf._runtime import _jit
 from skgrf.active.adapters import _field
 from skgrf.graph.neighbors._columns import UsedColumns
+from skgrf.grf.balance import _sampled
 from skgrf.grf.fields import _classes
 from skgrf.stack.members import _trees
 
@@ -20,6 +22,16 @@ def test_many_labels_keep_the_balance_at_little_cost(monkeypatch):
     labels = np.where(np.arange(400) < 220, y, -1)
     rough = StackedGRFClassifier().fit(X, labels).label_distributions_
     monkeypatch.setattr(_classes, "_MANY_LABELS", 400)
+    exact = StackedGRFClassifier().fit(X, labels).label_distributions_
+    assert 0 < np.abs(rough - exact).max() < 0.05
+
+
+def test_more_than_a_few_labels_are_balanced_on_a_sample(monkeypatch):
+    monkeypatch.setattr(_jit, "SMALL", 100)
+    monkeypatch.setattr(_sampled, "_N_SAMPLED", 300)
+    labels = np.where(np.arange(400) < 60, y, -1)
+    rough = StackedGRFClassifier().fit(X, labels).label_distributions_
+    monkeypatch.setattr(_classes, "_FEW_LABELS", 60)
     exact = StackedGRFClassifier().fit(X, labels).label_distributions_
     assert 0 < np.abs(rough - exact).max() < 0.05
 

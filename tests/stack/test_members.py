@@ -26,7 +26,7 @@ from skgrf.stack import (
 from skgrf.stack._weights import fit_weights
 from skgrf.stack.members import _ridge
 from skgrf.stack.members._estimators import UserClassifier, UserRegressor, UserTagger
-from skgrf.stack.members._trees import ClassTrees, RegressionTrees
+from skgrf.stack.members._trees import ClassTrees, CompiledClassTrees, RegressionTrees
 
 RNG = np.random.default_rng(0)
 POOL, CODES = RNG.normal(3, 2, (60, 4)), np.arange(20) % 3
@@ -73,6 +73,7 @@ def test_ridge_on_fewer_centres_still_leaves_each_label_out(monkeypatch):
     "member",
     [
         ClassTrees(View(POOL)),
+        CompiledClassTrees(View(POOL)),
         RegressionTrees(View(POOL)),
         UserClassifier(View(POOL), KNeighborsClassifier(1)),
         UserTagger(View(POOL), KNeighborsClassifier(1)),

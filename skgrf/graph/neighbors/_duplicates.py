@@ -1,6 +1,7 @@
 """Finding equal rows by their hashes."""
 
 import hashlib
+from functools import lru_cache
 from pickle import PicklingError
 from typing import Any
 
@@ -46,8 +47,7 @@ def hash_rows(X: Matrix) -> np.ndarray:
     They are the same in every process, unlike Python's hashes, so they can be pickled.
     """
     n_rows, n_columns = X.shape
-    odd = np.random.RandomState(0).randint(2**63, size=n_columns, dtype=np.uint64)
-    odd = odd * np.uint64(2) + np.uint64(1)
+    odd = _multipliers(n_columns)
     if sparse.issparse(X):
         totals = np.zeros(X.nnz + 1, np.uint64)
         np.cumsum(_mix(X.data[: X.nnz], odd[X.indices[: X.nnz]]), out=totals[1:])
@@ -55,6 +55,12 @@ def hash_rows(X: Matrix) -> np.ndarray:
     step = max(_ENTRIES_PER_PART // n_columns, 1)
     parts = (_mix(X[k : k + step], odd).sum(axis=1) for k in range(0, n_rows, step))
     return np.concatenate(list(parts))
+
+
+@lru_cache(2)
+def _multipliers(n_columns: int) -> np.ndarray:
+    drawn = np.random.RandomState(0).randint(2**63, size=n_columns, dtype=np.uint64)
+    return drawn * np.uint64(2) + np.uint64(1)
 
 
 def _mix(values: np.ndarray, odd: np.ndarray) -> np.ndarray:

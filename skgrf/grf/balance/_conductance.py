@@ -7,6 +7,8 @@ from skgrf._typing import Floats, Ints, Mask
 
 # Scores closer than this are tied.
 _LEAD = 1e-7
+# So many nodes' best scores stay in the fastest cache while the classes go by.
+_TILE = 1024
 
 
 @jit(nogil=True)
@@ -14,20 +16,22 @@ def _winners_kernel(
     shares: Floats, slope: Floats, offset: Floats, reached: Mask
 ) -> Ints:
     n_classes, n = shares.shape
-    best, second = np.full(n, -np.inf), np.full(n, -np.inf)
-    winner = np.empty(n, np.int32)
-    for k in range(n_classes):
-        gain, shift = slope[k], offset[k]
-        for node in range(n):
-            score, so_far = gain * shares[k, node] + shift, best[node]
-            leads = score > so_far
-            other = so_far if leads else score
-            second[node] = other if other > second[node] else second[node]
-            best[node] = score if leads else so_far
-            winner[node] = k if leads else winner[node]
-    for node in range(n):
-        clear = winner[node] if best[node] > second[node] + _LEAD else n_classes
-        winner[node] = clear if reached[node] else -1
+    best, second, winner = np.empty(_TILE), np.empty(_TILE), np.empty(n, np.int32)
+    for start in range(0, n, _TILE):
+        own = winner[start : start + _TILE]
+        best[:] = second[:] = -np.inf
+        for k in range(n_classes):
+            gain, shift, row = slope[k], offset[k], shares[k, start:]
+            for node in range(len(own)):
+                score, so_far = gain * row[node] + shift, best[node]
+                leads = score > so_far
+                other = so_far if leads else score
+                second[node] = other if other > second[node] else second[node]
+                best[node] = score if leads else so_far
+                own[node] = k if leads else own[node]
+        for node in range(len(own)):
+            clear = own[node] if best[node] > second[node] + _LEAD else n_classes
+            own[node] = clear if reached[start + node] else -1
     return winner
 
 

@@ -1,4 +1,4 @@
-"""Leaving labels out on a large graph, with no pass over all its nodes for each."""
+"""Leaving labels out with no pass over all the nodes for each."""
 
 import numpy as np
 

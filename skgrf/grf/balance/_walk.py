@@ -51,21 +51,21 @@ def _step(
     start: int,
     stop: int,
 ) -> None:
-    width = values.shape[1]
+    width, real = values.shape[1], values.dtype.type
     for node in range(start, stop):
         own, last, scale = np.uint64(node), indptr[node + 1] - 1, scales[node]
         for k in range(width):
-            into[own, k] = stay * values[own, k]
+            into[own, k] = real(stay) * values[own, k]
         # Four edges at a time, since so short a loop costs more to start than to run.
         for edge in range(indptr[node], last + 1, 4):
             second, third = min(edge + 1, last), min(edge + 2, last)
             fourth = min(edge + 3, last)
             a, b = np.uint64(indices[edge]), np.uint64(indices[second])
             c, d = np.uint64(indices[third]), np.uint64(indices[fourth])
-            p = scale * weights[edge]
-            q = scale * weights[second] * (edge + 1 <= last)
-            r = scale * weights[third] * (edge + 2 <= last)
-            s = scale * weights[fourth] * (edge + 3 <= last)
+            p = real(scale * weights[edge])
+            q = real(scale * weights[second] * (edge + 1 <= last))
+            r = real(scale * weights[third] * (edge + 2 <= last))
+            s = real(scale * weights[fourth] * (edge + 3 <= last))
             for k in range(width):
                 first_two = p * values[a, k] + q * values[b, k]
                 into[own, k] += first_two + r * values[c, k] + s * values[d, k]

@@ -8,8 +8,9 @@ import numpy as np
 from skgrf._parameters import check_class_weight, check_option, read_label_weight
 from skgrf._runtime import in_blocks, is_large, is_small, progress, require_memory
 from skgrf._typing import Floats, Ints, Mask
-from skgrf.grf.balance._balance import Balance, LogitMap, Smoother, fit_balance
+from skgrf.grf.balance._balance import Balance, LogitMap, fit_balance
 from skgrf.grf.balance._sampled import draw_by_variance
+from skgrf.grf.balance._smoothing import Smoother
 from skgrf.grf.fields._base import N_SOLVES, BaseField
 from skgrf.hints import Hints, Opinions, Trust
 from skgrf.posterior import Removal, removals
@@ -18,8 +19,9 @@ from skgrf.posterior import Removal, removals
 FAINT = 1e-290
 # All the hints count as this many labels in the classes' sizes: just enough to exist.
 _HINT_COUNT = 0.01
-# Among more labels than this, leaving one out hardly moves the balance.
-_MANY_LABELS = 200
+# Among more labels than the first, a sample shows how leaving one out moves the
+# balance. Among more than the second, it hardly moves.
+_FEW_LABELS, _MANY_LABELS = 50, 200
 
 
 class Field(BaseField):
@@ -335,11 +337,12 @@ class Field(BaseField):
         others = np.maximum(others, FAINT) * (self.counts > own) + self._hint_counts
         rebalance, is_smoothed = self._rebalancer(is_rough), np.zeros(len(nodes), bool)
         keep = is_rough and not is_small(len(self.codes))
+        visits = smoother.visits(nodes) if smoother else None
         with progress("Leaving out", len(nodes), "label") as advance:
             for k, removal in enumerate(removals(self.posterior, nodes, keep)):
                 near, counts = nodes[k : k + 1], others[k]
-                if smoother is not None:
-                    sources, weights = smoother.sources(int(nodes[k]))
+                if visits is not None:
+                    sources, weights = next(visits)
                     near = np.concatenate([near, sources])
                 shares, reached = self._shares(
                     removal.apply(mean[:, near], near), counts
@@ -374,9 +377,13 @@ class Field(BaseField):
         at: Ints | slice = slice(None)
         mean, balance = self.means.T, None
         whole = self._cached("harmonic", self._harmonic)[2] if is_rough else None
-        if whole and self.counts.sum() > _MANY_LABELS:
+        n_nodes, n_labels = len(self.codes), self.counts.sum()
+        if whole and n_labels > _MANY_LABELS:
             return lambda removal, counts: whole.logit_map
-        if whole and is_large(len(self.codes)):
+        is_dear = is_large(n_nodes) or (
+            n_labels > _FEW_LABELS and not is_small(n_nodes)
+        )
+        if whole and is_dear:
             balance = whole
             seen = self.class_sizes > 0
             at, mass = draw_by_variance(mean, seen, ~self.unreached, balance)
@@ -437,17 +444,18 @@ class Field(BaseField):
         weights[labeled] = given * of_classes[codes]
         return weights, totals * of_classes, of_classes
 
-    def _shares(self, mean: Floats, counts: Floats) -> tuple[Floats, Mask]:
-        """Scale the means of the classes with labels to sum to 1, maybe in place.
+    def _shares(
+        self, mean: Floats, counts: Floats, out: Floats | None = None
+    ) -> tuple[Floats, Mask]:
+        """Return the means of the classes with labels, scaled to sum to 1.
 
         Also mark the nodes that a label reaches.
         """
         if self._class_weight and not self.prior.noise:  # there is no noise to divide
-            mean *= self._cached("weights", self._weigh)[2][:, None]
-        shares = mean if counts.all() else mean[counts > 0]
-        totals = shares.sum(axis=0)
-        shares *= 1 / np.maximum(totals, FAINT)
-        return shares, totals >= FAINT
+            mean = mean * self._cached("weights", self._weigh)[2][:, None]
+        mean = mean if counts.all() else mean[counts > 0]
+        totals = mean.sum(axis=0)
+        return np.multiply(mean, 1 / np.maximum(totals, FAINT), out), totals >= FAINT
 
     def _require_arrays(self, n_arrays: int) -> None:
         """Refuse to go on unless so many arrays of nodes by classes fit in memory."""
@@ -467,11 +475,9 @@ class Field(BaseField):
         shares, balance = result.T[: seen.sum()], None
 
         def divide(block: slice) -> None:
-            shares[:, block], reached[block] = self._shares(
-                mean[:, block].copy(), counts
-            )
+            reached[block] = self._shares(mean[:, block], counts, shares[:, block])[1]
 
-        in_blocks(divide, n, len(shares))
+        in_blocks(divide, n, len(shares), least=1)
         if smoother and reached.any():
             balance = fit_balance(self.prior.weights, shares, reached, counts[seen])
             smoother.apply(balance.logit_map, shares, reached, labeled, buffers)

@@ -63,7 +63,7 @@ class StackedField(Field):
         def combine(block: slice) -> None:
             result[block] = self._combine(predict, own[block], block, counts)
 
-        in_blocks(combine, *own.shape)
+        in_blocks(combine, len(own), len(counts), least=1)
         if not self.prior.noise:
             result[self.is_labeled] = own[self.is_labeled]
         return result

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.sparse import diags_array
 
-from skgrf._runtime import is_small, largest_small, progress
+from skgrf._runtime import least_like, progress
 from skgrf.grf.fields._base import BaseField
 from skgrf.grf.fields._classes import Field
 
@@ -17,17 +17,19 @@ def warm_up(field: BaseField) -> None:
         with progress("Compiling", None, ""):
             solver.compile()
             # A large field needs a large path, so that the numba branches compile.
-            _label_a_path(3 if is_small(n_nodes) else largest_small() + 3, solver.name)
+            _label_a_path(least_like(n_nodes), solver.name)
 
 
 @cache
 def _label_a_path(n_nodes: int, solver: str) -> None:
     path = diags_array([np.ones(n_nodes - 1)] * 2, offsets=[1, -1])
-    field = Field(path, delta=1, solver=solver)
+    field = Field(path, delta=1 / n_nodes**2, solver=solver)
     codes = field.codes.copy()
     codes[:2] = 0, 1
     field.set_labels([0, 1], codes)
     field.compute_probabilities()
+    codes[-1] = 0
+    field.set_labels([0, 1], codes)  # updates the means
     field.left_out(np.arange(2))
     covariance = field.posterior.covariance
     if solver == "direct":

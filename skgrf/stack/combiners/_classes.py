@@ -10,7 +10,7 @@ from skgrf.stack.features._features import Features
 from skgrf.stack.members._estimators import UserClassifier
 from skgrf.stack.members._member import Member
 from skgrf.stack.members._ridge import kernel_ridges
-from skgrf.stack.members._trees import ClassTrees
+from skgrf.stack.members._trees import class_trees
 
 # The weights before any label. A field with no member beside it starts at 1.
 _FIELD_PRIOR, _MEMBER_PRIOR = 0.6, 0.15
@@ -41,7 +41,7 @@ class ClassCombiner(Combiner):
 
     @staticmethod
     def members(features: Features, seed: int) -> dict[str, Member]:
-        return kernel_ridges(features) | {"trees": ClassTrees(features.centred)}
+        return kernel_ridges(features) | {"trees": class_trees(features.centred)}
 
     def prior(self, n_members: int) -> tuple[list[float], list[float]]:
         if not n_members:
@@ -53,7 +53,7 @@ class ClassCombiner(Combiner):
     ) -> list[Floats]:
         n_classes = predictions.shape[1]
         if member is None:
-            shares = np.broadcast_to(self._log_shares(left_out), predictions.shape)
+            shares = self._log_shares(left_out)
             return [np.log(predictions + _FIELD_FLOOR / n_classes), shares]
         if member.gives_probabilities:
             return [2 * np.log(predictions + _MEMBER_FLOOR / n_classes)]

@@ -36,6 +36,7 @@ class Combiner(ABC):
     ) -> list[Floats]:
         """Return the terms of a member's predictions, or with None of the field's.
 
+        Later terms may be rows that broadcast to the first.
         If each was made without its own label, `left_out` has those labels' positions.
         """
         return [predictions]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -27,11 +27,11 @@ _MAX_FITTED_ROWS = 10_000
 _MAX_DENSE_WIDTH = 1000
 
 
-class View(NamedTuple):
-    """The pool in some coordinates, and the steps that take other rows there."""
+class View:
+    """The `pool` in some coordinates, and the `steps` that take other rows there."""
 
-    pool: Any
-    steps: tuple[Callable, ...] = ()
+    def __init__(self, pool: Any, steps: tuple[Callable, ...] = ()) -> None:
+        self.pool, self.steps = pool, steps
 
     def then(self, step: Callable) -> "View":
         """Return this view, transformed by one more step."""
@@ -42,6 +42,18 @@ class View(NamedTuple):
         for step in self.steps:
             X = step(X)
         return X
+
+
+class DerivedView(View):
+    """What some `steps` make of another view. A pickle holds only the recipe."""
+
+    def __init__(self, source: View, *steps: Callable) -> None:
+        self._recipe = source, *steps
+        pool = View(None, steps).transform(source.pool)
+        super().__init__(pool, (*source.steps, *steps))
+
+    def __reduce__(self) -> tuple:
+        return DerivedView, self._recipe
 
 
 class Features:
@@ -70,10 +82,12 @@ class Features:
         self._axes, variances = principal_axes(
             self._points.pool, max(_N_LEADING, _N_WHITENED)
         )
-        components, whiten = self.components(), 1 / np.sqrt(variances)
+        whiten = 1 / np.sqrt(variances)
         stress = whiten * (variances / variances[0]) ** _POWER
-        self.leading = components.then(partial(_rescale, stress[:_N_LEADING]))
-        self.whitened = components.then(partial(_rescale, whiten[:_N_WHITENED]))
+        self.leading, self.whitened = (
+            DerivedView(self._points, self._axes, partial(_rescale, factors))
+            for factors in (stress[:_N_LEADING], whiten[:_N_WHITENED])
+        )
 
     def components(self) -> View:
         """Return the principal components, unscaled."""

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve, cholesky
 from scipy.linalg.lapack import dpstrf, dtrtri
-from sklearn.utils import gen_batches
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skgrf._runtime import checkpoint, one_blas_thread
@@ -62,11 +61,10 @@ class BaseRidge(Member):
         return self._in_batches(rows, lambda kernel: kernel @ matrix)
 
     def _in_batches(self, rows: Any, function: Callable[[Floats], Floats]) -> Floats:
-        parts = gen_batches(rows.shape[0], _BATCH_ENTRIES // self._centres.shape[0])
-        results = []
-        for part in parts:
+        size, results = _BATCH_ENTRIES // self._centres.shape[0], []
+        for start in range(0, rows.shape[0], size):
             checkpoint()
-            results.append(function(self._kernel(rows[part])))
+            results.append(function(self._kernel(rows[start : start + size])))
         return np.vstack(results)
 
 
@@ -92,8 +90,8 @@ class KernelRidge(BaseRidge):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._mean = np.asarray(view.pool.mean(axis=0)).ravel()
-        self._pool = self._measure(view.pool)
-        self._variance = float(self._pool.from_mean.mean()) or 1.0
+        _, *self._squares = pool = self._measure(view.pool)
+        self._variance = float(pool.from_mean.mean()) or 1.0
         self._kept = KernelRows(*view.pool.shape)
 
     def fit(self, labels: Labels, seed: int) -> None:
@@ -109,8 +107,10 @@ class KernelRidge(BaseRidge):
             self._dual, self.left_out = _regress_dual(kernel, labels, self.ridge)
 
     def node_predictor(self) -> Callable[[slice], Floats]:
+        pool = _Points(self.view.pool, *self._squares)
+
         def kernel(centres: Ints, block: slice) -> Floats:
-            return self._between(self._pool.take(centres), self._pool.take(block))
+            return self._between(pool.take(centres), pool.take(block))
 
         return self._kept.product(kernel, self._centre_nodes, self._dual)
 
