@@ -20,13 +20,13 @@ def scores(trials: Trials, pools: list[str]) -> pd.DataFrame:
 
 
 def details(trials: Trials, pools: list[str]) -> pd.DataFrame:
-    """Return the mean accuracy, calibration error and classes found, and CPU time."""
+    """Return the mean accuracy, calibration error and classes found."""
     kinds = "accuracy", "calibration", "found"
     figures = [f"{kind} {n}" for kind in kinds for n in (BATCH, *BUDGETS)]
     return pd.DataFrame(
         {
             figure: trials.table(METHODS, pools, figure).mean(axis=1)
-            for figure in [*figures, "seconds"]
+            for figure in figures
         }
     ).T
 

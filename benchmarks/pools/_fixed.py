@@ -10,8 +10,8 @@ from benchmarks._selection import Setting, Trials, patched
 from benchmarks.accuracy._protocol import accuracy
 from benchmarks.pools._protocol import BUDGETS, load_pool
 from skgrf import Field, StackedGRFClassifier
-from skgrf.stack import ClassCombiner, Features, Labels, Stack
-from skgrf.stack.members._trees import ClassTrees
+from skgrf.stack import ClassCombiner, Features, Labels, Stack, View
+from skgrf.stack.members._trees import class_trees
 
 FEW = 4, 10
 
@@ -25,7 +25,7 @@ class _Pool:
         self.kept: dict[Any, Any] = {}
         kept = self.kept
 
-        class KeptTrees(ClassTrees):
+        class KeptTrees(type(class_trees(View(self.X)))):
             def fit(self, labels: Labels, seed: int) -> None:
                 key = labels.nodes.tobytes()
                 if key not in kept:

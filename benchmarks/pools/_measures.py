@@ -1,7 +1,6 @@
 """One run of one method on one data set, as `Trials` asks for it."""
 
 import argparse
-import time
 import warnings
 from collections.abc import Mapping
 from functools import partial
@@ -19,7 +18,6 @@ def run(folder: Path, setting: Setting, name: str) -> Mapping[str, float]:
     if name in NETWORKS:
         return {"score": score_with_words(name, setting.get("batch_size", BATCH))}
     (X, y), method = load_pool(folder, name), setting.get("method", "stack")
-    began = time.process_time()
     if method in _rivals.STRATEGIES:
         X = _rivals.scaled(X)
         picks = _rivals.activeml_picks(method, X, y)
@@ -34,7 +32,7 @@ def run(folder: Path, setting: Setting, name: str) -> Mapping[str, float]:
     else:
         estimator = {"stack": None, "field": GRFClassifier()}[method]
         stages = learn(ActiveLearner(estimator), X, y)
-    return judge(stages, y) | {"seconds": time.process_time() - began}
+    return judge(stages, y)
 
 
 def start(

@@ -12,21 +12,30 @@ from benchmarks.pools._rivals import CLASSIFIERS, by_margin, scaled
 from skgrf import ActiveLearner, StackedGRFClassifier
 
 
+def encoded_adult(
+    folder: Path, seed: int, n_rows: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return shuffled rows as the manual's pipeline encodes them, and their classes."""
+    table = pd.read_csv(folder / "tables" / "adult.csv.gz")
+    table = table.sample(frac=1, random_state=seed, ignore_index=True)[:n_rows].copy()
+    y = pd.factorize(table.pop("income"), sort=True)[0]
+    encoder = tabular_pipeline(StackedGRFClassifier())[:-1]
+    encoder.set_params(tablevectorizer__high_cardinality__random_state=seed)
+    return np.asarray(encoder.fit_transform(table), float), y
+
+
 def main() -> None:
     """Run the benchmark. A seed shuffles the rows, and seeds the encoder and stack."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with tables/")
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--rows", type=int, help="to draw afresh for each seed")
     options, results = parser.parse_args(), {}
-    whole = pd.read_csv(options.data / "tables" / "adult.csv.gz")
     for seed in range(options.seeds):
-        table = whole.sample(frac=1, random_state=seed, ignore_index=True)
-        y = pd.factorize(table.pop("income"), sort=True)[0]
-        model = tabular_pipeline(StackedGRFClassifier(random_state=seed))
-        learner = ActiveLearner(model, random_state=seed)
-        ours = judge(learn(learner, table, y), y)
-        X = scaled(np.asarray(learner.estimator_[:-1].transform(table)))
-        peer = judge(by_margin(CLASSIFIERS["logistic"], X, y), y)
+        X, y = encoded_adult(options.data, seed, options.rows)
+        learner = ActiveLearner(StackedGRFClassifier(random_state=seed))
+        ours = judge(learn(learner, X, y), y)
+        peer = judge(by_margin(CLASSIFIERS["logistic"], scaled(X), y), y)
         for method, figures in ("stack", ours), ("logistic", peer):
             results[method, seed] = {n: figures[f"accuracy {n}"] for n in BUDGETS}
             print(

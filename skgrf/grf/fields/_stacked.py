@@ -23,6 +23,8 @@ from skgrf.stack import (
 HINTS = "hints"  # the name of their member
 # Below this total weight, a network's picks turn random, up to this share of them.
 _ENOUGH_WEIGHT, _MAX_RANDOM = 0.6, 0.8
+# The share while all labels are alike. The hubs may all be of one class, as sellers are.
+_RANDOM_IF_ALIKE = 0.5
 
 
 class StackedField(Field):
@@ -97,6 +99,8 @@ class StackedField(Field):
         # labels only distort the classes' shares.
         if is_exploring or self.network is None:
             return float(self.stack.doubts_links)
+        if np.count_nonzero(self.class_sizes) == 1:
+            return _RANDOM_IF_ALIKE
         total = sum(self.fitted.weights.values())
         return min(max(2 - 2 * total / _ENOUGH_WEIGHT, 0.0), _MAX_RANDOM)
 
