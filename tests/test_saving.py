@@ -4,13 +4,15 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
+import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.datasets import load_digits
 
-from skgrf import GRFClassifier, GRFRegressor, StackedGRFClassifier
+from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, StackedGRFClassifier
 from skgrf._runtime import _jit
 from skgrf.stack import Stack
 
@@ -66,3 +68,17 @@ def test_an_approximate_index_is_built_again(monkeypatch):
     model = StackedGRFClassifier("approximate_knn").fit(POOL, LABELS)
     loaded = pickle.loads(pickle.dumps(model))
     assert_allclose(loaded.predict_proba(NEW), model.predict_proba(NEW), atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiGraph, nx.MultiDiGraph])
+def test_a_networkx_graph_is_saved_without_its_attributes(kind):
+    graph = kind(nx.karate_club_graph(), title="private")
+    graph.add_edge(0, 1, weight=4, note="private")
+    graph.add_edge(1, 0, weight=4)
+    learner = ActiveLearner(StackedGRFClassifier(graph)).fit(list(graph))
+    saved = pickle.dumps(learner.teach([0, 33], ["a", "b"]))
+    assert b"private" not in saved
+    assert b"Officer" not in saved
+    assert graph.nodes[33]["club"] == "Officer"
+    refitted = clone(pickle.loads(saved).estimator_).fit([0, 33], ["a", "b"])
+    assert_allclose(refitted.label_distributions_, learner.predict_proba(list(graph)))

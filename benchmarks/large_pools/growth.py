@@ -1,9 +1,10 @@
-"""How the CPU time grows with a job: its labels, columns and classes, and `undo`."""
+"""How the CPU time grows with a job: its labels, columns, classes, votes and `undo`."""
 
 import argparse
 import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -115,9 +116,25 @@ def classes(folder: Path) -> None:
         print(f"{n_classes:,} classes: {first:.1f} s", flush=True)
 
 
+def votes(folder: Path) -> None:
+    """Print teaching three votes a row and a query, from ten or a hundred people."""
+    (X, y), generator = blobs(20_000, 10), np.random.default_rng(0)
+    for n_rows, n_people in (1000, 10), (10_000, 10), (10_000, 100):
+        rows = np.arange(n_rows).repeat(3)
+        by = (rows + np.arange(len(rows)) % 3) % n_people
+        guesses = generator.permutation(y[rows])
+        said = np.where(generator.random(len(rows)) < 0.2, guesses, y[rows])
+        learner = ActiveLearner().fit(X)
+        teaching = seconds(partial(learner.teach, by=by), rows, said)
+        asking = seconds(partial(learner.query, by=0))
+        print(f"{len(rows):,} of {n_people}: {teaching:.1f} s and {asking:.1f} s")
+
+
 def main() -> None:
     """Run the parts that are named, or all."""
-    parts = {f.__name__: f for f in (undoing, labels, suspects, columns, classes)}
+    parts = {
+        f.__name__: f for f in (undoing, labels, suspects, columns, classes, votes)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder with pools/ and text/")
     parser.add_argument("--parts", nargs="+", choices=parts, default=parts)

@@ -131,17 +131,20 @@ default=None
         reasons : pandas.DataFrame
             Its ``source`` says what a line is:
 
-            - A member's name, "field" or "class sizes", for a stack of classes: its
-              part in the ``log_odds`` of the likeliest ``label`` against the
+            - A member's name, "field" or "class sizes", for a stack: its part
+              in the ``log_odds`` of the likeliest ``label`` against the
               ``rival``, which comes next. The parts add up to the stack's log odds,
-              before it evens out its probabilities for want of labels.
+              before it evens out its probabilities for want of labels. For tags, it
+              is the likeliest tag against its absence. For numbers, the line has the
+              member's own prediction as its ``label``, and its ``weight`` in the mean.
             - "label": a labelled ``row``, its ``label`` and its ``weight``, heaviest
               first. Labels with no weight are left out.
             - "prior": the ``weight`` that hints give a class, as their prior mean.
 
-            The weights of a class add up to the field's mean for it. With numbers and
-            tags, what they lack of 1 goes to the mean of all labels. With features, a
-            regression weighs the labels' residuals from a linear trend.
+            The weights of a class add up to the field's mean for it, which balancing
+            may still overturn. With numbers and tags, what they lack of 1 goes to the
+            mean of all labels. With features, a regression weighs the labels' residuals
+            from a linear trend.
         """
         session = self._fitted()
         if len(rows := session.pool.check_rows(row)) != 1:

@@ -14,3 +14,4 @@ from skgrf.graph.neighbors._features import KernelGraph, NeighborGraph
 from skgrf.graph.neighbors._index import ExactIndex
 from skgrf.graph.neighbors._table import TableGraph
 from skgrf.graph.neighbors._units import Units
+from skgrf.graph.reading._networkx import is_networkx, without_attributes

@@ -88,7 +88,7 @@ def align_features(features: Any, network: Network, name: str) -> Any:
     except (TypeError, ValueError) as error:
         error.add_note(
             f"{name} must be a matrix or a DataFrame of numbers, with a row for each "
-            "node. Encode text and fill gaps first."
+            "node. Encode text, fill gaps, and move ids to the index with set_index."
         )
         raise
     if matrix.shape[0] != len(network):

@@ -22,6 +22,7 @@ from skgrf._typing import Floats, Ints, Mask
 from skgrf._values import show
 from skgrf._warnings import warn
 from skgrf.exceptions import UnreachedWarning
+from skgrf.graph import is_networkx, without_attributes
 from skgrf.grf._inputs import (
     MODES,
     POOL_VECTORS,
@@ -116,6 +117,12 @@ class GraphEstimator(BaseEstimator, Generic[F]):
         if mode in ("precomputed", "precomputed_nearest_neighbors"):
             tags.input_tags.pairwise = tags.input_tags.positive_only = True
         return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: dict[str, Any] = super().__getstate__()
+        if is_networkx(self.graph):  # its nodes may carry names, or their true labels
+            return {**state, "graph": without_attributes(self.graph)}
+        return state
 
     def _get_params_html(self, *args: Any, **kwargs: Any) -> Any:
         # The diagram compares parameters with their defaults, which sparse ones refuse.

@@ -23,6 +23,7 @@ from skgrf.graph import (
     TableGraph,
     Units,
     as_network,
+    is_networkx,
     locate,
 )
 
@@ -179,6 +180,11 @@ def validate(estimator: Any, X: Any, reset: bool) -> Any:
             ensure_all_finite=not reset or estimator.graph != "precomputed",
         )
     except (TypeError, ValueError) as error:
+        if isinstance(X, Network) or is_networkx(X):
+            raise ValueError(
+                "X is a network. Give it to the estimator, as in "
+                "StackedGRFClassifier(graph), and pass its node ids as X."
+            ) from None
         if advice := advice_on_text(X):
             raise ValueError(advice) from error
         raise

@@ -44,8 +44,9 @@ class AdaptiveSigmaQuery(QueryStrategy):
     node's own margin. That power grows as the field's weight falls, and as new classes
     stop turning up. So the picks follow the graph only as far as it predicts. While
     all the labels are of one class, the factor is the distance to the nearest of them.
-    On a network, the stack takes some picks at random while no member predicts, and
-    the first ones if its nodes' features show that links hardly join like nodes.
+    On a network, the stack takes some picks at random while no member predicts or the
+    labels are alike, and the first ones if its nodes' features show that links hardly
+    join like nodes.
 
     Hints raise u where they disagree with the graph and the labels, since they are
     pooled in the probabilities. It also gains 0.3 times the chance of a class that has

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.sparse import block_diag
+from scipy.special import expit
 from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 
 from skgrf import ActiveLearner, GRFClassifier, GRFRegressor, MultiLabelGRFClassifier
+from skgrf.exceptions import UnreachedWarning
 from skgrf.notebook import LabelingWidget
 from skgrf.stack._unseen import allow_for_unseen
 from tests import dense
@@ -53,7 +55,8 @@ def test_clamped_labels_give_the_harmonic_function(solver):
     mean = dense.mean(dense.precision(JOINED), [2, 5, 9], [0, 1, 2], 3)
     assert_allclose(learner.explain(0).sort_values("row")["weight"], mean[0])
     assert learner.explain(5)[["row", "label", "weight"]].values.tolist() == [[5, 8, 1]]
-    assert learner.explain(40).empty
+    with pytest.warns(UnreachedWarning, match="row 40"):
+        assert learner.explain(40).empty
 
 
 @pytest.mark.parametrize("hints", [None, np.where(np.arange(200) % 3, y, 1)])
@@ -74,6 +77,20 @@ def test_the_weights_give_a_regression_on_a_network():
     reasons, level = learner.explain(20), ROWS.mean() / 2
     value = level + reasons["weight"] @ (reasons["label"] - level)
     assert_allclose(value, learner.predict(NODES)[20])
+
+
+def test_the_members_parts_give_a_number_and_a_tags_probability():
+    rows = np.arange(30)
+    learner = ActiveLearner(GRFRegressor()).fit(X).teach(rows, 50 + 3 * X[rows, 20])
+    parts = learner.explain(150).query("source != 'label' and weight > 0")
+    assert len(parts) > 1
+    assert_allclose(parts["weight"] @ parts["label"], learner.predict(X)[150])
+    learner = ActiveLearner(MultiLabelGRFClassifier()).fit(X)
+    learner.teach(rows, [[f"{k % 2} of 2", f"{k % 3} of 3"] for k in y[rows]])
+    parts = learner.explain(150).dropna(subset="log_odds")
+    chances = learner.predict_proba(X)[150]
+    assert set(parts["label"]) == {learner.classes_[chances.argmax()]}
+    assert_allclose(expit(parts["log_odds"].sum()), chances.max())
 
 
 def test_tags_and_votes_are_listed_as_they_count():

@@ -1,5 +1,6 @@
 """Networks whose links do not join like nodes."""
 
+import networkx as nx
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -101,3 +102,19 @@ def test_picks_turn_random_only_while_no_member_predicts():
     assert n_random_picks(WITHIN) == n_random_picks(ACROSS) == 0
     # Random links may seem to predict, by chance.
     assert np.mean([n_random_picks(network(0.03, seed)) for seed in range(6)]) > 2
+
+
+def test_the_picks_leave_hubs_that_are_all_of_one_class():
+    graph = nx.bipartite.gnmk_random_graph(400, 100, 2000, seed=0)
+    graph.remove_nodes_from(list(nx.isolates(graph)))
+    nodes = np.array(graph)
+    y = np.where(nodes < 400, "buyer", "seller")
+    learner = ActiveLearner(StackedGRFClassifier(graph)).fit(nodes)
+    learner.run(y.__getitem__, 60, batch_size=10, progress=False)
+    assert learner.score(nodes, y) > 0.9
+
+
+def test_a_network_as_x_is_refused_with_the_remedy():
+    for graph in nx.path_graph("abc"), as_network(nx.path_graph(3)):
+        with pytest.raises(ValueError, match="X is a network"):
+            ActiveLearner().fit(graph)

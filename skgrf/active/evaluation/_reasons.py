@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from skgrf._typing import Floats, Ints
+from skgrf._warnings import warn
 from skgrf.active.adapters import Adapter, FieldAdapter, last_step
-from skgrf.grf import Field
+from skgrf.exceptions import UnreachedWarning
+from skgrf.grf import Field, TargetField
 
 
 def can_explain(model: Adapter) -> bool:
@@ -43,6 +45,11 @@ def explain_row(model: Adapter, row: int) -> Any:
     ]
     if isinstance(field, Field):
         lines = _member_lines(field, node) + lines + _hint_lines(field, node)
+    elif isinstance(field, TargetField) and field.targets.size and field.fitted.members:
+        describe = _tag_lines if model.kind.has_classes else _number_lines
+        lines = describe(field, node) + lines
+    if not any(line["source"] in ("label", "prior") for line in lines):
+        warn(f"No label reaches row {row}, so none is listed.", UnreachedWarning)
     columns = ["source", "row", "label", "weight", "rival", "log_odds"]
     # As objects, or the gaps would turn whole numbers into floats.
     table = pd.DataFrame(lines, columns=columns, dtype=object)
@@ -71,4 +78,24 @@ def _member_lines(field: Field, node: int) -> list[dict]:
     return [
         {"source": name, **names, "log_odds": part[best] - part[rival]}
         for name, part in parts.items()
+    ]
+
+
+def _tag_lines(field: TargetField, node: int) -> list[dict]:
+    best = field.outputs[node].argmax()
+    return [
+        {"source": name, "label": field.names[best], "log_odds": part[best]}
+        for name, part in field.parts_at(node).items()
+    ]
+
+
+def _number_lines(field: TargetField, node: int) -> list[dict]:
+    weights, to_unit = field.weights, field.fitted.combiner.link
+    return [
+        {
+            "source": name,
+            "label": to_unit(part / weights[name])[0] if weights[name] else np.nan,
+            "weight": weights[name],
+        }
+        for name, part in field.parts_at(node).items()
     ]

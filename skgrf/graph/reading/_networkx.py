@@ -41,6 +41,18 @@ def read_networkx(graph: Any, weight: Any = "auto") -> tuple[csr_array, np.ndarr
     return as_adjacency(matrix, names), names
 
 
+def without_attributes(graph: Any) -> Any:
+    """Return a copy of a networkx graph that keeps only what `read_networkx` reads."""
+    is_directed = graph.is_directed()
+    bare = (graph.to_directed_class() if is_directed else graph.to_undirected_class())()
+    bare.add_nodes_from(iter(graph))
+    bare.add_edges_from(
+        (one, other, {"weight": each["weight"]} if "weight" in each else {})
+        for one, other, each in graph.edges(data=True)
+    )
+    return bare
+
+
 def choose_attribute(attributes: Collection[Mapping], weight: Any) -> Any:
     """Return the edge attribute that holds the weights, or None if there is none."""
     if weight is None or not len(attributes):

@@ -88,10 +88,9 @@ class RegressionField(TargetField):
         centred = self._residuals(self._trend) - self.level
         return self.level + self.posterior.mean_given(self.labeled, centred)
 
-    def _outputs(self, means: Floats) -> Floats:
-        if (trend := self._trend) is not None:
-            means = means + trend.predict(trend.view.pool)
-        return super()._outputs(means)
+    def _own(self) -> Floats:
+        trend = self._trend
+        return self.means + trend.predict(trend.view.pool) if trend else self.means
 
     def _left_out_means(self, left_out: LeftOut) -> Floats:
         return self._left_out_with(self._trend, left_out)

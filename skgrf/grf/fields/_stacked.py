@@ -23,7 +23,7 @@ from skgrf.stack import (
 HINTS = "hints"  # the name of their member
 # Below this total weight, a network's picks turn random, up to this share of them.
 _ENOUGH_WEIGHT, _MAX_RANDOM = 0.6, 0.8
-# The share while all labels are alike. The hubs may all be of one class, as sellers are.
+# The share while all labels are alike. The hubs may all be of one class.
 _RANDOM_IF_ALIKE = 0.5
 
 

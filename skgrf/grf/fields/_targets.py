@@ -93,7 +93,9 @@ class TargetField(BaseField):
     @property
     def outputs(self) -> Floats:
         """The values, or the tags' probabilities, of shape (n_nodes, n_columns)."""
-        return self._cached("outputs", lambda: self._outputs(self.means))
+        return self._cached(
+            "outputs", lambda: self.fitted.node_predictor()(self._own(), slice(None))
+        )
 
     @property
     def predictions(self) -> Floats:
@@ -136,6 +138,13 @@ class TargetField(BaseField):
         """
         return self.fitted.predict_rows(means, X)
 
+    def parts_at(self, node: int) -> dict[str, Floats]:
+        """Return by name the scores that the stack sums at a node.
+
+        :meta private:
+        """
+        return self.fitted.parts_at(self._own()[node], node)
+
     def left_out(self, nodes: Ints | None = None) -> Floats:
         """Return the `outputs` at each labelled node, were its label left out.
 
@@ -166,8 +175,9 @@ class TargetField(BaseField):
         means = self._left_out_means(self._validation)
         return self.stack.fit(self._combiner(), self._validation.positions, means)
 
-    def _outputs(self, means: Floats) -> Floats:
-        return self.fitted.node_predictor()(means, slice(None))
+    def _own(self) -> Floats:
+        """Return the predictions that the field gives the stack."""
+        return self.means
 
     def _predict(self, left_out: LeftOut) -> Floats:
         means = self._left_out_means(left_out)
