@@ -121,7 +121,7 @@ def votes(folder: Path) -> None:
     (X, y), generator = blobs(20_000, 10), np.random.default_rng(0)
     for n_rows, n_people in (1000, 10), (10_000, 10), (10_000, 100):
         rows = np.arange(n_rows).repeat(3)
-        by = (rows + np.arange(len(rows)) % 3) % n_people
+        by = generator.random((n_rows, n_people)).argsort()[:, :3].ravel()
         guesses = generator.permutation(y[rows])
         said = np.where(generator.random(len(rows)) < 0.2, guesses, y[rows])
         learner = ActiveLearner().fit(X)
