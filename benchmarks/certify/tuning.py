@@ -23,7 +23,7 @@ MEASURES = "skgrf.active.certification._measures."
 READY, CALIBRATION = MEASURES + "Accuracy.ready", MEASURES + "Accuracy.calibration"
 SETTINGS: dict[str, Setting] = {
     "default": {},
-    "ready 0.7": {READY: 0.7},
+    "ready 0.5": {READY: 0.5},
     "ready 0.9": {READY: 0.9},
     "unseen 0": {MEASURES + "Accuracy.unseen": 0.0},
     "slope 1.1": {CALIBRATION: Calibration(0.0, 1.1, (0.4, 0.3))},

@@ -84,7 +84,7 @@ class Measure(ABC):
 class Accuracy(Measure):
     """An error is a row whose predicted class, or set of tags, is wrong."""
 
-    calibration, ready = Calibration(0.0, 1.5, (0.4, 0.3)), 0.5
+    calibration, ready = Calibration(0.0, 1.5, (0.4, 0.3)), 0.7
     unseen = 1.0
 
     def outcome(self, label: Any) -> Any:
