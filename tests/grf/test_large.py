@@ -90,6 +90,13 @@ def test_smoothing_in_single_precision_is_close(many_classes, monkeypatch):
     assert_allclose(single.sum(axis=1), 1, rtol=1e-14)
 
 
+def test_a_high_power_of_many_flat_classes_does_not_underflow():
+    smoother = _smoothing.Smoother(csr_array((1, 1)))
+    smoother._powers = np.array([20.0])
+    flat = np.ones((2000, 1), np.float32)
+    assert_allclose(smoother.calibrate(flat, slice(None)), 1 / 2000)
+
+
 def test_sizes_matched_on_a_sample_are_close(monkeypatch):
     exact = StackedGRFClassifier().fit(X, FIRST).field_
     monkeypatch.setattr(_blocks, "_LARGE", 0)

@@ -85,8 +85,8 @@ class Smoother:
         least = np.finfo(smoothed.dtype).tiny
         odds = smoothed * (1 / np.maximum(smoothed.sum(axis=0), least))
         odds += _FLOOR / len(smoothed)
+        odds *= 1 / odds.max(axis=0)  # or a high power could underflow all classes
         np.log(odds, out=odds)
-        # Never so large that all classes underflow.
         odds *= self._powers[nodes].astype(odds.dtype)
         np.exp(odds, out=odds)
         return np.multiply(odds, 1 / odds.sum(axis=0, dtype=float), out=out)

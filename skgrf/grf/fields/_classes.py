@@ -380,10 +380,8 @@ class Field(BaseField):
         n_nodes, n_labels = len(self.codes), self.counts.sum()
         if whole and n_labels > _MANY_LABELS:
             return lambda removal, counts: whole.logit_map
-        is_dear = is_large(n_nodes) or (
-            n_labels > _FEW_LABELS and not is_small(n_nodes)
-        )
-        if whole and is_dear:
+        is_exact = is_small(n_nodes) or n_labels <= _FEW_LABELS
+        if whole and (is_large(n_nodes) or not is_exact):
             balance = whole
             seen = self.class_sizes > 0
             at, mass = draw_by_variance(mean, seen, ~self.unreached, balance)
