@@ -90,6 +90,17 @@ def test_smoothing_in_single_precision_is_close(many_classes, monkeypatch):
     assert_allclose(single.sum(axis=1), 1, rtol=1e-14)
 
 
+def test_padding_the_classes_keeps_the_nodes_in_their_rows(monkeypatch):
+    exact = GRFClassifier().fit(X, FIRST).label_distributions_
+    monkeypatch.setattr(_smoothing, "is_large", lambda n: True)
+    monkeypatch.setattr(_smoothing, "_MANY_CLASSES", 4)
+    # Five classes are too few to reorder the graph for, and eight are enough.
+    monkeypatch.setattr(_smoothing, "is_blocked", lambda size: size > 6 * len(X))
+    assert_allclose(
+        GRFClassifier().fit(X, FIRST).label_distributions_, exact, atol=1e-6
+    )
+
+
 def test_a_high_power_of_many_flat_classes_does_not_underflow():
     smoother = _smoothing.Smoother(csr_array((1, 1)))
     smoother._powers = np.array([20.0])

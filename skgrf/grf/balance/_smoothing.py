@@ -43,8 +43,8 @@ class Smoother:
     ) -> None:
         """Turn the shares into smoothed and calibrated probabilities, in place."""
         n_classes, n = shares.shape
-        places = self._walk(n_classes).places
         local, spare = _walk_arrays(shares, buffers)
+        places = self._walk(local.shape[1]).places  # the walk that `smooth` takes
 
         def scatter(block: slice) -> None:
             part = np.ascontiguousarray(shares[:, block])
